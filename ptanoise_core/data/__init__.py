@@ -1,0 +1,1 @@
+"""The pulsar record, its readers and its timing model."""

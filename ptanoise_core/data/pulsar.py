@@ -1,0 +1,170 @@
+"""The pulsar record."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..units import DAY, MAX_COLUMNS, MAX_TOAS, Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class DmxWindow:
+    """A fitted DM offset in pc cm⁻³, for TOAs whose site MJD lies in [start, end]."""
+
+    start: float
+    end: float
+    value: float
+    error: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class InjectedSignal:
+    """A simulated delay in seconds per TOA, which scales as (1400 MHz / ν)^index."""
+
+    name: str
+    index: float
+    delay: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """What went into a simulated pulsar."""
+
+    story: str
+    model_text: str
+    parameters: Mapping[str, float]
+    signals: tuple[InjectedSignal, ...]
+
+
+_ROWS = (
+    "toas",
+    "site_toas",
+    "residuals",
+    "errors",
+    "radio_mhz",
+    "backends",
+    "design",
+    "earth",
+    "sun",
+    "direction",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Pulsar:
+    """Timing residuals with their linearised timing model.
+
+    Rows are put in one canonical order, by backend and then time, so the order that they came in
+    never matters.
+
+    Attributes:
+        toas, site_toas: barycentric and observatory arrival times, in seconds since MJD 0.
+        residuals, errors: in seconds.
+        radio_mhz: barycentric radio frequencies.
+        design: the timing model's design matrix, with `design_names` if the file has them.
+        earth, sun: barycentric equatorial positions in light-seconds, NaN where unknown.
+        direction: equatorial unit vector to the pulsar at each TOA.
+        dmx: the DMX delays that have already been removed from the residuals.
+        noise: the noise dictionary that came with the data.
+    """
+
+    name: str
+    toas: Floats
+    site_toas: Floats
+    residuals: Floats
+    errors: Floats
+    radio_mhz: Floats
+    backends: NDArray[np.str_]
+    design: Floats
+    earth: Floats
+    sun: Floats
+    direction: Floats
+    design_names: tuple[str, ...] = ()
+    dmx: tuple[DmxWindow, ...] = ()
+    noise: Mapping[str, float] = field(default_factory=dict)
+    truth: Truth | None = None
+
+    def __post_init__(self) -> None:
+        check_size(len(self.toas), self.design.shape[1])
+        self._check_values()
+        order = np.lexsort((self.residuals, self.errors, self.radio_mhz, self.toas, self.backends))
+        for name in _ROWS:
+            object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name)[order]))
+        if (truth := self.truth) is not None:
+            signals = tuple(InjectedSignal(s.name, s.index, s.delay[order]) for s in truth.signals)
+            reordered = Truth(truth.story, truth.model_text, truth.parameters, signals)
+            object.__setattr__(self, "truth", reordered)
+
+    def _check_values(self) -> None:
+        faults = {
+            "an arrival time that is not a number": ~np.isfinite(self.toas + self.site_toas),
+            "an arrival time before MJD 30000; times must be in seconds": self.toas < 3e4 * DAY,
+            "a residual that is not a number": ~np.isfinite(self.residuals),
+            "an uncertainty that is not a positive number": ~_positive(self.errors),
+            "a radio frequency that is not a positive, finite number": ~_positive(self.radio_mhz),
+            "a design-matrix entry that is not a number": ~np.isfinite(self.design).all(axis=1),
+        }
+        for fault, rows in faults.items():
+            if rows.any():
+                raise InputError(
+                    f"{rows.sum()} of {len(rows)} TOAs have {fault} "
+                    f"(the first is row {rows.argmax() + 1})."
+                )
+        if len(self.toas) < 2 or self.span == 0:
+            raise InputError("A pulsar needs TOAs at two or more times.")
+
+    def __repr__(self) -> str:
+        return f"<Pulsar {self.name}: {self.n_toas} TOAs>"
+
+    @property
+    def n_toas(self) -> int:
+        return len(self.toas)
+
+    @property
+    def span(self) -> float:
+        """Seconds from the first TOA to the last."""
+        return float(np.ptp(self.toas))
+
+    @cached_property
+    def backend_names(self) -> tuple[str, ...]:
+        return tuple(np.unique(self.backends).tolist())
+
+    @cached_property
+    def backend_bounds(self) -> Ints:
+        """Backend b holds rows `backend_bounds[b]` to `backend_bounds[b + 1]`."""
+        return np.append(np.searchsorted(self.backends, self.backend_names), self.n_toas)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the whole record."""
+        labels = (self.name, self.design_names, self.dmx, dict(self.noise), self.backends.tolist())
+        digest = hashlib.sha256(repr(labels).encode())
+        for name in _ROWS:
+            if name != "backends":
+                digest.update(getattr(self, name))
+        if self.truth is not None:
+            digest.update(repr((self.truth.story, dict(self.truth.parameters))).encode())
+        return digest.hexdigest()[:24]
+
+    def in_window(self, window: DmxWindow) -> Mask:
+        mjd = self.site_toas / DAY
+        return (mjd >= window.start) & (mjd <= window.end)
+
+
+def check_size(n_toas: int, n_columns: int) -> None:
+    if n_toas > MAX_TOAS:
+        raise InputError(f"There are {n_toas:,} TOAs; the limit is {MAX_TOAS:,}.")
+    if n_columns > MAX_COLUMNS:
+        raise InputError(
+            f"This needs {n_columns:,} basis columns; the limit is {MAX_COLUMNS:,}. "
+            "Use wider time steps or fewer modes."
+        )
+
+
+def _positive(values: Floats) -> Mask:
+    return np.isfinite(values) & (values > 0)

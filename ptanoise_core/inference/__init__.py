@@ -1,0 +1,1 @@
+"""The likelihood, the sampler and its diagnostics."""

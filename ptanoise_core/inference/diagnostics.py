@@ -1,0 +1,51 @@
+"""Convergence diagnostics, from ArviZ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from ..units import Floats
+
+MIN_DRAWS = 50
+"""Per chain. Shorter chains cannot estimate their own autocorrelation."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A parameter's median and 68% interval, bulk ESS and rank-normalised split R-hat."""
+
+    median: float
+    q16: float
+    q84: float
+    ess: float
+    rhat: float
+
+
+def rhat_limit(ess_target: float) -> float:
+    """A stationary parameter passes 1.01 only 65% of the time at an ESS of 400, hence the scaling."""
+    return max(1.01, 1 + 8 / ess_target)
+
+
+def estimate(chains: Floats) -> list[Estimate]:
+    """Summarise an array of (chain, draw, parameter)."""
+    if chains.shape[2] == 0:
+        return []
+    by_parameter = np.moveaxis(chains, 2, 0)
+    q16, median, q84 = np.quantile(by_parameter, [0.16, 0.5, 0.84], axis=(1, 2))
+    with np.errstate(all="ignore"):
+        ess, rhat = array_stats.ess(by_parameter), array_stats.rhat(by_parameter)
+    # A parameter that never moved in some chain has no diagnostics, and must not pass.
+    stuck = ~np.isfinite(ess + rhat) | (np.ptp(by_parameter, axis=2) == 0).any(axis=1)
+    ess, rhat = np.where(stuck, 0, ess), np.where(stuck, 99, np.minimum(rhat, 99))
+    return [Estimate(*map(float, row)) for row in zip(median, q16, q84, ess, rhat, strict=True)]
+
+
+def progress(estimates: list[Estimate], draws_per_chain: int, ess_target: float) -> float:
+    """The share of the needed draws that a run has; 1 exactly when it has converged.
+
+    R-hat − 1 falls as 1 / draws, which puts it on the same scale as ESS.
+    """
+    excess = rhat_limit(ess_target) - 1
+    shares = [min(e.ess / ess_target, excess / max(e.rhat - 1, 1e-9)) for e in estimates]
+    return min(1.0, draws_per_chain / MIN_DRAWS, *shares)

@@ -1,0 +1,191 @@
+"""The likelihood with the timing model and all process coefficients integrated out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.bound import BoundModel
+from ..model.components import Process
+from ..units import MICROSECOND, Floats, Ints
+from .gram import Columns, EpochSums
+from .linear import diagonal_view, factorise, half_ln_det, invert, solve_lower, solve_upper
+
+CORNER_PAD = 1.0
+"""Added to rᵀN⁻¹r before factorising, so that a perfect fit still has a positive last pivot."""
+
+
+@dataclass(frozen=True, eq=False)
+class Precision:
+    """The inverse of a process's prior covariance Φ (a vector if diagonal), and ln |Φ|."""
+
+    inverse: Floats
+    ln_det: float
+
+    @classmethod
+    def of(cls, process: Process, values: Floats) -> "Precision":
+        if process.kernel.diagonal:
+            variances = process.entries(values[process.slots])
+            return cls(1 / variances, float(np.log(variances).sum()))
+        factor = factorise(process.covariance(values))
+        ln_det = 2 * half_ln_det(factor)
+        return cls(invert(factor), ln_det)
+
+    def add_to(self, block: Floats) -> None:
+        target = diagonal_view(block) if self.inverse.ndim == 1 else block
+        target += self.inverse
+
+
+class Likelihood:
+    """ln L of a bound model. Its constant is that of enterprise with an SVD timing model."""
+
+    def __init__(self, bound: BoundModel) -> None:
+        self.bound, self.columns = bound, Columns(bound)
+        basis, residuals = bound.timing.basis, bound.timing.residuals / MICROSECOND
+        # A large timing misfit would cost digits, and the likelihood does not depend on it.
+        self.timing_offset = basis.T @ residuals
+        self.residuals = residuals - basis @ self.timing_offset
+        n_toas, n_timing = basis.shape
+        self.constant = (
+            -(n_toas - n_timing) * np.log(MICROSECOND)
+            - n_toas / 2 * np.log(2 * np.pi)
+            - n_timing / 2 * np.log(1e40)
+        )
+        reducing = [bound.white.slots[:, :2].ravel(), *(part.slots for part in bound.delays)]
+        reducing += [process.profile.slots for process in bound.processes]
+        self.sums_slots = _present(np.concatenate(reducing))
+        self.ecorr_slots = _present(bound.white.slots[:, 2])
+
+    def at(self, values: Floats) -> "Point":
+        return Point(self, values)
+
+    def __call__(self, point: Mapping[str, float]) -> float:
+        return self.at(self.bound.values_from(point)).ln_l
+
+
+def _present(slots: Ints) -> Ints:
+    return slots[slots >= 0]
+
+
+class Point:
+    """The likelihood's matrices at one vector of values, each formed when first needed."""
+
+    def __init__(self, likelihood: Likelihood, values: Floats) -> None:
+        self.likelihood, self.bound, self.values = likelihood, likelihood.bound, values
+        self._residuals: Floats | None = None
+        self._sums: EpochSums | None = None
+        self._gram: Floats | None = None
+        self._factor: Floats | None = None
+        self._precisions: dict[Process, Precision] = {}
+
+    def moved(self, slots: Ints, new_values: Floats) -> "Point":
+        """Another point, which shares whatever the change leaves as it is."""
+        values = self.values.copy()
+        values[slots] = new_values
+        changed = values != self.values
+        if not changed.any():
+            return self
+        other = Point(self.likelihood, values)
+        other._precisions = {
+            process: precision
+            for process, precision in self._precisions.items()
+            if not changed[process.slots].any()
+        }
+        if not changed[self.likelihood.sums_slots].any():
+            other._residuals, other._sums = self._residuals, self._sums
+            if not changed[self.likelihood.ecorr_slots].any():
+                other._gram = self._gram
+        return other
+
+    @property
+    def residuals(self) -> Floats:
+        """In µs, with events and the solar wind subtracted."""
+        if self._residuals is None:
+            self._residuals = self.likelihood.residuals - self.bound.deterministic(self.values)
+        return self._residuals
+
+    @property
+    def jitter(self) -> Floats:
+        return self.bound.white.jitter(self.values)
+
+    @property
+    def sums(self) -> EpochSums:
+        if self._sums is None:
+            self._sums = EpochSums(self.likelihood.columns, self.values, self.residuals)
+        return self._sums
+
+    @property
+    def gram(self) -> Floats:
+        if self._gram is None:
+            self._gram = self.sums.gram(self.jitter)
+        return self._gram
+
+    def precision(self, process: Process) -> Precision:
+        if process not in self._precisions:
+            self._precisions[process] = Precision.of(process, self.values)
+        return self._precisions[process]
+
+    def system(self, without: Process | None = None) -> Floats:
+        """A new Gram matrix with the prior precisions added to their blocks."""
+        matrix = self.gram.copy()
+        matrix[-1, -1] += CORNER_PAD
+        for process in self.bound.processes:
+            if process is not without:
+                self.precision(process).add_to(matrix[process.columns, process.columns])
+        return matrix
+
+    @property
+    def factor(self) -> Floats:
+        if self._factor is None:
+            self._factor = factorise(self.system())
+        return self._factor
+
+    @property
+    def ln_l(self) -> float:
+        """−∞ where the matrices are singular to machine precision."""
+        try:
+            pivots = self.factor.diagonal()
+        except np.linalg.LinAlgError:
+            return -np.inf
+        ln_det = self.sums.ln_det(self.jitter) + 2 * np.log(pivots[:-1]).sum()
+        ln_det += sum(self.precision(process).ln_det for process in self.bound.processes)
+        ln_l = float(self.likelihood.constant - (pivots[-1] ** 2 - CORNER_PAD + ln_det) / 2)
+        return ln_l if np.isfinite(ln_l) else -np.inf
+
+    def draw_coefficients(self, rng: np.random.Generator, count: int = 1) -> Floats:
+        """Draws given the parameters, one to a row. They fit `residuals`."""
+        right = np.zeros((len(self.factor), count))
+        right[:-1] = rng.standard_normal((len(right) - 1, count)) + self.factor[:-1, -1:]
+        return solve_upper(self.factor, right)[:-1].T
+
+
+class Solver:
+    """Inner products under the whole covariance C, from a point's existing factor.
+
+    `restored` is a delay in µs to add back to the point's residuals.
+    """
+
+    def __init__(self, point: Point, restored: Floats | None = None) -> None:
+        self._sums, self._jitter, self._factor = point.sums, point.jitter, point.factor
+        self._residuals, self._solved = point.residuals, point.factor[:-1, -1]
+        if restored is not None:
+            whitened = self._sums.whiten(restored[:, None], self._jitter)
+            self._residuals = self._residuals + restored
+            self._solved = self._solved + self._solve(self._sums.project(whitened))[:, 0]
+
+    def _solve(self, projected: Floats) -> Floats:
+        padded = np.vstack([projected, np.zeros(projected.shape[1])])
+        return solve_lower(self._factor, padded)[:-1]
+
+    def products(self, delays: Floats) -> tuple[Floats, Floats]:
+        """VᵀC⁻¹V and VᵀC⁻¹r for delays V in µs, one to a column."""
+        whitened = self._sums.whiten(delays, self._jitter)
+        solved = self._solve(self._sums.project(whitened))
+        square = delays.T @ whitened - solved.T @ solved
+        return square, self._residuals @ whitened - self._solved @ solved
+
+    def epoch_products(self, chosen: Ints) -> tuple[Floats, Floats]:
+        """The same for the indicators of the chosen epochs, without a pass over the TOAs."""
+        rows, diagonal = self._sums.epoch_rows(chosen, self._jitter)
+        solved = self._solve(rows[:, :-1].T)
+        return np.diag(diagonal) - solved.T @ solved, rows[:, -1] - self._solved @ solved

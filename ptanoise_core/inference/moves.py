@@ -1,0 +1,98 @@
+"""Reversible moves within a box of uniform priors. They see a log density, never a model."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..units import Floats, Ints
+from .mixture import Mixture
+
+LnDensity = Callable[[Floats], float]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Parameters that move together. `history` holds frozen warm-up draws in the unit cube."""
+
+    slots: Ints
+    low: Floats
+    width: Floats
+    history: Floats | None = None
+    mixture: Mixture | None = None
+
+    def to_unit(self, own_values: Floats) -> Floats:
+        return (own_values - self.low) / self.width
+
+    def from_unit(self, unit: Floats) -> Floats:
+        return self.low + self.width * unit
+
+    def trained(self, values: Floats, components: int) -> "Block":
+        """This block with proposals learnt from rows of `values`."""
+        history = self.to_unit(values[:, self.slots])
+        mixture = Mixture.fit(history, components) if components and len(self.slots) else None
+        return replace(self, history=history, mixture=mixture)
+
+    def symmetric_moves(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Proposals u → keep × u + shift: prior draws, multi-scale walks, past differences."""
+        size = len(self.slots)
+        kind = rng.random((count, 1)) * (0.55 if self.history is None else 1)
+        chosen = np.arange(size) == rng.integers(size, size=(count, 1))
+        chosen |= rng.random((count, size)) < np.where(rng.random((count, 1)) < 0.3, 0.6, 0)
+        redrawn = chosen & (kind < 0.2)
+        shift = (
+            chosen * rng.standard_normal((count, size)) * 10 ** rng.uniform(-2.7, -0.7, (count, 1))
+        )
+        if self.history is not None:
+            first, second = self.history[rng.integers(len(self.history), size=(2, count))]
+            scale = np.where(
+                rng.random((count, 1)) < 0.3, 1, 10 ** rng.uniform(-0.7, 0.1, (count, 1))
+            )
+            along = chosen | (rng.random((count, 1)) < 0.6)
+            shift = np.where(kind > 0.4, along * scale * (first - second), shift)
+        shift = np.where(kind < 0.2, redrawn * rng.random((count, size)), shift)
+        return 1.0 - redrawn, shift
+
+
+def metropolis(
+    block: Block, start: Floats, ln_density: LnDensity, steps: int, rng: np.random.Generator
+) -> tuple[Floats, float]:
+    """The end of a reversible chain over the block's values, and the change in ln density."""
+    own, unit = start, block.to_unit(start)
+    current = initial = ln_density(start)
+    keep, shift = block.symmetric_moves(steps, rng)
+    from_mixture = rng.random(steps) < 0.5
+    memory = 1.0 * (rng.random(keep.shape) < np.where(rng.random((steps, 1)) < 0.5, 0, 0.5))
+    for step, threshold in enumerate(-rng.standard_exponential(steps)):
+        if block.mixture is not None and from_mixture[step]:
+            proposal, ln_hastings = block.mixture.propose(unit, memory[step], rng)
+        else:
+            proposal, ln_hastings = keep[step] * unit + shift[step], 0.0
+        if proposal.min() > 0 and proposal.max() < 1:
+            candidate = block.from_unit(proposal)
+            proposed = ln_density(candidate)
+            if proposed - current + ln_hastings > threshold:
+                own, unit, current = candidate, proposal, proposed
+    return own, current - initial
+
+
+def slice_draw(
+    ln_density: Callable[[float], float],
+    start: float,
+    bounds: tuple[float, float],
+    rng: np.random.Generator,
+) -> float:
+    """One slice-sampling step that shrinks from the whole prior (Neal 2003). It needs no tuning."""
+    level = ln_density(start) - rng.standard_exponential()
+    low, high = bounds
+    for _ in range(200 if math.isfinite(level) else 0):
+        proposal = low + (high - low) * rng.random()
+        if ln_density(proposal) > level:
+            return proposal
+        low, high = (proposal, high) if proposal < start else (low, proposal)
+    return start
+
+
+def accepts(ln_ratio: float, rng: np.random.Generator) -> bool:
+    return ln_ratio > -rng.standard_exponential()

@@ -1,0 +1,160 @@
+"""Update one process's hyperparameters with every coefficient integrated out."""
+
+import math
+
+import numpy as np
+
+from ..model.bases import GridBasis
+from ..model.components import Process
+from ..model.kernels import PERIOD, PERIOD_UNIT, FreeSpectrum
+from ..units import Floats
+from .likelihood import Point
+from .linear import (
+    diagonal_view,
+    factorise,
+    half_ln_det,
+    invert,
+    solve_lower,
+    solve_upper,
+    symmetrised,
+)
+from .loops import add_gathered
+from .moves import Block, accepts, metropolis, slice_draw
+
+
+class Conditional:
+    """ln L as a function of one process's parameters, up to a constant: one small Cholesky each.
+
+    Eliminating all other columns leaves the process's data precision A and data vector d. A is
+    singular, so A + εI stands in for it. The caller corrects for that.
+    """
+
+    def __init__(self, point: Point, process: Process) -> None:
+        self.process = process
+        system, own = point.system(without=process), process.columns
+        ridge = 1e-10 * point.gram.diagonal()[own].max()
+        diagonal_view(system)[own] += ridge
+        size = own.stop - own.start
+        factor = factorise(_moved_to_end(system, own))[-size - 1 : -1, -size - 1 :]
+        root, whitened = np.triu(factor[:, :-1]), factor[:, -1]
+        self.scratch = np.zeros((size, size))
+        if process.kernel.diagonal:
+            self.matrix, self.vector = root.T @ root, root.T @ whitened
+        else:
+            self.vector = solve_upper(root, whitened)
+            self.matrix = invert(root)
+
+    def __call__(self, own_values: Floats) -> float:
+        entries = self.process.entries(own_values)
+        try:
+            if self.process.kernel.diagonal:
+                factor = self.with_prior(entries)
+                solved = solve_lower(factor, self.vector)
+                return float(solved @ solved - np.log(entries).sum()) / 2 - half_ln_det(factor)
+            # −½ ln|K + A⁻¹| − ½ âᵀ(K + A⁻¹)⁻¹â with â = A⁻¹d, which needs no inverse of K.
+            add_gathered(self.scratch, self.matrix, entries, self.process.basis.lags.lookup)
+            factor = factorise(self.scratch)
+            solved = solve_lower(factor, self.vector)
+            return -float(solved @ solved) / 2 - half_ln_det(factor)
+        except np.linalg.LinAlgError:
+            return -np.inf
+
+    def with_prior(self, variances: Floats) -> Floats:
+        """The factor of A + Φ⁻¹ for a diagonal Φ."""
+        self.scratch[:] = self.matrix
+        diagonal_view(self.scratch)[:] += 1 / variances
+        return factorise(self.scratch)
+
+
+def _moved_to_end(system: Floats, own: slice) -> Floats:
+    """The same system with the columns `own` last but for the residuals."""
+    start, stop, end = own.start, own.stop, len(system) - 1
+    if stop == end:
+        return system
+    sources = (slice(0, start), slice(stop, end), own, slice(end, end + 1))
+    split = end - (stop - start)
+    targets = (sources[0], slice(start, split), slice(split, end), sources[3])
+    moved = np.zeros_like(system)
+    for i in range(4):
+        for j in range(i, 4):
+            block = (
+                system[sources[i], sources[j]] if (i, j) != (1, 2) else system[own, sources[1]].T
+            )
+            moved[targets[i], targets[j]] = block
+    return moved
+
+
+def update_process(
+    point: Point, process: Process, block: Block, steps: int, rng: np.random.Generator
+) -> Point:
+    own = point.values[process.slots]
+    is_free = point.bound.is_free[process.slots]
+
+    def ln_density(free_values: Floats) -> float:
+        own[is_free] = free_values
+        return conditional(own)
+
+    start = point.values[block.slots]
+    try:
+        conditional = Conditional(point, process)
+        if isinstance(process.kernel, FreeSpectrum):
+            end = _scan_frequencies(point, conditional, rng)[is_free]
+            change = ln_density(end) - ln_density(start)
+        else:
+            end, change = metropolis(block, start, ln_density, steps, rng)
+    except np.linalg.LinAlgError:
+        # The other processes sit where round-off rules; their own updates will move them.
+        return point
+    # The inner chain is reversible for the approximate density, so this makes the step exact.
+    proposal = point.moved(block.slots, end)
+    return proposal if accepts(proposal.ln_l - point.ln_l - change, rng) else point
+
+
+def _scan_frequencies(point: Point, conditional: Conditional, rng: np.random.Generator) -> Floats:
+    """Draw each free ρ from its 2 × 2 conditional. The random order makes the scan reversible."""
+    bound, slots = point.bound, conditional.process.slots
+    own = point.values[slots]
+    covariance = symmetrised(invert(conditional.with_prior(conditional.process.entries(own))))
+    mean = covariance @ conditional.vector
+    for k in rng.permutation(np.flatnonzero(bound.is_free[slots])):
+        pair = slice(2 * k, 2 * k + 2)
+        before = 100.0 ** -(own[k] + 6)
+        spread, axes = np.linalg.eigh(covariance[pair, pair])
+        data_precision = np.maximum(1 / spread - before, 0).tolist()
+        power = ((axes.T @ mean[pair] / spread) ** 2).tolist()
+
+        def ln_density(log10_rho: float, terms: tuple = (data_precision, power)) -> float:
+            variance = 100.0 ** (log10_rho + 6)
+            return (
+                sum(
+                    d2 * variance / (1 + a * variance) - math.log1p(a * variance)
+                    for a, d2 in zip(*terms, strict=True)
+                )
+                / 2
+            )
+
+        own[k] = slice_draw(ln_density, own[k], (bound.low[slots[k]], bound.high[slots[k]]), rng)
+        change = 100.0 ** -(own[k] + 6) - before
+        columns = covariance[:, pair] @ axes
+        gain = columns * (change / (1 + change * spread))
+        mean -= gain @ (axes.T @ mean[pair])
+        covariance -= gain @ columns.T
+    return own
+
+
+def redraw_alias(point: Point, process: Process, rng: np.random.Generator) -> Point:
+    """Draw among the periods that the grid cannot tell apart: 1/p′ = |1/p + m/dt|.
+
+    The likelihood is the same at each, and the prior, uniform in log p, weights each by p′.
+    """
+    slots = [s for s in process.slots if point.bound.parameters[s].quantity is PERIOD]
+    if not (isinstance(process.basis, GridBasis) and slots and point.bound.is_free[slots[0]]):
+        return point
+    slot, step = slots[0], process.basis.step / PERIOD_UNIT
+    lowest, highest = step / 10 ** point.bound.high[slot], step / 10 ** point.bound.low[slot]
+    reach = math.ceil(highest) + 1
+    cycles = np.abs(step / 10 ** point.values[slot] % 1 + np.arange(-reach, reach))
+    periods = step / cycles[(cycles > lowest) & (cycles < highest)]
+    if len(periods) < 2:
+        return point
+    return point.moved(np.array(slots), np.log10([rng.choice(periods, p=periods / periods.sum())]))

@@ -1,0 +1,158 @@
+"""One sweep of the blocked, collapsed Gibbs sampler, and chains of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..model.bound import BoundModel
+from ..model.kernels import FreeSpectrum
+from ..units import Floats, Ints
+from .delay_step import update_event, update_solar_wind
+from .likelihood import Likelihood, Point
+from .moves import Block, accepts, metropolis
+from .process_step import redraw_alias, update_process
+from .white_step import update_ecorr, update_white
+
+STEPS_PER_PARAMETER = 6
+WHITE_STEPS = 50
+INDEX_STEPS = 5
+JUMPS = 3
+KEPT_COEFFICIENTS = 25
+"""At most this many draws of a segment keep their coefficients."""
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals:
+    """The blocks of a model: one for each backend, process, free index and event, and a joint one."""
+
+    white: list[Block]
+    processes: list[Block]
+    indices: list[Block]
+    events: list[Block]
+    joint: Block
+
+    @classmethod
+    def of(cls, bound: BoundModel, draws: Floats | None = None) -> "Proposals":
+        """Untrained, or learnt from warm-up `draws` and frozen from then on."""
+        values = None if draws is None else bound.values(draws)
+
+        def block(slots: list[Ints], components: int) -> Block:
+            free = bound.free_among(np.concatenate([np.zeros(0, np.intp), *slots]))
+            untrained = Block(free, bound.low[free], (bound.high - bound.low)[free])
+            return untrained if values is None else untrained.trained(values, components)
+
+        # A free spectrum has too many parameters to learn, and an exact update of its own.
+        smooth = {p: [p.slots] * (not isinstance(p.kernel, FreeSpectrum)) for p in bound.processes}
+        joint = [slots for p in bound.processes for slots in (*smooth[p], p.profile.slots)]
+        joint += [event.slots for event in bound.events]
+        return cls(
+            white=[block([slots], 0) for slots in bound.white.slots],
+            processes=[block([p.slots], 6 * len(smooth[p])) for p in bound.processes],
+            indices=[
+                block([p.profile.slots, *smooth[p]], 3)
+                for p in bound.processes
+                if len(bound.free_among(p.profile.slots))
+            ],
+            events=[block([event.slots], 6) for event in bound.events],
+            joint=block([*joint, bound.white.slots[:, 2]] if joint else [], 8),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Consecutive draws of one chain. `coefficients` belong to the draws at `kept_rows`."""
+
+    draws: Floats
+    ln_l: Floats
+    coefficients: np.ndarray
+    kept_rows: Ints
+
+
+def sweep(point: Point, proposals: Proposals, rng: np.random.Generator) -> tuple[Point, Floats]:
+    """Update every parameter once. Returns the new point, and coefficients that belong to it."""
+    bound = point.bound
+    point = _if_regular(update_ecorr(point, rng), point)
+    for process, block in zip(bound.processes, proposals.processes, strict=True):
+        if len(block.slots):
+            point = update_process(
+                point, process, block, STEPS_PER_PARAMETER * len(block.slots), rng
+            )
+    for block in proposals.indices:
+        point = _update_index(point, block, rng)
+    for event, block in zip(bound.events, proposals.events, strict=True):
+        if len(block.slots):
+            steps = STEPS_PER_PARAMETER * len(block.slots)
+            point = _if_regular(update_event(point, event, block, steps, rng), point)
+    if bound.solar_wind and len(bound.free_among(bound.solar_wind.slots)):
+        point = _if_regular(update_solar_wind(point, bound.solar_wind, rng), point)
+    for _ in range(JUMPS):
+        point = _jump(point, proposals.joint, rng)
+
+    coefficients = point.draw_coefficients(rng)[0]
+    noise = point.residuals - bound.stochastic(point.values, coefficients)
+    moved = update_white(point, noise, proposals.white, WHITE_STEPS, rng)
+    for process in bound.processes:
+        moved = redraw_alias(moved, process, rng)
+    return _if_regular(moved, point), coefficients
+
+
+def _if_regular(proposal: Point, current: Point) -> Point:
+    """The posterior is taken to be zero where the likelihood is lost to round-off."""
+    return proposal if np.isfinite(proposal.ln_l) else current
+
+
+def _update_index(point: Point, block: Block, rng: np.random.Generator) -> Point:
+    def ln_density(own_values: Floats) -> float:
+        return point.moved(block.slots, own_values).ln_l
+
+    end, _ = metropolis(block, point.values[block.slots], ln_density, INDEX_STEPS, rng)
+    return point.moved(block.slots, end)
+
+
+def _jump(point: Point, block: Block, rng: np.random.Generator) -> Point:
+    """Move all processes at once, which lets two of them trade time scales."""
+    if block.mixture is None:
+        return point
+    memory = np.full(len(block.slots), rng.choice([0, 0.6, 0.9]))
+    unit, ln_hastings = block.mixture.propose(block.to_unit(point.values[block.slots]), memory, rng)
+    proposal = point.moved(block.slots, block.from_unit(unit))
+    return proposal if accepts(proposal.ln_l - point.ln_l + ln_hastings, rng) else point
+
+
+def start_from_prior(likelihood: Likelihood, rng: np.random.Generator) -> Point:
+    for _ in range(100):
+        point = likelihood.at(likelihood.bound.draw_prior(rng))
+        if np.isfinite(point.ln_l):
+            return point
+    raise InputError(
+        "The likelihood is lost to round-off wherever this prior was tried: a process is so much "
+        "stronger than the white noise that it cannot be told from the timing model. Lower its "
+        "amplitude or slope."
+    )
+
+
+def advance(
+    likelihood: Likelihood,
+    proposals: Proposals,
+    start: Floats | None,
+    stream: tuple[int, ...],
+    sweeps: int,
+) -> Segment:
+    """Continue a chain from the draw `start`, or begin one from the prior.
+
+    The result depends only on the arguments: `stream` seeds all of its randomness.
+    """
+    bound, rng = likelihood.bound, np.random.default_rng(stream)
+    point = (
+        start_from_prior(likelihood, rng) if start is None else likelihood.at(bound.values(start))
+    )
+    kept_rows = np.arange(sweeps)[:: -int(np.ceil(sweeps / KEPT_COEFFICIENTS))][::-1]
+    draws, ln_l, kept = [], [], []
+    for row in range(sweeps):
+        point, coefficients = sweep(point, proposals, rng)
+        draws.append(point.values[bound.is_free])
+        ln_l.append(point.ln_l)
+        if row in kept_rows:
+            kept.append(coefficients)
+    return Segment(np.array(draws), np.array(ln_l), np.array(kept, dtype=np.float32), kept_rows)

@@ -1,0 +1,125 @@
+"""Updates of EFAC, EQUAD and ECORR."""
+
+import numpy as np
+
+from ..units import Floats, Ints, Mask
+from .likelihood import Point, Solver
+from .loops import compiled, sum_of_logs
+from .moves import Block, slice_draw
+
+
+def update_ecorr(point: Point, rng: np.random.Generator) -> Point:
+    """Draw ECORRs with the coefficients integrated out, as processes can stand in for them.
+
+    With U a backend's epoch indicators, ln L is a sum over the eigenvalues of UᵀC⁻¹U.
+    """
+    bound = point.bound
+    slots, groups = _affordable_backends(point, rng)
+    if not slots:
+        return point
+    matrix, vector = Solver(point).epoch_products(np.concatenate(groups))
+    drawn = []
+    for slot, group in zip(slots, groups, strict=True):
+        size, before = len(group), 100.0 ** (point.values[slot] + 6)
+        spectrum, axes = np.linalg.eigh(matrix[:size, :size])
+        along = axes.T @ vector[:size]
+        terms = (spectrum, along**2, before)
+        drawn.append(point.values[slot])
+        for _ in range(3):
+            drawn[-1] = slice_draw(
+                lambda level, terms=terms: _ecorr_ln_l(level, *terms),  # type: ignore[misc]
+                drawn[-1],
+                (bound.low[slot], bound.high[slot]),
+                rng,
+            )
+        # Woodbury's identity carries the new value into the backends still to come.
+        change = 100.0 ** (drawn[-1] + 6) - before
+        coupling = matrix[size:, :size] @ axes
+        gain = coupling * (change / (1 + change * spectrum))
+        matrix, vector = matrix[size:, size:] - gain @ coupling.T, vector[size:] - gain @ along
+    return point.moved(np.array(slots), np.array(drawn))
+
+
+def _affordable_backends(point: Point, rng: np.random.Generator) -> tuple[list[int], list[Ints]]:
+    """Random backends with no more epochs in all than the model has columns.
+
+    Epochs beyond that are too many for the coefficients to mimic, so `update_white` serves them.
+    """
+    bound = point.bound
+    slots, groups, room = [], [], max(bound.n_columns, 150)
+    for backend in rng.permutation(len(bound.white.slots)):
+        slot = bound.free_among(bound.white.slots[backend, 2:])
+        epochs = np.flatnonzero(bound.white.has_ecorr & (bound.epochs.backend == backend))
+        if len(slot) and len(epochs) <= room:
+            slots.append(int(slot[0]))
+            groups.append(epochs)
+            room -= len(epochs)
+    return slots, groups
+
+
+@compiled
+def _ecorr_ln_l(log10_ecorr: float, spectrum: Floats, power: Floats, before: float) -> float:
+    change = 100.0 ** (log10_ecorr + 6) - before
+    growth = 1 + change * spectrum
+    if growth.min() <= 0:
+        return -np.inf
+    return (change * (power / growth).sum() - sum_of_logs(growth)) / 2
+
+
+def update_white(
+    point: Point, noise: Floats, blocks: list[Block], steps: int, rng: np.random.Generator
+) -> Point:
+    """Metropolis steps for each backend, given the `noise` that the coefficients leave."""
+    bound, white = point.bound, point.bound.white
+    slots, drawn = [], []
+    for backend, (block, levels) in enumerate(zip(blocks, white.levels(point.values), strict=True)):
+        if len(block.slots):
+            first, last = bound.pulsar.backend_bounds[backend : backend + 2]
+            epochs = np.flatnonzero(white.has_ecorr & (bound.epochs.backend == backend))
+            edges = (bound.epochs.bounds[epochs] - first, bound.epochs.bounds[epochs + 1] - first)
+            data = (noise[first:last], white.raw_variances[first:last], *edges)
+            is_free = (white.slots[backend, :, None] == block.slots).any(axis=1)
+            moves = (*block.symmetric_moves(steps, rng), -rng.standard_exponential(steps))
+            box = (is_free, block.low, block.width)
+            slots.append(block.slots)
+            drawn.append(_walk(levels, box, moves, data, white.efac_scales_equad)[is_free])
+    return point.moved(np.concatenate(slots), np.concatenate(drawn)) if slots else point
+
+
+@compiled
+def _walk(
+    levels: Floats, box: tuple[Mask, Floats, Floats], moves: tuple, data: tuple, is_t2: bool
+) -> Floats:
+    is_free, low, width = box
+    keep, shift, thresholds = moves
+    scratch = np.empty((2, len(data[0])))
+    current = _backend_ln_l(levels, data, is_t2, scratch)
+    for step in range(len(thresholds)):
+        unit = keep[step] * (levels[is_free] - low) / width + shift[step]
+        if unit.min() > 0 and unit.max() < 1:
+            candidate = levels.copy()
+            candidate[is_free] = low + width * unit
+            proposed = _backend_ln_l(candidate, data, is_t2, scratch)
+            if proposed - current > thresholds[step]:
+                levels, current = candidate, proposed
+    return levels
+
+
+@compiled
+def _backend_ln_l(levels: Floats, data: tuple, is_t2: bool, scratch: Floats) -> float:
+    noise, raw_variances, starts, stops = data
+    scale, jitter = levels[0] ** 2, 100.0 ** (levels[2] + 6)
+    added = 100.0 ** (levels[1] + 6) * (scale if is_t2 else 1.0)
+    weights, growth = scratch[0], scratch[1, : len(starts)]
+    chi_squared = 0.0
+    for toa in range(len(noise)):
+        weights[toa] = 1 / (scale * raw_variances[toa] + added)
+        chi_squared += weights[toa] * noise[toa] ** 2
+    for epoch in range(len(starts)):
+        total = weighted = 0.0
+        for toa in range(np.uint64(starts[epoch]), np.uint64(stops[epoch])):
+            total += weights[toa]
+            weighted += weights[toa] * noise[toa]
+        growth[epoch] = 1 + jitter * total
+        chi_squared -= jitter * weighted**2 / growth[epoch]
+    return (sum_of_logs(weights) - sum_of_logs(growth) - chi_squared) / 2

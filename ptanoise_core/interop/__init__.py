@@ -1,0 +1,1 @@
+"""Other packages' models and file formats."""

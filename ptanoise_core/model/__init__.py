@@ -1,0 +1,1 @@
+"""Noise components, priors, the model file and simulation."""

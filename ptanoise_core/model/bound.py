@@ -1,0 +1,122 @@
+"""A model bound to a pulsar."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..data.epochs import Epochs
+from ..data.pulsar import Pulsar
+from ..data.timing import prepare_timing
+from ..errors import InputError, suggest
+from ..units import Floats, Ints
+from .components import EventDelay, Layout, Process, SolarWindDelay, WhiteNoise
+from .parameters import Parameter, Uniform
+from .spec import Model
+
+
+class BoundModel:
+    """The bases, waveforms and named parameters of `model` on the TOAs of `pulsar`.
+
+    A vector of `values` holds every parameter in the order of `parameters`; a `draw` holds only
+    the free ones. Coefficients, in µs, are those of the timing basis and then of each process.
+    """
+
+    def __init__(self, pulsar: Pulsar, model: Model) -> None:
+        self.pulsar, self.model = pulsar, model
+        self.timing = prepare_timing(pulsar, model.dmx, model.dm_terms)
+        self.epochs = Epochs.of(pulsar)
+        layout = Layout(pulsar)
+        self.white = WhiteNoise(model.white, self.epochs, layout)
+        self.n_timing = self.n_columns = int(self.timing.basis.shape[1])
+        self.processes: list[Process] = []
+        for gp in model.gps:
+            self.processes.append(Process(gp, self.epochs, layout, self.n_columns))
+            self.n_columns = self.processes[-1].columns.stop
+        self.events = [EventDelay(event, layout) for event in model.events]
+        self.solar_wind = SolarWindDelay(model.solar_wind, layout) if model.solar_wind else None
+        self.delays: list[EventDelay | SolarWindDelay] = [*self.events]
+        self.delays += [self.solar_wind] if self.solar_wind else []
+
+        self.parameters = layout.parameters
+        self._slots = {parameter.name: slot for slot, parameter in enumerate(self.parameters)}
+        if len(self._slots) < len(self.parameters):
+            raise InputError("Two parameters share a name; rename one of the components.")
+        for slot, value in self._by_slot(model.fixed, "[fixed]").items():
+            self.parameters[slot] = replace(self.parameters[slot], prior=value)
+
+        priors = [parameter.prior for parameter in self.parameters]
+        self.is_free = np.array([isinstance(prior, Uniform) for prior in priors])
+        self.low = np.array([p.low if isinstance(p, Uniform) else p for p in priors], dtype=float)
+        self.high = np.array([p.high if isinstance(p, Uniform) else p for p in priors], dtype=float)
+
+    @property
+    def free_parameters(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if isinstance(parameter.prior, Uniform)]
+
+    @property
+    def free_names(self) -> list[str]:
+        return [parameter.name for parameter in self.free_parameters]
+
+    def free_among(self, slots: Ints) -> Ints:
+        """The free ones among `slots`, which may hold ABSENT."""
+        slots = np.asarray(slots, dtype=np.intp).ravel()
+        return slots[(slots >= 0) & self.is_free[slots]]
+
+    def slot(self, name: str) -> int | None:
+        """Where a parameter is. Its name may come with or without the pulsar's."""
+        name, prefix = name.strip().replace("−", "-"), f"{self.pulsar.name}_"
+        spellings = (name, prefix + name, name.removeprefix(prefix))
+        return next((self._slots[each] for each in spellings if each in self._slots), None)
+
+    def values(self, draws: Floats) -> Floats:
+        """Complete draws with the fixed parameters."""
+        values = np.broadcast_to(self.low, (*draws.shape[:-1], len(self.low))).copy()
+        values[..., self.is_free] = draws
+        return values
+
+    def values_from(self, point: Mapping[str, float]) -> Floats:
+        """The vector for a dictionary that names every free parameter."""
+        values = np.where(self.is_free, np.nan, self.low)
+        for slot, value in self._by_slot(point, "The point's").items():
+            if not self.is_free[slot] and value != values[slot]:
+                raise InputError(
+                    f"The point gives {self.parameters[slot].name} = {value:g}, but the model "
+                    f"fixes it at {values[slot]:g}."
+                )
+            values[slot] = value
+        if missing := [self.parameters[slot].name for slot in np.flatnonzero(np.isnan(values))]:
+            more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
+            raise InputError(f"The point gives no value for {', '.join(missing[:5])}{more}.")
+        return values
+
+    def starting_values(self, known: Mapping[str, float]) -> Floats:
+        """Plausible values inside the prior, which use whatever is `known` by name."""
+        values = np.array([known.get(p.name, p.quantity.start) for p in self.parameters], float)
+        inside = (values > self.low) & (values < self.high)
+        return np.where(inside, values, (self.low + self.high) / 2)
+
+    def draw_prior(self, rng: np.random.Generator) -> Floats:
+        return rng.uniform(self.low, self.high)
+
+    def deterministic(self, values: Floats) -> Floats:
+        """The delay of all events and the solar wind in µs."""
+        return sum((part.delay(values) for part in self.delays), np.zeros(self.pulsar.n_toas))
+
+    def stochastic(self, values: Floats, coefficients: Floats) -> Floats:
+        """The delay of the timing model and all processes in µs."""
+        timing = self.timing.basis @ coefficients[: self.n_timing]
+        return sum((process.delay(values, coefficients) for process in self.processes), timing)
+
+    def _by_slot(self, named: Mapping[str, float], where: str) -> dict[int, float]:
+        found = {}
+        for name, value in named.items():
+            slot = self.slot(name)
+            if slot is None:
+                hint = suggest(name, self._slots)
+                raise InputError(f"{where} '{name}' is not a parameter of this model. {hint}")
+            if isinstance(value, bool) or not isinstance(value, int | float):
+                raise InputError(f"{where} {name} = {value!r} is not a number.")
+            self.parameters[slot].quantity.check(float(value), f"{where} {name}")
+            found[slot] = float(value)
+        return found

@@ -1,0 +1,72 @@
+"""Draw residuals from a model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..data.pulsar import DmxWindow, InjectedSignal, Pulsar, Truth
+from ..data.timing import dmx_columns
+from ..units import DAY, MICROSECOND, Floats
+from .bound import BoundModel
+from .modelfile import model_to_toml
+from .spec import Model
+
+
+def simulate(
+    pulsar: Pulsar,
+    model: Model,
+    seed: int = 0,
+    values: Mapping[str, float] | None = None,
+    story: str = "",
+) -> Pulsar:
+    """A new pulsar with the TOAs of `pulsar`, residuals drawn from `model`, and its truth attached.
+
+    Free parameters that `values` does not name are drawn from their priors. The new pulsar has the
+    model's timing columns with any DMX at zero, since nothing was removed from its residuals.
+    """
+    rng = np.random.default_rng(seed)
+    bound = BoundModel(pulsar, model.fixing(values or {}))
+    true_values = bound.draw_prior(rng)
+    signals = _signals(bound, true_values, rng)
+    white = np.sqrt(bound.white.variances(true_values)) * rng.standard_normal(pulsar.n_toas)
+    jitter = np.sqrt(bound.white.jitter(true_values)) * rng.standard_normal(len(bound.epochs))
+    residuals = (white + bound.epochs.spread(jitter)) * MICROSECOND
+    truth = Truth(
+        story=story or f"Simulated from the model “{model.title}” with seed {seed}.",
+        model_text=model_to_toml(model),
+        parameters={p.name: float(v) for p, v in zip(bound.parameters, true_values, strict=True)},
+        signals=signals,
+    )
+    simulated = replace(
+        pulsar,
+        residuals=sum((signal.delay for signal in signals), residuals),
+        design=bound.timing.columns,
+        design_names=(),
+        dmx=(),
+        noise={},
+        truth=truth,
+    )
+    windows = (
+        simulated.site_toas[column != 0] / DAY
+        for column in simulated.design.T[dmx_columns(simulated)]
+    )
+    return replace(
+        simulated, dmx=tuple(DmxWindow(float(mjd.min()), float(mjd.max()), 0.0) for mjd in windows)
+    )
+
+
+def _signals(
+    bound: BoundModel, values: Floats, rng: np.random.Generator
+) -> tuple[InjectedSignal, ...]:
+    coefficients = np.zeros(bound.n_columns)
+    delays = []
+    for process in bound.processes:
+        root = np.linalg.cholesky(process.covariance(values))
+        coefficients[process.columns] = root @ rng.standard_normal(len(root))
+        delay = process.delay(values, coefficients)
+        delays.append((process.name, process.profile.index(values), delay))
+    delays += [(e.name, e.profile.index(values), e.delay(values)) for e in bound.events]
+    if bound.solar_wind:
+        delays.append((bound.solar_wind.name, 2.0, bound.solar_wind.delay(values)))
+    return tuple(InjectedSignal(name, index, delay * MICROSECOND) for name, index, delay in delays)

@@ -1,0 +1,107 @@
+"""A noise model as plain values, independent of any pulsar."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from ..data.timing import DmxChoice
+from .kernels import KERNELS, Kernel
+from .parameters import Prior, Quantity, as_density
+from .waveforms import WAVEFORMS, Waveform
+
+SOLAR_WIND_ORIGIN_MJD = 53215.0
+ALL_BANDS_MHZ = (0.0, 600.0, 1000.0, 1900.0, 3000.0, 5000.0, math.inf)
+
+
+@dataclass(frozen=True)
+class White:
+    """EFAC, EQUAD and ECORR for each backend.
+
+    The variance of a TOA is EFAC² (σ² + EQUAD²) for "t2", and EFAC² σ² + EQUAD² for "tn". ECORR
+    applies to epochs of two or more TOAs.
+    """
+
+    equad: Literal["t2", "tn", "none"] = "t2"
+    ecorr: bool = True
+    priors: Mapping[str, Prior] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class GP:
+    """A time basis × a chromatic profile × a selection of TOAs, with a prior on its coefficients.
+
+    `dt` and `span` are in days, `band` and `rf_edges` in MHz.
+    """
+
+    name: str
+    kind: str
+    index: Prior | Literal["solar_wind"] = 0.0
+    dt: float = 15.0
+    modes: int = 30
+    span: float | None = None
+    backend: str | None = None
+    band: tuple[float, ...] | None = None
+    rf_edges: tuple[float, ...] = ALL_BANDS_MHZ
+    regulariser: float = 500.0
+    priors: Mapping[str, Prior] = field(default_factory=dict)
+
+    @property
+    def kernel(self) -> Kernel:
+        return KERNELS[self.kind]
+
+    @property
+    def quantities(self) -> tuple[Quantity, ...]:
+        """The kernel's parameters. With the solar-wind profile its amplitude is a density."""
+        amplitude, *others = self.kernel.quantities
+        return (as_density(amplitude) if self.index == "solar_wind" else amplitude, *others)
+
+
+@dataclass(frozen=True)
+class Event:
+    """A waveform × a chromatic profile."""
+
+    name: str
+    kind: str
+    index: Prior = 2.0
+    sign: Literal[-1, 1, "free"] = -1
+    priors: Mapping[str, Prior] = field(default_factory=dict)
+
+    @property
+    def waveform(self) -> Waveform:
+        return WAVEFORMS[self.kind]
+
+
+@dataclass(frozen=True)
+class SolarWind:
+    """One density, or one for each bin between `edges` (MJD) or of `bin_days`."""
+
+    edges: tuple[float, ...] | None = None
+    bin_days: float | None = None
+    priors: Mapping[str, Prior] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A noise model. Build one with `read_model`, `parse_model` or `model_from_dict`."""
+
+    label: str = ""
+    dmx: DmxChoice = "replace"
+    dm_terms: int = 3
+    white: White = White()
+    gps: tuple[GP, ...] = ()
+    events: tuple[Event, ...] = ()
+    solar_wind: SolarWind | None = None
+    fixed: Mapping[str, float] = field(default_factory=dict)
+
+    def fixing(self, values: Mapping[str, float]) -> "Model":
+        return replace(self, fixed={**self.fixed, **values})
+
+    @property
+    def title(self) -> str:
+        """The label, or else a summary of the components."""
+        parts = [f"{gp.name} {gp.kernel.title}" for gp in self.gps]
+        parts += [event.name for event in self.events]
+        parts += ["solar wind"] * (self.solar_wind is not None)
+        parts += ["DMX"] * (self.dmx != "replace")
+        return self.label or " + ".join(parts) or "White noise only"
