@@ -29,14 +29,18 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_json(path: Path) -> Any:
+    return parse_json(read_bytes(path), path.name)
+
+
+def parse_json(content: bytes, source: str) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key, value in pairs:
             if found.setdefault(key, value) is not value and found[key] != value:
-                raise InputError(f"{path.name} gives '{key}' twice, with different values.")
+                raise InputError(f"{source} gives '{key}' twice, with different values.")
         return found
 
     try:
-        return json.loads(read_bytes(path), object_pairs_hook=unique)
+        return json.loads(content, object_pairs_hook=unique)
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path.name} is not valid JSON: {error}.") from error
+        raise InputError(f"{source} is not valid JSON: {error}.") from error

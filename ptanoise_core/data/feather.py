@@ -64,7 +64,11 @@ def _pulsar(table: pa.Table, meta: dict[str, Any]) -> Pulsar:
         design=np.column_stack([_numbers(table, f"Mmat_{i}") for i in range(n_columns)]),
         design_names=tuple(map(str, names)) if len(names) == n_columns else (),
         dmx=_windows(meta.get("dmx")),
-        noise={str(name): float(value) for name, value in (meta.get("noisedict") or {}).items()},
+        noise={
+            str(name): float(value)
+            for name, value in (meta.get("noisedict") or {}).items()
+            if isinstance(value, int | float)
+        },
         truth=_truth(table, meta["truth"]) if "truth" in meta else None,
         **arrays,
     )
@@ -109,6 +113,8 @@ def encode_feather(pulsar: Pulsar) -> bytes:
     position = pulsar.direction.mean(axis=0)
     meta: dict[str, Any] = {
         "name": pulsar.name,
+        # enterprise expects these, but a noise fit has no use for them.
+        **dict.fromkeys(("dm", "pdist", "_pdist", "setpars")),
         "pos": position.tolist(),
         "theta": float(np.arccos(np.clip(position[2], -1, 1))),
         "phi": float(np.arctan2(position[1], position[0]) % (2 * np.pi)),

@@ -1,7 +1,7 @@
 """The timing model as the likelihood sees it: DMX kept or replaced, columns orthonormal."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -40,6 +40,11 @@ class Timing:
     basis: Floats
     dm_part: Floats
     dm_removed: Floats
+
+    @cached_property
+    def offset(self) -> Floats:
+        """The coefficients of `basis` in the residuals, in seconds."""
+        return self.basis.T @ self.residuals
 
     def post_fit(self, errors: Floats) -> Floats:
         """Residuals after a weighted least-squares fit of the timing model alone."""

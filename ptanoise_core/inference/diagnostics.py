@@ -23,7 +23,7 @@ class Estimate:
 
 
 def rhat_limit(ess_target: float) -> float:
-    """A stationary parameter passes 1.01 only 65% of the time at an ESS of 400, hence the scaling."""
+    """At an ESS of 400 even a stationary parameter fails 1.01 a third of the time."""
     return max(1.01, 1 + 8 / ess_target)
 
 

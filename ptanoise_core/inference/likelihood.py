@@ -41,10 +41,9 @@ class Likelihood:
 
     def __init__(self, bound: BoundModel) -> None:
         self.bound, self.columns = bound, Columns(bound)
-        basis, residuals = bound.timing.basis, bound.timing.residuals / MICROSECOND
+        basis = bound.timing.basis
         # A large timing misfit would cost digits, and the likelihood does not depend on it.
-        self.timing_offset = basis.T @ residuals
-        self.residuals = residuals - basis @ self.timing_offset
+        self.residuals = (bound.timing.residuals - basis @ bound.timing.offset) / MICROSECOND
         n_toas, n_timing = basis.shape
         self.constant = (
             -(n_toas - n_timing) * np.log(MICROSECOND)

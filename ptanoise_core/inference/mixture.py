@@ -36,14 +36,13 @@ class Mixture:
         centre, scale = normal.mean(axis=0), normal.std(axis=0) + 1e-9
         components = int(np.clip(count // (6 * size + 10), 1, max_components))
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fitted = GaussianMixture(components, reg_covar=1e-4, random_state=seed).fit(
+            fitted = GaussianMixture(components, reg_covar=1e-6, n_init=2, random_state=seed).fit(
                 (normal - centre) / scale
             )
-        # Components with few draws borrow width from the rest, and lose their chance correlations.
+        # Components with few draws are widened, and lose their chance correlations.
         members = (fitted.weights_ * count)[:, None, None]
-        typical = np.diag(fitted.weights_ @ np.einsum("kii->ki", fitted.covariances_))
         own = fitted.covariances_ * np.eye(size)
-        covariances = (members * fitted.covariances_ + size * own + typical) / (members + size + 1)
+        covariances = (members * fitted.covariances_ + 2 * size * own) / (members + size)
         roots = _INFLATION * scale[:, None] * np.linalg.cholesky(covariances)
         weights = np.append((1 - _PRIOR_SHARE) * fitted.weights_, _PRIOR_SHARE)
         roots = np.concatenate([roots, [np.eye(size)]])
@@ -52,16 +51,17 @@ class Mixture:
         return cls(weights, means, roots, np.linalg.inv(roots), ln_scales)
 
     def propose(
-        self, unit: Floats, memory: Floats, rng: np.random.Generator
+        self, unit: Floats, memory: Floats, is_local: bool, rng: np.random.Generator
     ) -> tuple[Floats, float]:
         """A move that is reversible for the mixture, and the log of its Hastings factor.
 
         The point keeps a share `memory` of each standardised coordinate as it passes from its own
-        component to a random one. With no memory this is an independent draw.
+        component to a random one, or stays in its own if `is_local`.
         """
         standardised, cumulative, before = self._decompose(_to_normal(unit))
         source = np.searchsorted(cumulative, rng.random() * cumulative[-1])
         target = min(np.searchsorted(self.weights.cumsum(), rng.random()), len(self.weights) - 1)
+        target = source if is_local else target
         fresh = np.sqrt(1 - memory**2) * rng.standard_normal(len(unit))
         normal = self.means[target] + self.roots[target] @ (memory * standardised[source] + fresh)
         return ndtr(normal), before - self._decompose(normal)[2]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..units import Floats, Ints
+from .aliases import Aliases
 from .mixture import Mixture
 
 LnDensity = Callable[[Floats], float]
@@ -19,14 +20,26 @@ class Block:
     slots: Ints
     low: Floats
     width: Floats
+    folded: tuple[tuple[int, Aliases], ...] = ()
     history: Floats | None = None
     mixture: Mixture | None = None
 
     def to_unit(self, own_values: Floats) -> Floats:
-        return (own_values - self.low) / self.width
+        unit = (own_values - self.low) / self.width
+        for position, aliases in self.folded:
+            unit[..., position] = aliases.to_unit(own_values[..., position])
+        return unit
 
     def from_unit(self, unit: Floats) -> Floats:
-        return self.low + self.width * unit
+        own_values = self.low + self.width * unit
+        for position, aliases in self.folded:
+            own_values[position] = aliases.from_unit(unit[position])
+        return own_values
+
+    def ln_prior(self, unit: Floats) -> float:
+        if not (unit.min() >= 0 and unit.max() <= 1):
+            return -math.inf
+        return sum(aliases.ln_prior(unit[position]) for position, aliases in self.folded)
 
     def trained(self, values: Floats, components: int) -> "Block":
         """This block with proposals learnt from rows of `values`."""
@@ -61,19 +74,25 @@ def metropolis(
     """The end of a reversible chain over the block's values, and the change in ln density."""
     own, unit = start, block.to_unit(start)
     current = initial = ln_density(start)
+    ln_prior = block.ln_prior(unit)
     keep, shift = block.symmetric_moves(steps, rng)
-    from_mixture = rng.random(steps) < 0.5
-    memory = 1.0 * (rng.random(keep.shape) < np.where(rng.random((steps, 1)) < 0.5, 0, 0.5))
+    kinds = rng.random(steps)
+    some = 1.0 * (rng.random(keep.shape) < 0.5)
     for step, threshold in enumerate(-rng.standard_exponential(steps)):
-        if block.mixture is not None and from_mixture[step]:
-            proposal, ln_hastings = block.mixture.propose(unit, memory[step], rng)
+        if block.mixture is not None and kinds[step] < 0.7:
+            is_local = kinds[step] < 0.45
+            memory = (
+                some[step] if kinds[step] < 0.15 else np.full(len(unit), 0.7 * (kinds[step] < 0.3))
+            )
+            proposal, ln_hastings = block.mixture.propose(unit, memory, is_local, rng)
         else:
             proposal, ln_hastings = keep[step] * unit + shift[step], 0.0
-        if proposal.min() > 0 and proposal.max() < 1:
+        proposed_prior = block.ln_prior(proposal)
+        if proposed_prior > -math.inf:
             candidate = block.from_unit(proposal)
             proposed = ln_density(candidate)
-            if proposed - current + ln_hastings > threshold:
-                own, unit, current = candidate, proposal, proposed
+            if proposed - current + proposed_prior - ln_prior + ln_hastings > threshold:
+                own, unit, current, ln_prior = candidate, proposal, proposed, proposed_prior
     return own, current - initial
 
 

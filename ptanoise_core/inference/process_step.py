@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from ..model.bases import GridBasis
 from ..model.components import Process
-from ..model.kernels import PERIOD, PERIOD_UNIT, FreeSpectrum
+from ..model.kernels import FreeSpectrum
 from ..units import Floats
 from .likelihood import Point
 from .linear import (
@@ -140,21 +139,3 @@ def _scan_frequencies(point: Point, conditional: Conditional, rng: np.random.Gen
         mean -= gain @ (axes.T @ mean[pair])
         covariance -= gain @ columns.T
     return own
-
-
-def redraw_alias(point: Point, process: Process, rng: np.random.Generator) -> Point:
-    """Draw among the periods that the grid cannot tell apart: 1/p′ = |1/p + m/dt|.
-
-    The likelihood is the same at each, and the prior, uniform in log p, weights each by p′.
-    """
-    slots = [s for s in process.slots if point.bound.parameters[s].quantity is PERIOD]
-    if not (isinstance(process.basis, GridBasis) and slots and point.bound.is_free[slots[0]]):
-        return point
-    slot, step = slots[0], process.basis.step / PERIOD_UNIT
-    lowest, highest = step / 10 ** point.bound.high[slot], step / 10 ** point.bound.low[slot]
-    reach = math.ceil(highest) + 1
-    cycles = np.abs(step / 10 ** point.values[slot] % 1 + np.arange(-reach, reach))
-    periods = step / cycles[(cycles > lowest) & (cycles < highest)]
-    if len(periods) < 2:
-        return point
-    return point.moved(np.array(slots), np.log10([rng.choice(periods, p=periods / periods.sum())]))

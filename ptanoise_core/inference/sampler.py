@@ -8,10 +8,11 @@ from ..errors import InputError
 from ..model.bound import BoundModel
 from ..model.kernels import FreeSpectrum
 from ..units import Floats, Ints
+from .aliases import Aliases
 from .delay_step import update_event, update_solar_wind
 from .likelihood import Likelihood, Point
 from .moves import Block, accepts, metropolis
-from .process_step import redraw_alias, update_process
+from .process_step import update_process
 from .white_step import update_ecorr, update_white
 
 STEPS_PER_PARAMETER = 6
@@ -24,22 +25,28 @@ KEPT_COEFFICIENTS = 25
 
 @dataclass(frozen=True, eq=False)
 class Proposals:
-    """The blocks of a model: one for each backend, process, free index and event, and a joint one."""
+    """One block for each backend, process, free index and event, and a joint one."""
 
     white: list[Block]
     processes: list[Block]
     indices: list[Block]
     events: list[Block]
     joint: Block
+    aliases: list[Aliases]
+    jumps: int
 
     @classmethod
-    def of(cls, bound: BoundModel, draws: Floats | None = None) -> "Proposals":
+    def of(
+        cls, bound: BoundModel, draws: Floats | None = None, is_tuning: bool = False
+    ) -> "Proposals":
         """Untrained, or learnt from warm-up `draws` and frozen from then on."""
         values = None if draws is None else bound.values(draws)
+        aliases = Aliases.of(bound)
 
         def block(slots: list[Ints], components: int) -> Block:
             free = bound.free_among(np.concatenate([np.zeros(0, np.intp), *slots]))
-            untrained = Block(free, bound.low[free], (bound.high - bound.low)[free])
+            folded = tuple((free.tolist().index(a.slot), a) for a in aliases if a.slot in free)
+            untrained = Block(free, bound.low[free], (bound.high - bound.low)[free], folded)
             return untrained if values is None else untrained.trained(values, components)
 
         # A free spectrum has too many parameters to learn, and an exact update of its own.
@@ -56,6 +63,9 @@ class Proposals:
             ],
             events=[block([event.slots], 6) for event in bound.events],
             joint=block([*joint, bound.white.slots[:, 2]] if joint else [], 8),
+            aliases=aliases,
+            # Tuning is when chains must find their way out of minor modes.
+            jumps=JUMPS * (3 if is_tuning else 1),
         )
 
 
@@ -86,14 +96,15 @@ def sweep(point: Point, proposals: Proposals, rng: np.random.Generator) -> tuple
             point = _if_regular(update_event(point, event, block, steps, rng), point)
     if bound.solar_wind and len(bound.free_among(bound.solar_wind.slots)):
         point = _if_regular(update_solar_wind(point, bound.solar_wind, rng), point)
-    for _ in range(JUMPS):
+    for _ in range(proposals.jumps):
         point = _jump(point, proposals.joint, rng)
 
     coefficients = point.draw_coefficients(rng)[0]
     noise = point.residuals - bound.stochastic(point.values, coefficients)
     moved = update_white(point, noise, proposals.white, WHITE_STEPS, rng)
-    for process in bound.processes:
-        moved = redraw_alias(moved, process, rng)
+    for aliases in proposals.aliases:
+        slots = np.array([aliases.slot])
+        moved = moved.moved(slots, aliases.redraw(moved.values[slots], rng))
     return _if_regular(moved, point), coefficients
 
 
@@ -114,10 +125,14 @@ def _jump(point: Point, block: Block, rng: np.random.Generator) -> Point:
     """Move all processes at once, which lets two of them trade time scales."""
     if block.mixture is None:
         return point
-    memory = np.full(len(block.slots), rng.choice([0, 0.6, 0.9]))
-    unit, ln_hastings = block.mixture.propose(block.to_unit(point.values[block.slots]), memory, rng)
-    proposal = point.moved(block.slots, block.from_unit(unit))
-    return proposal if accepts(proposal.ln_l - point.ln_l + ln_hastings, rng) else point
+    memory, is_local = ((0.0, False), (0.8, False), (0.8, True))[rng.integers(3)]
+    start = block.to_unit(point.values[block.slots])
+    end, ln_ratio = block.mixture.propose(start, np.full(len(start), memory), is_local, rng)
+    ln_ratio += block.ln_prior(end) - block.ln_prior(start)
+    if not ln_ratio > -np.inf:
+        return point
+    proposal = point.moved(block.slots, block.from_unit(end))
+    return proposal if accepts(proposal.ln_l - point.ln_l + ln_ratio, rng) else point
 
 
 def start_from_prior(likelihood: Likelihood, rng: np.random.Generator) -> Point:

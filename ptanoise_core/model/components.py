@@ -218,15 +218,14 @@ class SolarWindDelay:
     def __init__(self, spec: SolarWind, layout: Layout) -> None:
         pulsar = layout.pulsar
         delay = solar_wind_delay(pulsar) / MICROSECOND
-        self.bin_of_toa = _solar_wind_bins(spec, pulsar)
-        numbers, column = np.unique(self.bin_of_toa, return_inverse=True)
+        numbers, self.column_of_toa = np.unique(_solar_wind_bins(spec, pulsar), return_inverse=True)
         is_binned = spec.edges is not None or spec.bin_days is not None
         slots = [
             layout.add(self.name, N_EARTH, spec.priors, n if is_binned else None, N_EARTH.key)
             for n in numbers.tolist()
         ]
         check_size(0, len(slots))
-        self.templates = csr_array((delay, (np.arange(pulsar.n_toas), column)))
+        self.templates = csr_array((delay, (np.arange(pulsar.n_toas), self.column_of_toa)))
         if N_439.key in spec.priors:
             slots.append(layout.add(self.name, N_439, spec.priors, name=N_439.key))
             steep = solar_wind_delay(pulsar, 4.39)[:, None] / MICROSECOND

@@ -45,7 +45,7 @@ class Kernel:
             KERNELS[cls.kind] = cls()
 
     def entries(self, basis: Any, values: Floats, regulariser: float) -> Floats:
-        """Covariances in s²: one per column if `diagonal`, or else one per entry of `basis.lags`."""
+        """Covariances in s²: one per column if `diagonal`, else one per entry of `basis.lags`."""
         raise NotImplementedError
 
 

@@ -64,9 +64,12 @@ class Parameter:
     element: int | None = None
 
     @property
+    def symbol(self) -> str:
+        return self.quantity.symbol + ("" if self.element is None else f" #{self.element}")
+
+    @property
     def label(self) -> str:
-        element = "" if self.element is None else f" #{self.element}"
-        return f"{self.owner} {self.quantity.symbol}{element}"
+        return f"{self.owner} {self.symbol}"
 
 
 def quantity(

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..data.pulsar import DmxWindow, InjectedSignal, Pulsar, Truth
 from ..data.timing import dmx_columns
+from ..errors import InputError
 from ..units import DAY, MICROSECOND, Floats
 from .bound import BoundModel
 from .modelfile import model_to_toml
@@ -25,6 +26,8 @@ def simulate(
     Free parameters that `values` does not name are drawn from their priors. The new pulsar has the
     model's timing columns with any DMX at zero, since nothing was removed from its residuals.
     """
+    if seed < 0:
+        raise InputError(f"seed = {seed}: give a whole number that is not negative.")
     rng = np.random.default_rng(seed)
     bound = BoundModel(pulsar, model.fixing(values or {}))
     true_values = bound.draw_prior(rng)

@@ -13,6 +13,15 @@ from .waveforms import WAVEFORMS, Waveform
 SOLAR_WIND_ORIGIN_MJD = 53215.0
 ALL_BANDS_MHZ = (0.0, 600.0, 1000.0, 1900.0, 3000.0, 5000.0, math.inf)
 
+Role = Literal["achromatic", "dm", "chromatic", "system", "event", "solar", "white"]
+"""What a component stands for physically."""
+
+
+def role_of_index(index: object) -> Role:
+    if index == "solar_wind":
+        return "solar"
+    return "achromatic" if index == 0 else "dm" if index == 2 else "chromatic"
+
 
 @dataclass(frozen=True)
 class White:
@@ -49,6 +58,11 @@ class GP:
     @property
     def kernel(self) -> Kernel:
         return KERNELS[self.kind]
+
+    @property
+    def role(self) -> Role:
+        is_local = self.backend is not None or self.band is not None
+        return "system" if is_local else role_of_index(self.index)
 
     @property
     def quantities(self) -> tuple[Quantity, ...]:
@@ -96,6 +110,12 @@ class Model:
 
     def fixing(self, values: Mapping[str, float]) -> "Model":
         return replace(self, fixed={**self.fixed, **values})
+
+    def role_of(self, owner: str) -> Role:
+        """The role of a component by name; anything else is a backend's white noise."""
+        roles: dict[str, Role] = {gp.name: gp.role for gp in self.gps}
+        roles |= {event.name: "event" for event in self.events}
+        return "solar" if owner == "solar_wind" else roles.get(owner, "white")
 
     @property
     def title(self) -> str:

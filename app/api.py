@@ -1,0 +1,223 @@
+"""The Python interface. The command line and the dashboard are built on the same functions."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tqdm import tqdm
+
+from ptanoise_core.analysis import reconstruction
+from ptanoise_core.analysis.draws import stored_draws
+from ptanoise_core.data.feather import encode_feather, read_feather
+from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.data.solar import missing_geometry
+from ptanoise_core.data.timing import dmx_columns, weighted_rms
+from ptanoise_core.errors import InputError
+from ptanoise_core.inference.likelihood import Likelihood
+from ptanoise_core.interop import export
+from ptanoise_core.interop.noise_dictionary import Match, match_noise, read_noise
+from ptanoise_core.jobs.records import DEFAULT_ESS
+from ptanoise_core.jobs.store import Run, RunStore
+from ptanoise_core.model import simulate as simulation
+from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.model.demo import STORIES, demo_pulsar
+from ptanoise_core.model.modelfile import model_from_dict, read_model
+from ptanoise_core.model.spec import Model
+from ptanoise_core.units import MICROSECOND, YEAR
+
+from .wording import describe_progress
+
+if TYPE_CHECKING:
+    from ptanoise_core.jobs.checks import Check
+
+Location = Path | str
+PulsarLike = Pulsar | Location
+ModelLike = Model | Mapping[str, Any] | Location
+NoiseLike = Mapping[str, float] | Location
+
+
+def load_pulsar(source: PulsarLike) -> Pulsar:
+    """An enterprise feather file, or a demo pulsar by name."""
+    if isinstance(source, Pulsar):
+        return source
+    path = Path(source).expanduser()
+    if path.exists():
+        return read_feather(path)
+    if str(source).lower() in STORIES:
+        return demo_pulsar(str(source).lower())
+    raise InputError(f"There is no file {source}. The demo pulsars are {', '.join(STORIES)}.")
+
+
+def load_model(source: ModelLike) -> Model:
+    """A model file, or its tables as a dictionary."""
+    if isinstance(source, Model):
+        return source
+    if isinstance(source, Mapping):
+        return model_from_dict(source)
+    return read_model(Path(source).expanduser())
+
+
+def bind(
+    pulsar: PulsarLike, model: ModelLike, fix: NoiseLike | None = None
+) -> tuple[BoundModel, dict[str, Any] | None]:
+    """Lay a model onto a pulsar. Also says what was used of the noise dictionary `fix`."""
+    bound = BoundModel(load_pulsar(pulsar), load_model(model))
+    if fix is None:
+        return bound, None
+    match = _match(bound, fix)
+    return BoundModel(bound.pulsar, bound.model.fixing(match.used)), asdict(match)
+
+
+def _match(bound: BoundModel, fix: NoiseLike) -> Match:
+    return match_noise(bound, fix if isinstance(fix, Mapping) else read_noise(fix))
+
+
+def info(pulsar: PulsarLike) -> dict[str, Any]:
+    pulsar = load_pulsar(pulsar)
+    return {
+        "name": pulsar.name,
+        "n_toas": pulsar.n_toas,
+        "backends": list(pulsar.backend_names),
+        "wrms_us": weighted_rms(pulsar) / MICROSECOND,
+        "span_years": pulsar.span / YEAR,
+        "radio_mhz": [float(pulsar.radio_mhz.min()), float(pulsar.radio_mhz.max())],
+        "timing_columns": pulsar.design.shape[1],
+        "dmx_columns": int(dmx_columns(pulsar).sum()),
+        "dmx_values": len(pulsar.dmx),
+        "sun_positions": missing_geometry(pulsar) is None,
+        "simulated": pulsar.truth is not None,
+    }
+
+
+def loglike(
+    pulsar: PulsarLike,
+    model: ModelLike,
+    points: Iterable[Mapping[str, float]],
+    fix: NoiseLike | None = None,
+) -> list[float]:
+    """ln L at each point, a dictionary of the free parameters."""
+    likelihood, results = Likelihood(bind(pulsar, model, fix)[0]), []
+    for number, point in enumerate(points, 1):
+        if not isinstance(point, Mapping):
+            raise InputError("The points must be a list of {parameter: value} objects.")
+        try:
+            results.append(likelihood(point))
+        except InputError as error:
+            raise InputError(f"Point {number}: {error}") from error
+        if not math.isfinite(results[-1]):
+            raise InputError(f"Point {number}: ln L is lost to round-off. Lower an amplitude.")
+    return results
+
+
+def run(
+    pulsar: PulsarLike,
+    model: ModelLike,
+    *,
+    fix: NoiseLike | None = None,
+    ess: int = DEFAULT_ESS,
+    seed: int | None = None,
+    max_sweeps: int | None = None,
+    home: Location | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Run:
+    """Sample until every parameter has converged or the budget is spent; see `Run.summary`."""
+    bound, fixed = bind(pulsar, model, fix)
+    created = RunStore(home).create(bound, seed, ess, max_sweeps, fixed)
+    return resume(created, workers=workers, progress=progress)
+
+
+def resume(
+    run: Run | str,
+    *,
+    ess: int | None = None,
+    max_sweeps: int | None = None,
+    home: Location | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Run:
+    """Continue a run from its last committed draw. One that spent its budget gets it doubled."""
+    # Dask takes a second to import, which the other functions need not pay.
+    from ptanoise_core.jobs.coordinator import Coordinator
+
+    run = open_run(run, home)
+    if run.status().converged and ess is None:
+        return run
+    layout = "{percentage:3.0f}%|{bar:20}| {desc}"
+    with Coordinator(workers) as coordinator:
+        coordinator.launch(run, ess, max_sweeps)
+        with tqdm(total=1.0, bar_format=layout, disable=not progress) as bar:
+            finished, shown = False, None
+            while not finished:
+                finished, status = coordinator.wait(run, 0.25), run.status()
+                if status != shown:
+                    bar.n, shown = status.progress, status
+                    bar.set_description_str(f"{run.id}: {describe_progress(status)}")
+    if status.state in ("failed", "damaged"):
+        raise InputError(f"Run {run.id} failed. {status.message}")
+    return run
+
+
+def open_run(run: Run | str, home: Location | None = None) -> Run:
+    return run if isinstance(run, Run) else RunStore(home).open(run)
+
+
+def runs(home: Location | None = None) -> list[Run]:
+    """The stored runs, newest first."""
+    return RunStore(home).runs()
+
+
+def simulate(
+    pulsar: PulsarLike, model: ModelLike, *, fix: NoiseLike | None = None, seed: int = 0
+) -> Pulsar:
+    """A new pulsar on the same TOAs, with its truth attached.
+
+    Parameters that neither the model nor `fix` fixes are drawn from their priors.
+    """
+    bound = bind(pulsar, model)[0]
+    values = {} if fix is None else _match(bound, fix).used
+    return simulation.simulate(bound.pulsar, bound.model, seed, values)
+
+
+def save_pulsar(pulsar: Pulsar, path: Location) -> None:
+    """As a feather file that ptanoise and enterprise read. An existing file is never replaced."""
+    _write_new(path, encode_feather(pulsar))
+
+
+def to_enterprise(pulsar: PulsarLike, model: ModelLike, fix: NoiseLike | None = None) -> Any:
+    """An enterprise PTA with the same likelihood, priors and parameter names."""
+    return export.to_pta(bind(pulsar, model, fix)[0])
+
+
+def export_script(
+    pulsar: PulsarLike, model: ModelLike, path: Location, fix: NoiseLike | None = None
+) -> None:
+    """Write a zip file whose sample.py samples the model with enterprise and PTMCMCSampler."""
+    _write_new(path, export.export_archive(bind(pulsar, model, fix)[0]))
+
+
+def _write_new(path: Location, content: bytes) -> None:
+    try:
+        with Path(path).expanduser().open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def check_with_enterprise(run: Run | str, home: Location | None = None) -> "Check":
+    """Compare both likelihoods at posterior draws of a run."""
+    from ptanoise_core.jobs import checks
+    from ptanoise_core.jobs.coordinator import Coordinator
+
+    run = open_run(run, home)
+    with Coordinator(1) as coordinator:
+        return checks.check_with_enterprise(run, coordinator.client)
+
+
+def reconstruct(run: Run | str, home: Location | None = None) -> reconstruction.Reconstruction:
+    """Each component of a run against time, with credible bands."""
+    run = open_run(run, home)
+    run.chains()
+    return reconstruction.reconstruct(run.bound, stored_draws(run.bound, run.rounds()))

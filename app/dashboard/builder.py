@@ -1,0 +1,184 @@
+"""The sidebar: presets, the cards of the model, and Run."""
+
+import io
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+from panel.viewable import Viewer
+
+from ptanoise_core.errors import InputError
+from ptanoise_core.inference.forecast import forecast_seconds
+from ptanoise_core.model.kernels import KERNELS
+from ptanoise_core.model.modelfile import model_from_dict, model_to_toml, parse_model
+from ptanoise_core.model.waveforms import WAVEFORMS
+
+from ..presets import PRIOR_SETS
+from ..wording import duration
+from .cards import (
+    Card,
+    EventCard,
+    ListedCard,
+    ProcessCard,
+    SolarWindCard,
+    TimingCard,
+    WhiteCard,
+    white_quantities,
+)
+from .fields import flow
+from .run_settings import RunSettings
+from .theme import html_pane, span
+from .workspace import Workspace
+
+CUSTOM = "Custom"
+MAX_UPLOAD_BYTES = 2_000_000
+_STANDING = {
+    "red_noise": ("Red noise", {"index": 0.0}),
+    "dm_gp": ("DM", {"index": 2.0}),
+    "chrom_gp": ("Chromatic", {"index": 4.0}),
+}
+
+
+class Builder(Viewer):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._processes: dict[str, ListedCard] = {
+            name: ProcessCard(workspace, title, {"name": name, **template})
+            for name, (title, template) in _STANDING.items()
+        }
+        self._events: dict[str, ListedCard] = {}
+        self._others = [SolarWindCard(workspace), WhiteCard(workspace), TimingCard(workspace)]
+        self._cards = pn.Column(sizing_mode="stretch_width")
+        self._preset = pmui.Select(
+            label="Preset", size="small", sizing_mode="stretch_width", margin=(8, 4)
+        )
+        self._preset.param.watch(self._choose_preset, "value")
+        self._summary = html_pane(height=36, margin=(8, 4, 0, 8))
+        self._run = pmui.Button(
+            label="Run",
+            icon="play_arrow",
+            color="secondary",
+            width=104,
+            margin=(8, 4),
+            on_click=lambda _: workspace.start_run(),
+        )
+        self._view = pn.Column(
+            pn.Row(self._run, self._summary, sizing_mode="stretch_width"),
+            self._preset,
+            self._cards,
+            flow(self._actions()),
+            RunSettings(workspace),
+            sizing_mode="stretch_width",
+            margin=(0, 4),
+        )
+        workspace.param.watch(self._show_model, ["tables", "pulsar", "presets"])
+        workspace.param.watch(self._show_size, ["bound", "ess"])
+        self._show_model()
+        self._show_size()
+
+    def __panel__(self) -> pn.Column:
+        return self._view
+
+    def _actions(self) -> list[Any]:
+        style = {"size": "small", "variant": "outlined", "margin": 4}
+        additions = ["Process", "System noise", "Band noise", "Solar-wind process"]
+        additions += [waveform.title for waveform in WAVEFORMS.values()]
+        add = pmui.MenuButton(label="Add", items=additions, **style)
+        add.on_click(lambda item: add_component(self.workspace, item))
+        priors = pmui.MenuButton(label="Prior set", items=list(PRIOR_SETS), **style)
+        priors.on_click(
+            lambda item: self.workspace.edit(lambda t: _apply_priors(t, PRIOR_SETS[item]))
+        )
+        load = pmui.FileInput(label="Load", accept=".toml", max_file_size=MAX_UPLOAD_BYTES, **style)
+        load.param.watch(self._load, "value", onlychanged=False)
+        save = pmui.FileDownload(label="Save", callback=self._save, filename="model.toml", **style)
+        return [add, priors, load, save]
+
+    def _load(self, event: Any) -> None:
+        try:
+            if event.new is not None:
+                self.workspace.set_model(parse_model(event.new))
+        except InputError as error:
+            self.workspace.report(error)
+
+    def _save(self) -> io.StringIO:
+        bound = self.workspace.bound
+        return io.StringIO(
+            model_to_toml(bound.model if bound else model_from_dict(self.workspace.tables))
+        )
+
+    def _choose_preset(self, event: Any) -> None:
+        preset = self.workspace.presets.get(event.new)
+        if preset and event.new != self.workspace.tables.get("label"):
+            self.workspace.set_model(preset.model, preset.note)
+
+    def _show_model(self, *_: object) -> None:
+        workspace, tables = self.workspace, self.workspace.tables
+        label = tables.get("label")
+        options = [*workspace.presets, *[label or CUSTOM] * (label not in workspace.presets)]
+        self._preset.param.update(options=options, value=label or CUSTOM)
+        processes = dict.fromkeys([*_STANDING, *(table["name"] for table in tables.get("gp", []))])
+        for name in processes.keys() - self._processes.keys():
+            self._processes[name] = ProcessCard(workspace, name, {"name": name})
+        events = [table["name"] for table in tables.get("event", [])]
+        for name in set(events) - self._events.keys():
+            self._events[name] = EventCard(workspace, name, {"name": name})
+        cards: list[Card] = [self._processes[name] for name in processes]
+        cards += [*(self._events[name] for name in events), *self._others]
+        for card in cards:
+            card.show()
+        if (views := [card.__panel__() for card in cards]) != self._cards.objects:
+            self._cards.objects = views
+
+    def _show_size(self, *_: object) -> None:
+        bound = self.workspace.bound
+        self._run.disabled = bound is None
+        if bound is None:
+            self._summary.object = span("The model is not valid yet.", "muted")
+            return
+        workers = self.workspace.services.coordinator.workers
+        forecast = duration(forecast_seconds(bound, self.workspace.ess, workers))
+        size = f"{bound.n_columns:,} basis columns, {len(bound.free_names)} free parameters"
+        self._summary.object = (
+            f"{span(size, 'muted')}<br>{span(f'Forecast: about {forecast}', 'muted')}"
+        )
+
+
+def add_component(workspace: Workspace, title: str, **settings: Any) -> None:
+    """Add a process, or an event by its waveform's title, under a name that is still free."""
+    processes = {
+        "Process": {"name": "gp", "kind": "se", "index": 2.0},
+        "System noise": {
+            "name": "system",
+            "kind": "powerlaw",
+            "backend": workspace.pulsar.backend_names[0],
+        },
+        "Band noise": {"name": "band", "kind": "powerlaw", "band": [1000.0, 2000.0]},
+        "Solar-wind process": {"name": "sw_gp", "kind": "se", "index": "solar_wind"},
+    }
+    events = {w.title: {"name": w.default_name, "kind": kind} for kind, w in WAVEFORMS.items()}
+    table = {**(processes | events)[title], **settings}
+
+    def change(tables: dict[str, Any]) -> None:
+        taken = {each["name"] for each in (*tables.get("gp", []), *tables.get("event", []))}
+        names = (table["name"], *(f"{table['name']}_{n}" for n in range(2, len(taken) + 2)))
+        named = table | {"name": next(name for name in names if name not in taken)}
+        tables.setdefault("gp" if title in processes else "event", []).append(named)
+
+    workspace.edit(change)
+
+
+def _apply_priors(tables: dict[str, Any], priors: dict[str, Any]) -> None:
+    """Give every free parameter that the set covers its prior. Fixed ones stay fixed."""
+    white = tables.setdefault("white", {})
+    owners = [(white, white_quantities(white))]
+    owners += [
+        (gp, KERNELS[gp["kind"]].quantities)
+        for gp in tables.get("gp", [])
+        if gp.get("index") != "solar_wind"
+    ]
+    for table, quantities in owners:
+        for key in (quantity.key for quantity in quantities if quantity.key in priors):
+            if not isinstance(table.get(key), float):
+                table[key] = list(priors[key])

@@ -1,0 +1,322 @@
+"""The builder's cards: one for each part of the model.
+
+Their inputs come from the registered kernels and waveforms, and are made only once asked for.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+from panel.viewable import Viewer
+
+from ptanoise_core.data.solar import missing_geometry
+from ptanoise_core.model.kernels import KERNELS
+from ptanoise_core.model.modelfile import BASIS_KEYS
+from ptanoise_core.model.parameters import ECORR, EFAC, EQUAD, N_439, N_EARTH
+from ptanoise_core.model.spec import GP, Role, role_of_index
+from ptanoise_core.model.waveforms import HEIGHT, ONSET, WAVEFORMS
+
+from .fields import Field, choice_field, flow, format_entry, prior_field, text_field, toggles
+from .theme import dot, html_pane, span
+from .workspace import Workspace
+
+OFF = "off"
+Tables = dict[str, Any]
+_INDEX_HINT = "Delays scale as (1400 MHz / ν)^χ. One number fixes χ; two give a uniform prior."
+_SETTINGS = {
+    "dt": ("dt (days)", "The spacing of the nodes."),
+    "modes": ("Modes", "The number of Fourier frequencies."),
+    "span": ("Span (days)", "The lowest frequency is 1 / span. Empty: that of the selected TOAs."),
+    "rf_edges": ("Band edges (MHz)", "TOAs outside the edges are left out of this process."),
+    "regulariser": ("Regulariser", "Adds (σ / regulariser)² to each node's variance."),
+}
+
+
+class Card(Viewer):
+    """A heading, a row of toggles, and the details behind a button."""
+
+    def __init__(self, workspace: Workspace, title: str, options: dict[str, Any], key: str) -> None:
+        super().__init__()
+        self.workspace, self.title = workspace, title
+        self.switch = Field(key, toggles(options), self.toggle, OFF)
+        self._heading = html_pane(margin=(6, 6, 0, 6), height=22)
+        self._more = pmui.Button(
+            label="Settings", variant="text", size="small", margin=0, on_click=self._fold
+        )
+        self._details = flow([], visible=False)
+        self._fields: dict[object, Field] = {}
+        self._view = pn.Column(
+            pn.Row(self._heading, self._more, sizing_mode="stretch_width"),
+            self.switch.widget,
+            self._details,
+            sizing_mode="stretch_width",
+            margin=(0, 4, 6, 4),
+            styles={"border": "1px solid #e0e5eb", "border-radius": "8px", "padding": "2px 3px"},
+            css_classes=[f"card-{title.lower().replace(' ', '-')}"] if title.isascii() else [],
+        )
+
+    def __panel__(self) -> pn.Column:
+        return self._view
+
+    def table(self, tables: Tables) -> Tables | None:
+        """This card's table, or None while it is off."""
+        raise NotImplementedError
+
+    def toggle(self, key: str, value: Any) -> None:
+        self.write(key, value)
+
+    def describe(self, table: Tables) -> tuple[Role, str]:
+        raise NotImplementedError
+
+    def fields(self, table: Tables) -> list[Field]:
+        raise NotImplementedError
+
+    def write(self, key: str, value: Any) -> None:
+        def change(tables: Tables) -> None:
+            if (table := self.table(tables)) is not None:
+                table.pop(key, None) if value is None else table.update({key: value})
+
+        self.workspace.edit(change)
+
+    def field(
+        self, key: object, make: Callable[..., Field], *arguments: Any, **options: Any
+    ) -> Field:
+        if key not in self._fields:
+            self._fields[key] = make(*arguments, write=self.write, **options)
+        return self._fields[key]
+
+    def priors(self, quantities: Any) -> list[Field]:
+        return [self.field(quantity, prior_field, quantity) for quantity in quantities]
+
+    def show(self) -> None:
+        table = self.table(self.workspace.tables)
+        role, summary = self.describe(table or {})
+        self._heading.object = f"{dot(role)}{span(self.title, 'heading')} {span(summary, 'muted')}"
+        self.switch.show(self.switched(table))
+        self._more.disabled = table is None
+        if self._details.visible:
+            fields = [] if table is None else self.fields(table)
+            for field in fields:
+                field.show(table or {})
+            if (widgets := [field.widget for field in fields]) != self._details.objects:
+                self._details.objects = widgets
+
+    def switched(self, table: Tables | None) -> Tables:
+        """What the toggles show."""
+        return table or {}
+
+    def _fold(self, _: object) -> None:
+        self._details.visible = not self._details.visible
+        self._more.label = "Hide" if self._details.visible else "Settings"
+        self.show()
+
+
+class ListedCard(Card):
+    """A card for one entry of [[gp]] or [[event]], which remembers its table while it is off."""
+
+    section: str
+    kinds: dict[str, Any]
+
+    def __init__(self, workspace: Workspace, title: str, template: Tables) -> None:
+        options = {"Off": OFF} | {each.title: kind for kind, each in self.kinds.items()}
+        super().__init__(workspace, title, options, "kind")
+        self.template, self._remembered = template, dict(template)
+
+    def table(self, tables: Tables) -> Tables | None:
+        listed = tables.get(self.section, [])
+        return next((table for table in listed if table["name"] == self.template["name"]), None)
+
+    def keys(self, kind: str) -> set[str]:
+        raise NotImplementedError
+
+    def toggle(self, key: str, value: Any) -> None:
+        def change(tables: Tables) -> None:
+            listed, table = tables.setdefault(self.section, []), self.table(tables)
+            position = len(listed) if table is None else listed.index(table)
+            if table is not None:
+                stale = self.keys(table["kind"])
+                self._remembered = {k: v for k, v in self._remembered.items() if k not in stale}
+                self._remembered |= listed.pop(position)
+            if value != OFF:
+                kept = {k: v for k, v in self._remembered.items() if k in self.keys(value)}
+                listed.insert(position, kept | {"kind": value})
+
+        self.workspace.edit(change)
+
+
+class ProcessCard(ListedCard):
+    section, kinds = "gp", KERNELS
+
+    def keys(self, kind: str) -> set[str]:
+        kernel = KERNELS[kind]
+        own = (*BASIS_KEYS[kernel.basis], *(quantity.key for quantity in kernel.quantities))
+        return {"name", "index", "backend", "band", *own}
+
+    def describe(self, table: Tables) -> tuple[Role, str]:
+        shown = table or self._remembered
+        index = shown.get("index", 0)
+        is_local = "backend" in shown or "band" in shown
+        parts = ["solar wind" if index == "solar_wind" else f"χ {format_entry(index)}"]
+        if table:
+            key = BASIS_KEYS[KERNELS[table["kind"]].basis][0]
+            size = format_entry(table.get(key, getattr(GP, key)))
+            parts.append(f"dt {size} d" if key == "dt" else f"{size} modes")
+        return "system" if is_local else role_of_index(index), ", ".join(parts)
+
+    def fields(self, table: Tables) -> list[Field]:
+        gp, pulsar = GP("", table["kind"], table.get("index", 0)), self.workspace.pulsar
+        first, *others = (
+            self.field(key, text_field, key, *_SETTINGS[key], default=_default(key))
+            for key in BASIS_KEYS[gp.kernel.basis]
+        )
+        backends = {"All": None} | {f"{name} ": name for name in pulsar.backend_names}
+        if table.get("backend") not in backends.values():
+            backends[f"{table['backend']} "] = table["backend"]
+        index_hint = f"{_INDEX_HINT} Or type solar_wind."
+        band_hint = "Low to high. Empty: every radio frequency."
+        return [
+            first,
+            self.field("index", text_field, "index", "Index χ", index_hint, default=0),
+            *self.priors(gp.quantities),
+            self.field(tuple(backends), choice_field, "backend", "Backend", backends),
+            self.field("band", text_field, "band", "Band (MHz)", band_hint),
+            *others,
+        ]
+
+
+def _default(key: str) -> Any:
+    value = getattr(GP, key)
+    return list(value) if isinstance(value, tuple) else value
+
+
+class EventCard(ListedCard):
+    section, kinds = "event", WAVEFORMS
+
+    def keys(self, kind: str) -> set[str]:
+        waveform = WAVEFORMS[kind]
+        own = (*["sign"] * waveform.signed, *(quantity.key for quantity in waveform.quantities))
+        return {"name", "index", HEIGHT.key, *own}
+
+    def describe(self, table: Tables) -> tuple[Role, str]:
+        return "event", f"χ {format_entry(table.get('index', 2))}"
+
+    def fields(self, table: Tables) -> list[Field]:
+        waveform = WAVEFORMS[table["kind"]]
+        fields = [self.field("index", text_field, "index", "Index χ", _INDEX_HINT, default=2)]
+        if waveform.signed:
+            signs = {"Negative": -1, "Positive": 1, "Either": "free"}
+            fields.append(self.field("sign", choice_field, "sign", "Sign", signs))
+        if ONSET in waveform.quantities:
+            hint = "The window of the peak, low to high. Empty: the whole span."
+            fields.append(self.field("t0", text_field, "t0", ONSET.symbol, hint))
+        return fields + self.priors(q for q in (HEIGHT, *waveform.quantities) if q is not ONSET)
+
+
+class SolarWindCard(Card):
+    _MODES = {  # noqa: RUF012
+        "fixed": {"n_earth": 6.9},
+        "free": {},
+        "bins": {"bin_days": 188.76},
+    }
+
+    def __init__(self, workspace: Workspace) -> None:
+        options = {"Off": OFF, "Fixed": "fixed", "One density": "free", "Bins": "bins"}
+        super().__init__(workspace, "Solar wind", options, "mode")
+        self._reason = html_pane(visible=False, margin=(0, 6, 4, 6))
+        self._view.append(self._reason)
+
+    def table(self, tables: Tables) -> Tables | None:
+        return tables.get("solar_wind")
+
+    def switched(self, table: Tables | None) -> Tables:
+        if table is None:
+            return {}
+        if "bin_days" in table or "edges" in table:
+            return {"mode": "bins"}
+        return {"mode": "fixed" if isinstance(table.get("n_earth"), float) else "free"}
+
+    def toggle(self, key: str, value: Any) -> None:
+        def change(tables: Tables) -> None:
+            steep = {k: v for k, v in tables.pop("solar_wind", {}).items() if k == N_439.key}
+            if value != OFF:
+                tables["solar_wind"] = self._MODES[value] | steep
+
+        self.workspace.edit(change)
+
+    def describe(self, table: Tables) -> tuple[Role, str]:
+        is_fixed = isinstance(table.get("n_earth"), float)
+        return "solar", f"{format_entry(table['n_earth'])} cm⁻³" if is_fixed else ""
+
+    def fields(self, table: Tables) -> list[Field]:
+        width_hint = "Bins count from MJD 53215, so that pulsars share them."
+        steep_hint = "Adds a term falling as r^−4.39; the paper's prior is -4 to -2. Empty: none."
+        return [
+            *self.priors([N_EARTH]),
+            self.field("steep", text_field, N_439.key, N_439.symbol, steep_hint),
+            self.field("bin_days", text_field, "bin_days", "Bin width (days)", width_hint),
+            self.field("edges", text_field, "edges", "Bin edges (MJD)", "In place of a width."),
+        ]
+
+    def show(self) -> None:
+        super().show()
+        reason = missing_geometry(self.workspace.pulsar)
+        self._reason.param.update(object=span(reason or "", "muted"), visible=bool(reason))
+        self.switch.widget.disabled = bool(reason) and self.table(self.workspace.tables) is None
+
+
+class WhiteCard(Card):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "White noise", {"With ECORR": True, "No ECORR": False}, "ecorr")
+        self.switch.default = True
+
+    def table(self, tables: Tables) -> Tables:
+        return tables.setdefault("white", {})
+
+    def write(self, key: str, value: Any) -> None:
+        def change(tables: Tables) -> None:
+            table = self.table(tables)
+            table.pop(key, None) if value is None else table.update({key: value})
+            for quantity in {EQUAD, ECORR} - set(white_quantities(table)):
+                table.pop(quantity.key, None)
+
+        self.workspace.edit(change)
+
+    def describe(self, table: Tables) -> tuple[Role, str]:
+        return "white", f"{len(self.workspace.pulsar.backend_names)} backends"
+
+    def fields(self, table: Tables) -> list[Field]:
+        forms = {"tempo2": "t2", "TempoNest": "tn", "None": "none"}
+        form = self.field("equad", choice_field, "equad", "EQUAD form", forms)
+        return [form, *self.priors(white_quantities(table))]
+
+
+def white_quantities(table: Tables) -> list:
+    return [EFAC, *[EQUAD] * (table.get("equad") != "none"), *[ECORR] * table.get("ecorr", True)]
+
+
+class TimingCard(Card):
+    def __init__(self, workspace: Workspace) -> None:
+        options = {"Replace": "replace", "Keep": "keep", "New windows": 6.5}
+        super().__init__(workspace, "DMX", options, "dmx")
+
+    def table(self, tables: Tables) -> Tables:
+        return tables
+
+    def switched(self, table: Tables | None) -> Tables:
+        choice = (table or {}).get("dmx", "replace")
+        return {"dmx": choice if choice in ("replace", "keep") else 6.5}
+
+    def describe(self, table: Tables) -> tuple[Role, str]:
+        width = table.get("dmx")
+        if isinstance(width, float):
+            return "white", f"{format_entry(width)} d"
+        return "white", f"{len(self.workspace.pulsar.dmx) or 'no'} released values"
+
+    def fields(self, table: Tables) -> list[Field]:
+        terms = {"DM, DM1, DM2": 3, "DM1, DM2": 2}
+        hint = "replace, keep, or the width in days of new windows."
+        return [
+            self.field("dmx", text_field, "dmx", "DMX", hint, default="replace"),
+            self.field("dm_terms", choice_field, "dm_terms", "Replaced by", terms),
+        ]

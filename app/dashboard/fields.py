@@ -1,0 +1,96 @@
+"""Inputs that each edit one key of the model."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from ptanoise_core.model.parameters import Quantity
+
+Write = Callable[[str, Any], None]
+"""Sets a key of a table; None removes it."""
+
+
+def parse_entry(text: str) -> Any:
+    """Nothing, a number, a list of numbers such as "−8 to −5", or else the text as it is."""
+    words = [word for word in re.split(r"\s+to\s+|[\s,;\[\]()]+", text.replace("−", "-")) if word]
+    try:
+        numbers = [float(word) for word in words]
+    except ValueError:
+        return text.strip()
+    return numbers if len(numbers) > 1 else next(iter(numbers), None)
+
+
+def format_entry(value: Any) -> str:
+    if isinstance(value, list):
+        return (" to " if len(value) == 2 else ", ").join(map(format_entry, value))
+    return "" if value is None else value if isinstance(value, str) else f"{value:.10g}"
+
+
+class Field:
+    """Shows a key's value, and writes back only what the user changed."""
+
+    def __init__(
+        self,
+        key: str,
+        widget: pn.widgets.WidgetBase,
+        write: Write,
+        default: Any = None,
+        is_text: bool = False,
+    ) -> None:
+        self.key, self.widget, self.default = key, widget, default
+        self._write, self._is_text, self._shown = write, is_text, widget.value
+        widget.param.watch(self._changed, "value")
+
+    def show(self, table: dict[str, Any]) -> None:
+        value = table.get(self.key, self.default)
+        self._shown = format_entry(value) if self._is_text else value
+        self.widget.value = self._shown
+
+    def _changed(self, event: Any) -> None:
+        if event.new != self._shown:
+            self._shown = event.new
+            self._write(self.key, parse_entry(event.new) if self._is_text else event.new)
+
+
+def text_field(key: str, label: str, hint: str, write: Write, default: Any = None) -> Field:
+    widget = pmui.TextInput(label=label, description=hint, size="small", width=156, margin=(7, 4))
+    return Field(key, widget, write, default, is_text=True)
+
+
+def prior_field(quantity: Quantity, write: Write) -> Field:
+    hint = f"{quantity.meaning}. One number fixes it; two give a uniform prior."
+    default = [quantity.default.low, quantity.default.high]
+    return text_field(quantity.key, quantity.symbol, hint, write, default)
+
+
+def choice_field(key: str, label: str, options: dict[str, Any], write: Write) -> Field:
+    widget = pmui.Select(label=label, options=options, size="small", width=156, margin=(7, 4))
+    return Field(key, widget, write, next(iter(options.values())))
+
+
+def toggles(options: dict[str, Any]) -> pmui.RadioButtonGroup:
+    """One click to any option, wrapping onto as many lines as they need."""
+    button = {"flex": "1 1 auto", "padding": "2px 7px", "margin": 0, "border": "1px solid #d5dbe2"}
+    return pmui.RadioButtonGroup(
+        options=options,
+        size="small",
+        sizing_mode="stretch_width",
+        margin=(2, 4, 4, 4),
+        sx={
+            "flexWrap": "wrap",
+            "gap": "3px",
+            "&& .MuiToggleButtonGroup-grouped": button | {"borderRadius": "4px"},
+        },
+    )
+
+
+def small_button(label: str, action: Callable[[], object], **options: Any) -> pmui.Button:
+    options = {"variant": "text", "size": "small", "margin": (0, 2), **options}
+    return pmui.Button(label=label, on_click=lambda _: action(), **options)
+
+
+def flow(widgets: Iterable[Any], **options: Any) -> pn.FlexBox:
+    return pn.FlexBox(*widgets, sizing_mode="stretch_width", margin=0, **options)

@@ -1,0 +1,125 @@
+"""Marginals, the corner plot and traces, laid out on sheets."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ptanoise_core.analysis.marginals import credible_regions, marginal, plot_range
+from ptanoise_core.inference.diagnostics import Estimate
+from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.units import Floats
+
+from ..wording import decimals
+from .grid_plots import Cell, Sheet, share
+from .theme import CHAIN_COLOURS, FAINT, INK
+
+TRACE_POINTS = 250
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One parameter's draws as (chain, draw). `estimate` is given only for a converged run."""
+
+    owner: str
+    symbol: str
+    colour: str
+    draws: Floats
+    prior: Uniform
+    truth: float | None = None
+    estimate: Estimate | None = None
+
+    def shown(self, whole_prior: bool = False) -> Uniform:
+        return self.prior if whole_prior else plot_range(self.draws, self.prior, self.truth)
+
+
+def _histogram(cell: Cell, series: Series, shown: Uniform) -> None:
+    found = marginal(series.draws, series.prior, shown)
+    peak = 1.08 * max(found.density.max(), found.prior_density)
+    cell.bars(share(shown, found.edges), found.density / peak, series.colour)
+    cell.line([0, 1], [found.prior_density / peak] * 2, INK, dash="dotted")
+    for edge, bound in ((0, series.prior.low), (1, series.prior.high)):
+        if (shown.low, shown.high)[edge] == bound:
+            cell.line([edge] * 2, [0, 1], FAINT, width=2.5)
+    _mark_truth(cell, series, shown, is_vertical=True)
+
+
+def _mark_truth(cell: Cell, series: Series, shown: Uniform, is_vertical: bool) -> None:
+    if series.truth is not None and shown.low <= series.truth <= shown.high:
+        at, across = [share(shown, series.truth)] * 2, [0, 1]
+        cell.line(*((at, across) if is_vertical else (across, at)), INK, width=1.3, dash="dashed")
+
+
+def marginals_sheet(parameters: list[Series], whole_prior: bool, columns: int = 4) -> Sheet:
+    pitch = 140
+    sheet = Sheet(pitch * math.ceil(len(parameters) / columns) + 10)
+    for number, series in enumerate(parameters):
+        row, place = divmod(number, columns)
+        cell = Cell(sheet, (place + 0.06) / columns, 0.86 / columns, row * pitch + 40, 80)
+        shown = series.shown(whole_prior)
+        _histogram(cell, series, shown)
+        cell.x_ticks(shown)
+        value = ""
+        if (found := series.estimate) is not None:
+            digits = decimals(found.q16, found.q84)
+            above, below = found.q84 - found.median, found.q16 - found.median
+            value = f" = {found.median:.{digits}f} ({above:+.{digits}f}, {below:+.{digits}f})"
+        cell.heading(series.owner, rise=18, colour=FAINT, size=11)
+        cell.heading(series.symbol + value.replace("-", "−"))
+    return sheet
+
+
+def corner_sheet(parameters: list[Series]) -> Sheet:
+    count, ranges = len(parameters), [series.shown() for series in parameters]
+    pitch, across = min(220, 760 // max(count, 1)), min(0.22, 0.88 / max(count, 1))
+    sheet = Sheet(count * pitch + 64)
+    for row, (upward, y_range) in enumerate(zip(parameters, ranges, strict=True)):
+        for place, (series, x_range) in enumerate(zip(parameters[: row + 1], ranges, strict=False)):
+            cell = Cell(sheet, 0.095 + place * across, across - 0.005, row * pitch + 6, pitch - 5)
+            if place == row:
+                _histogram(cell, series, x_range)
+            else:
+                colour = series.colour if series.colour == upward.colour else FAINT
+                regions = credible_regions(series.draws, upward.draws, (x_range, y_range))
+                for polygons, alpha in zip(regions, (0.28, 0.65), strict=True):
+                    cell.region(polygons, colour, alpha)
+                _mark_truth(cell, series, x_range, is_vertical=True)
+                _mark_truth(cell, upward, y_range, is_vertical=False)
+            if place == 0 and row > 0:
+                cell.y_ticks(y_range)
+                name = f"{upward.owner}\n{upward.symbol}"
+                sheet.label(
+                    0.03, cell.y(0.5), name, "center middle", size=11, angle=math.pi / 2, colour=INK
+                )
+            if row == count - 1:
+                cell.x_ticks(x_range, 3)
+                sheet.label(
+                    cell.x(0.5),
+                    cell.y(0) + 21,
+                    f"{series.owner}\n{series.symbol}",
+                    size=11,
+                    colour=INK,
+                )
+    return sheet
+
+
+def traces_sheet(parameters: list[Series], columns: int = 2) -> Sheet:
+    pitch = 126
+    sheet = Sheet(pitch * math.ceil(len(parameters) / columns) + 22)
+    for number, series in enumerate(parameters):
+        row, place = divmod(number, columns)
+        cell = Cell(sheet, (place + 0.11) / columns, 0.86 / columns, row * pitch + 22, 82)
+        length, shown = series.draws.shape[1], series.shown()
+        sweeps = np.arange(0, length, math.ceil(length / TRACE_POINTS))
+        for chain, draws in enumerate(series.draws):
+            heights = np.clip(share(shown, draws[sweeps]), 0, 1)
+            cell.line(
+                sweeps / length, heights, CHAIN_COLOURS[chain % len(CHAIN_COLOURS)] + "b0", 0.8
+            )
+        _mark_truth(cell, series, shown, is_vertical=False)
+        cell.heading(f"{series.owner} {series.symbol}".strip())
+        cell.x_ticks(Uniform(0, length), 6)
+        cell.y_ticks(shown)
+        if number >= len(parameters) - columns:
+            sheet.label(cell.x(0.5), cell.y(0) + 19, "Sweep", size=11)
+    return sheet

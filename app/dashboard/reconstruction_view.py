@@ -1,0 +1,175 @@
+"""The Reconstruction tab."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+from bokeh.events import Tap
+from bokeh.layouts import column
+from bokeh.models import BoxAnnotation, Range1d
+
+from ptanoise_core.analysis.draws import conditional_draws, preview_draws, stored_draws
+from ptanoise_core.analysis.reconstruction import Curve, Reconstruction, reconstruct
+from ptanoise_core.analysis.residuals import Residuals, post_fit_residuals
+from ptanoise_core.data.timing import prepare_timing
+from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.waveforms import ONSET, WAVEFORMS
+
+from .builder import add_component
+from .hand_set import HandSet
+from .theme import COLOURS, html_pane, span
+from .time_plots import BandPanel, PointsPanel, add_year_axis, set_limits
+from .view import View
+from .workspace import Workspace
+
+EVENT_WINDOW_DAYS = 30
+_NO_EVENT = "Nothing"
+
+
+@dataclass(frozen=True)
+class Scene:
+    caption: str
+    residuals: Residuals
+    bound: BoundModel | None = None
+    fit: Reconstruction | None = None
+    medians: dict[str, float] | None = None
+
+
+class ReconstructionView(View):
+    title, watched = "Reconstruction", ("pulsar", "bound", "run", "status", "hand_values")
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._scene: Scene | None = None
+        self._time, self._span = Range1d(name="time"), (0.0, 0.0)
+        self._residuals = PointsPanel(self._time, "residuals", 150, has_errors=True)
+        self._whitened = PointsPanel(self._time, "whitened", 100, has_errors=False)
+        self._dm = BandPanel(self._time, "dm", 150)
+        self._panels: list[BandPanel] = []
+        self._windows: list[BoxAnnotation] = []
+        add_year_axis(self._residuals.plot)
+        self._whitened.plot.xaxis.axis_label = "MJD"
+        for panel in (self._residuals, self._dm, self._whitened):
+            panel.plot.on_event(Tap, self._place_event)
+        self._stack = column(
+            self._residuals.plot, self._dm.plot, self._whitened.plot, sizing_mode="stretch_width"
+        )
+        self._caption = html_pane(height=36, margin=(10, 10, 0, 10), css_classes=["caption"])
+        self._all_toas = pmui.Switch(label="All TOAs", size="small", margin=(8, 6), width=110)
+        self._all_toas.param.watch(lambda _: self._scene and self.draw(self._scene), "value")
+        events = [_NO_EVENT, *(w.title for w in WAVEFORMS.values() if ONSET in w.quantities)]
+        self._click = pmui.Select(
+            label="A click adds", options=events, size="small", width=120, margin=6
+        )
+        hand_set = HandSet(workspace)
+        self.layout.objects = [
+            pn.Row(
+                self._caption,
+                self._all_toas,
+                hand_set.switch,
+                self._click,
+                sizing_mode="stretch_width",
+            ),
+            hand_set,
+            pn.pane.Bokeh(self._stack, sizing_mode="stretch_width", margin=(0, 6)),
+        ]
+
+    def subject(self) -> tuple:
+        workspace = self.workspace
+        run = workspace.run if workspace.status and workspace.status.rounds else None
+        return workspace.pulsar, workspace.bound, run, workspace.hand_values
+
+    def compute(self, subject: tuple) -> Scene:
+        pulsar, bound, run, by_hand = subject
+        if bound is None:
+            residuals = post_fit_residuals(pulsar, prepare_timing(pulsar, "keep"))
+            return Scene("The file's own residuals, until the model is valid.", residuals)
+        if by_hand is not None:
+            draws, ln_l = conditional_draws(bound, bound.starting_values(by_hand))
+            caption = f"Hand-set values, ln L = {ln_l:.2f}."
+        elif run is not None:
+            status = run.status()
+            draws = stored_draws(bound, run.rounds())
+            caption = "Converged posterior." if status.converged else "Live draws, not converged."
+            caption = caption if status.state in ("running", "converged") else "Not converged."
+        else:
+            draws = preview_draws(bound, dict(self.workspace.known))
+            caption = "Preview from a few sweeps, not converged."
+        fit = reconstruct(bound, draws)
+        names = (parameter.name for parameter in bound.parameters)
+        medians = dict(zip(names, np.median(draws.values, axis=0).tolist(), strict=True))
+        caption += " Medians with 68% and 95% bands" + (
+            "; dashed: the injected truth." if pulsar.truth else "."
+        )
+        return Scene(caption, fit.residuals, bound, fit, medians)
+
+    def draw(self, scene: Scene) -> None:
+        self._scene, fit = scene, scene.fit
+        self.workspace.known |= scene.medians or {}
+        self._caption.object = span(scene.caption, "muted")
+        points, how = ("toas", "all TOAs") if self._all_toas.value else ("epochs", "epoch averages")
+        self._show_span(scene.residuals)
+        self._residuals.show(
+            getattr(scene.residuals, points), f"Post-fit residuals ({how})", "Residual (µs)"
+        )
+        self._whitened.plot.visible = fit is not None
+        self._dm.plot.visible = fit is not None and fit.dm is not None
+        curves = []
+        if fit is not None:
+            self._whitened.show(
+                getattr(fit.whitened, points), f"Whitened residuals ({how})", "Residual (σ)"
+            )
+            if fit.dm is not None:
+                title = "DM, mean removed" + ("; points: released DMX" if len(fit.dmx[0]) else "")
+                self._dm.show(fit.dm, title, "ΔDM (pc cm⁻³)", fit.dmx)
+            curves = [(curve, _title(curve, scene.bound), "Delay (µs)") for curve in fit.components]
+            if fit.density is not None and fit.elongation is not None:
+                curves.append((fit.density, "Solar-wind density at 1 AU", "n_E (cm⁻³)"))
+                curves.append((fit.elongation, "Solar elongation", "Angle (°)"))
+        while len(self._panels) < len(curves):
+            self._panels.append(BandPanel(self._time, f"component-{len(self._panels)}", 100))
+            self._panels[-1].plot.on_event(Tap, self._place_event)
+        for number, panel in enumerate(self._panels):
+            panel.plot.visible = number < len(curves)
+            if number < len(curves):
+                panel.show(*curves[number])
+        stacked = [
+            panel.plot for panel in (self._residuals, self._dm, *self._panels, self._whitened)
+        ]
+        if stacked != self._stack.children:
+            self._stack.children = stacked
+        self._show_windows(scene.bound)
+
+    def _show_span(self, residuals: Residuals) -> None:
+        first, last = float(residuals.toas.mjd.min()), float(residuals.toas.mjd.max())
+        if (first, last) != self._span:
+            self._span, room = (first, last), 0.015 * (last - first)
+            set_limits(self._time, first - room, last + room)
+
+    def _show_windows(self, bound: BoundModel | None) -> None:
+        priors = [event.priors.get(ONSET.key) for event in bound.model.events] if bound else []
+        windows = [prior for prior in priors if isinstance(prior, Uniform)]
+        while len(self._windows) < len(windows):
+            self._windows.append(
+                BoxAnnotation(fill_color=COLOURS["event"], fill_alpha=0.2, line_alpha=0)
+            )
+            self._residuals.plot.add_layout(self._windows[-1])
+        for number, shade in enumerate(self._windows):
+            shade.visible = number < len(windows)
+            if number < len(windows):
+                shade.update(left=windows[number].low, right=windows[number].high)
+
+    def _place_event(self, event: Any) -> None:
+        if self._click.value != _NO_EVENT:
+            window = [float(round(event.x) + side * EVENT_WINDOW_DAYS) for side in (-1, 1)]
+            title, self._click.value = self._click.value, _NO_EVENT
+            add_component(self.workspace, title, t0=window)
+
+
+def _title(curve: Curve, bound: BoundModel | None) -> str:
+    kinds = {gp.name: gp.kernel.title for gp in bound.model.gps} if bound else {}
+    parts = [kinds.get(curve.name), "at 1400 MHz" * (curve.role != "achromatic"), curve.note]
+    return f"{curve.name}: {', '.join(filter(None, parts))}"

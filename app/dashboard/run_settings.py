@@ -1,0 +1,110 @@
+"""The sidebar's last part: fixed parameters, the ESS target and the seed."""
+
+import re
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+import tomli_w
+from panel.viewable import Viewer
+
+from ptanoise_core.errors import InputError
+from ptanoise_core.interop.noise_dictionary import parse_noise
+from ptanoise_core.model.modelfile import parse_model
+
+from .fields import flow, small_button
+from .theme import html_pane, span
+from .workspace import Workspace
+
+MAX_UPLOAD_BYTES = 2_000_000
+
+
+class RunSettings(Viewer):
+    """Folded away, and built when first opened, to keep the first screen quick."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._body = pn.Column(visible=False, sizing_mode="stretch_width")
+        self._used = html_pane(margin=(0, 6))
+        opener = small_button("Fixed parameters, ESS and seed", self._fold, icon="tune", margin=4)
+        self._view = pn.Column(opener, self._used, self._body, sizing_mode="stretch_width")
+        workspace.param.watch(self._show, ["tables", "fixed", "pulsar"])
+        self._show()
+
+    def __panel__(self) -> pn.Column:
+        return self._view
+
+    def _fold(self) -> None:
+        if not self._body.objects:
+            self._body.objects = self._inputs()
+            self._show()
+        self._body.visible = not self._body.visible
+
+    def _inputs(self) -> list[Any]:
+        workspace, box = self.workspace, {"size": "small", "width": 160, "margin": (8, 4)}
+        ess = pmui.IntInput(label="ESS target", value=workspace.ess, start=20, step=100, **box)
+        ess.param.watch(
+            lambda event: workspace.param.update(ess=event.new or workspace.ess), "value"
+        )
+        seed = pmui.TextInput(label="Seed", description="Empty: random, and recorded.", **box)
+        seed.param.watch(self._set_seed, "value")
+        self._text = pmui.TextAreaInput(
+            label="Fixed, one name = value to a line",
+            rows=3,
+            sizing_mode="stretch_width",
+            margin=(8, 4),
+        )
+        self._text.param.watch(self._set_fixed, "value")
+        style = {"size": "small", "variant": "outlined", "margin": 4}
+        upload = pmui.FileInput(
+            label="Noise dictionary", accept=".json", max_file_size=MAX_UPLOAD_BYTES, **style
+        )
+        upload.param.watch(self._load_noise, "value", onlychanged=False)
+        self._released = small_button("Released white noise", self._use_released, **style)
+        clear = small_button("Free them", lambda: workspace.set_noise(None), margin=4)
+        return [flow([ess, seed]), self._text, flow([upload, self._released, clear])]
+
+    def _set_seed(self, event: Any) -> None:
+        text = event.new.strip()
+        if not re.fullmatch(r"[0-9]{0,15}", text):
+            self.workspace.error = f"The seed '{text}' is not a whole number of up to 15 digits."
+        else:
+            self.workspace.param.update(seed=int(text) if text else None, error="")
+
+    def _set_fixed(self, event: Any) -> None:
+        # Pulsar names hold a +, which TOML allows only in quotes.
+        quoted = re.sub(r'(?m)^\s*([^"\s=#]+)\s*=', r'"\1" =', event.new.replace("−", "-"))
+        try:
+            fixed = dict(parse_model(f"[fixed]\n{quoted}").fixed)
+        except InputError as error:
+            self.workspace.report(error)
+            return
+        if fixed != self.workspace.tables.get("fixed", {}):
+            self.workspace.edit(lambda tables: tables.update(fixed=fixed))
+
+    def _load_noise(self, event: Any) -> None:
+        try:
+            if event.new is not None:
+                self.workspace.set_noise(parse_noise(event.new, "The noise dictionary"))
+        except InputError as error:
+            self.workspace.report(error)
+
+    def _use_released(self) -> None:
+        self.workspace.set_noise(self._released_white())
+
+    def _released_white(self) -> dict[str, float]:
+        noise = self.workspace.pulsar.noise
+        return {name: noise[name] for name in noise if name.endswith(("efac", "equad", "ecorr"))}
+
+    def _show(self, *_: object) -> None:
+        match, listed = self.workspace.fixed, self.workspace.tables.get("fixed", {})
+        parts = [f"{len(listed)} parameters are fixed by name."] if listed else []
+        if match:
+            parts.append(f"The noise dictionary fixes {len(match['used'])} parameters.")
+            parts += [f"Not used: {', '.join(match['unused'][:8])}."] if match["unused"] else []
+            parts += match["notes"][:2]
+        self._used.object = span(" ".join(parts), "muted")
+        if self._body.objects:
+            self._text.value = tomli_w.dumps(listed)
+            self._released.disabled = not self._released_white()

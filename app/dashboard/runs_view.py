@@ -1,0 +1,129 @@
+"""The Runs tab."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import panel as pn
+
+from ptanoise_core.errors import InputError
+from ptanoise_core.jobs.store import Run
+from ptanoise_core.model.modelfile import model_to_toml
+
+from ..wording import list_entry
+from .enterprise_actions import EnterpriseActions
+from .fields import small_button
+from .theme import box, html_pane
+from .view import View
+from .workspace import Workspace
+
+_COLUMNS = {
+    "run": "Run",
+    "pulsar": "Pulsar",
+    "model": "Model",
+    "state": "State",
+    "detail": "Progress",
+}
+RESUME_LABELS = {"converged": "Double the ESS", "unconverged": "Extend"}
+
+
+class RunsView(View):
+    title, watched = "Runs", ("run",)
+
+    def __init__(self, workspace: Workspace, show_results: Callable[[], None]) -> None:
+        super().__init__(workspace)
+        self._show_results, self._selected = show_results, ""
+        self._entries: list[dict[str, Any]] = []
+        self._table = pn.widgets.Tabulator(
+            pd.DataFrame(columns=list(_COLUMNS)),
+            titles=_COLUMNS,
+            widths={"run": 180, "state": 110, "pulsar": 130},
+            layout="fit_columns",
+            disabled=True,
+            show_index=False,
+            selectable=1,
+            pagination="local",
+            page_size=10,
+            sizing_mode="stretch_width",
+            stylesheets=[".tabulator { font-size: 13px; }"],
+        )
+        self._table.param.watch(self._select, "selection")
+        style = {"variant": "outlined", "margin": (8, 4)}
+        self._open = small_button("Open", self._open_run, variant="contained", margin=(8, 4, 8, 10))
+        self._cancel = small_button("Cancel", lambda: self._act(Run.cancel), **style)
+        self._resume = small_button("Resume", lambda: self._act(workspace.resume), **style)
+        self._delete = small_button("Delete", self._delete_run, color="error", **style)
+        self._enterprise = EnterpriseActions(workspace)
+        buttons = (self._open, self._cancel, self._resume, self._delete)
+        self._details = pn.pane.Str(sizing_mode="stretch_width", margin=(4, 10))
+        self._chosen = pn.Column(
+            pn.Row(*buttons),
+            self._enterprise,
+            self._details,
+            visible=False,
+            sizing_mode="stretch_width",
+        )
+        self._empty = html_pane(box("No runs yet. Press Run to start one.", "empty"))
+        self.layout.objects = [self._empty, self._table, self._chosen]
+
+    def subject(self) -> tuple:
+        # A run whose process dies reports nothing, so the list is also read every few seconds.
+        return self.workspace.services.store.revision(), time.monotonic() // 5
+
+    def compute(self, subject: tuple) -> list[dict[str, Any]]:
+        return [list_entry(run) for run in self.workspace.services.store.runs()]
+
+    def draw(self, entries: list[dict[str, Any]]) -> None:
+        ids = [entry["run"] for entry in entries]
+        current = self.workspace.run.id if self.workspace.run else next(iter(ids), "")
+        selected = self._selected if self._selected in ids else current
+        self._empty.visible, self._table.visible = not entries, bool(entries)
+        if entries != self._entries:
+            self._entries = entries
+            self._table.value = pd.DataFrame(entries, columns=list(_COLUMNS))
+        self._table.selection = [ids.index(selected)] if selected in ids else []
+        self._select()
+
+    def _select(self, *_: object) -> None:
+        rows = [row for row in self._table.selection if row < len(self._entries)]
+        self._chosen.visible = bool(rows)
+        if not rows:
+            return
+        entry = self._entries[rows[0]]
+        state = entry["state"]
+        self._open.disabled = state == "damaged"
+        self._cancel.disabled, self._delete.disabled = state != "running", state == "running"
+        self._resume.param.update(
+            label=RESUME_LABELS.get(state, "Resume"), disabled=state in ("running", "damaged")
+        )
+        if entry["run"] != self._selected:
+            self._selected, self._delete.label = entry["run"], "Delete"
+            self._details.object = entry["detail"]
+            if state != "damaged":
+                self._act(self._describe)
+        self._enterprise.follow(self._selected if state != "damaged" else "")
+
+    def _describe(self, run: Run) -> None:
+        versions = ", ".join(f"{name} {number}" for name, number in run.record["versions"].items())
+        facts = f"Seed {run.settings.seed}, ESS target {run.settings.ess}\n{versions}"
+        self._details.object = f"{facts}\n\n{model_to_toml(run.model)}"
+
+    def _act(self, action: Callable[[Run], object]) -> None:
+        try:
+            action(self.workspace.services.store.open(self._selected))
+        except (InputError, OSError) as error:
+            self.workspace.report(error)
+
+    def _open_run(self) -> None:
+        self.workspace.open_run(self._selected)
+        self._show_results()
+
+    def _delete_run(self) -> None:
+        if self._delete.label == "Delete":
+            self._delete.label = "Delete its draws for good"
+            return
+        self._act(self.workspace.services.store.delete)
+        if self.workspace.run and self.workspace.run.id == self._selected:
+            self.workspace.set_tables(self.workspace.tables)
+        self.refresh()

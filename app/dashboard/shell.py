@@ -1,0 +1,101 @@
+"""One browser tab's page."""
+
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from .banner import Banner
+from .builder import Builder
+from .posteriors_view import PosteriorsView
+from .reconstruction_view import ReconstructionView
+from .runs_view import RunsView
+from .theme import ASSETS, MATERIAL, html_pane, span
+from .view import View
+from .workspace import Services, Workspace
+
+POLL_MILLISECONDS = 300
+
+
+class Shell:
+    def __init__(self, services: Services) -> None:
+        workspace = self.workspace = Workspace(services)
+        if asked := pn.state.session_args.get("run"):
+            workspace.open_run(asked[0].decode(errors="replace"))
+        if workspace.pulsar is None:
+            workspace.open_first_readable()
+
+        self._picker = pmui.Select(
+            options=list(workspace.sources),
+            value=workspace.source,
+            searchable=len(workspace.sources) > 12,
+            size="small",
+            width=330,
+            margin=(6, 20),
+            css_classes=["picker"],
+        )
+        self._picker.param.watch(self._pick, "value")
+        self._jobs = html_pane(align="center", styles={"text-align": "right", "color": "white"})
+        self._makers = {
+            ReconstructionView.title: lambda: ReconstructionView(workspace),
+            PosteriorsView.title: lambda: PosteriorsView(workspace),
+            RunsView.title: lambda: RunsView(workspace, lambda: self._tabs.param.update(active=0)),
+        }
+        self._views: dict[int, View] = {}
+        self._tabs = pmui.Tabs(
+            *((title, pn.Column(sizing_mode="stretch_width")) for title in self._makers),
+            sizing_mode="stretch_width",
+            color="secondary",
+        )
+        self._tabs.param.watch(self._activate, "active")
+        self._activate()
+        logo = Path(str(ASSETS / "logo.svg"))
+        self.page = pmui.Page(
+            title="ptanoise",
+            logo=logo,
+            favicon=logo,
+            header=[self._picker, self._jobs],
+            sidebar=[Builder(workspace)],
+            sidebar_width=372,
+            main=[
+                pn.Column(Banner(workspace), self._tabs, sizing_mode="stretch_width", margin=(4, 8))
+            ],
+            theme_config=MATERIAL,
+            theme_toggle=False,
+            dark_theme=False,
+            busy_indicator=None,
+        )
+        workspace.param.watch(self._show_source, ["source", "sources"])
+        workspace.param.watch(self._remember_run, "run")
+        pn.state.add_periodic_callback(self._poll, POLL_MILLISECONDS)
+
+    def _pick(self, event: Any) -> None:
+        if event.new != self.workspace.source:
+            self.workspace.pick(event.new)
+
+    def _show_source(self, *_: object) -> None:
+        self._picker.param.update(options=list(self.workspace.sources), value=self.workspace.source)
+
+    def _remember_run(self, event: Any) -> None:
+        """A reload then returns to the run."""
+        if pn.state.location is not None:
+            pn.state.location.search = f"?run={event.new.id}" if event.new else ""
+
+    def _activate(self, *_: object) -> None:
+        """Views are built when first opened."""
+        active = self._tabs.active
+        if active not in self._views:
+            self._views[active] = list(self._makers.values())[active]()
+            self._tabs[active].objects = [self._views[active]]
+        for number, view in self._views.items():
+            view.is_active = number == active
+        self._views[active].refresh()
+
+    def _poll(self) -> None:
+        self.workspace.poll()
+        self._views[self._tabs.active].refresh()
+        count = self.workspace.services.coordinator.running
+        self._jobs.object = span(
+            f"{count} {'run' if count == 1 else 'runs'} sampling" if count else ""
+        )

@@ -1,0 +1,214 @@
+"""What one browser tab is looking at. Views watch it; they never talk to each other."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import param
+
+from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.data.timing import NoDmxValuesError
+from ptanoise_core.errors import InputError
+from ptanoise_core.jobs.coordinator import Coordinator
+from ptanoise_core.jobs.records import DEFAULT_ESS
+from ptanoise_core.jobs.store import Run, RunStore
+from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
+from ptanoise_core.model.spec import Model
+
+from .. import api
+from ..presets import presets_for
+from . import catalog
+from .background import Latest
+
+
+@dataclass(frozen=True)
+class Services:
+    """What all tabs share."""
+
+    folders: Sequence[Path]
+    store: RunStore
+    coordinator: Coordinator
+
+
+class Workspace(param.Parameterized):
+    sources = param.Dict(doc="Pulsar loaders by label.")
+    source = param.String(doc="The label of the loaded pulsar.")
+    pulsar = param.Parameter()
+    presets = param.Dict(default={})
+    tables = param.Dict(default={}, doc="The model as the builder has it, valid or not.")
+    noise = param.Dict(default=None, doc="A noise dictionary that fixes parameters.")
+    bound = param.Parameter(doc="The model on the pulsar; None while the model is invalid.")
+    fixed = param.Dict(default=None, doc="What was used of the noise dictionary.")
+    hand_values = param.Dict(default=None, doc="Values by name, in hand-set mode.")
+    run = param.Parameter(doc="The run on show; None for a preview.")
+    status = param.Parameter()
+    error = param.String()
+    notice = param.String()
+    offers_keep_dmx = param.Boolean()
+    ess = param.Integer(DEFAULT_ESS)
+    seed = param.Integer(default=None)
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(sources=catalog.scan(services.folders))
+        self.services = services
+        self.known: dict[str, float] = {}
+        """The values last drawn, by name. Previews start from them."""
+        self._binding, self._loading = Latest(self._reject_model), Latest(self._reject_pulsar)
+
+    def report(self, error: Exception) -> None:
+        self.error = str(error)
+
+    def open_first_readable(self) -> None:
+        failures = []
+        for label in self.sources:
+            self.pick(label)
+            if self.pulsar is not None:
+                break
+            failures.append(self.error)
+        self.error = " ".join([*failures[:3], self.error]).strip()
+
+    def pick(self, label: str) -> None:
+        """Load a pulsar. An edited model stays; a preset gives way to the pulsar's own."""
+
+        def load() -> tuple[Pulsar, dict]:
+            pulsar = self.sources[label]()
+            return pulsar, presets_for(pulsar)
+
+        def show(loaded: tuple[Pulsar, dict]) -> None:
+            pulsar, presets = loaded
+            label_now = self.tables.get("label")
+            is_edited = bool(self.tables) and label_now not in self.presets
+            keeps_label = label_now in presets and pulsar.truth is None
+            preset = presets[label_now] if keeps_label else next(iter(presets.values()))
+            self.known = dict(pulsar.noise)
+            with param.parameterized.batch_call_watchers(self):
+                self.param.update(source=label, pulsar=pulsar, presets=presets, noise=None)
+                self.param.update(bound=None, hand_values=None)
+                if is_edited:
+                    self.set_tables({key: v for key, v in self.tables.items() if key != "fixed"})
+                else:
+                    self.set_model(preset.model, preset.note)
+
+        self._loading.submit(load, show)
+
+    def add_pulsar(self, pulsar: Pulsar, label: str) -> str:
+        """Offer a pulsar in this tab's picker."""
+        label = catalog.unused_label(label, self.sources)
+        self.sources = {**self.sources, label: lambda: pulsar}
+        return label
+
+    def set_model(self, model: Model, notice: str = "") -> None:
+        self.set_tables(model_to_dict(model), notice)
+
+    def edit(self, change: Callable[[dict[str, Any]], object]) -> None:
+        """Change a copy of the tables. The label goes, since it named the model as it was."""
+        tables = copy.deepcopy(self.tables)
+        change(tables)
+        if tables != self.tables:
+            tables.pop("label", None)
+            self.set_tables(tables)
+
+    def set_noise(self, noise: dict[str, Any] | None) -> None:
+        self.noise = noise
+        self.set_tables(self.tables)
+
+    def set_tables(self, tables: dict[str, Any], notice: str = "") -> None:
+        self.param.update(tables=tables, run=None, status=None)
+        pulsar, noise = self.pulsar, self.noise
+
+        def bind() -> tuple[BoundModel, dict[str, Any] | None, str]:
+            model = model_from_dict(tables)
+            # Switching a component off must not be blocked by its fixed values.
+            unfixed = BoundModel(pulsar, replace(model, fixed={}))
+            absent = [name for name in model.fixed if unfixed.slot(name) is None]
+            present = {name: v for name, v in model.fixed.items() if name not in absent}
+            ignored = f"Fixed, but not in this model: {', '.join(absent)}." if absent else ""
+            return *api.bind(pulsar, replace(model, fixed=present), noise), ignored
+
+        def show(result: tuple[BoundModel, dict[str, Any] | None, str]) -> None:
+            bound, fixed, ignored = result
+            self.param.update(
+                bound=bound,
+                fixed=fixed,
+                error="",
+                notice=f"{notice} {ignored}".strip(),
+                offers_keep_dmx=False,
+            )
+
+        self._binding.submit(bind, show)
+
+    def start_run(self) -> None:
+        """Run the model as it stands, even if its preview is still on the way."""
+        if self._binding.is_busy or self._loading.is_busy:
+            self._when_bound(self.start_run)
+        elif self.bound is not None:
+            try:
+                run = self.services.store.create(self.bound, self.seed, self.ess, None, self.fixed)
+                run.bound = self.bound
+                self.services.coordinator.launch(run)
+            except (InputError, OSError) as error:
+                return self.report(error)
+            self.param.update(run=run, status=run.status(), hand_values=None, error="")
+        return None
+
+    def _when_bound(self, action: Callable[[], None]) -> None:
+        def once(*_: object) -> None:
+            self.param.unwatch(watcher)
+            action()
+
+        watcher = self.param.watch(once, ["bound", "error"], onlychanged=False)
+
+    def resume(self, run: Run) -> None:
+        """Go on with a stopped run; a converged one is taken to twice its ESS target."""
+        try:
+            ess = 2 * run.settings.ess if run.status().converged else None
+            self.services.coordinator.launch(run, ess)
+        except (InputError, OSError) as error:
+            self.report(error)
+        self.poll()
+
+    def open_run(self, run_id: str) -> None:
+        def load() -> tuple[Run, dict]:
+            run = self.services.store.open(run_id)
+            return run, presets_for(run.bound.pulsar)
+
+        def show(loaded: tuple[Run, dict]) -> None:
+            run, presets = loaded
+            is_loaded = (
+                self.pulsar is not None and self.pulsar.fingerprint == run.pulsar.fingerprint
+            )
+            self._binding.cancel()
+            self.param.update(
+                source=self.source
+                if is_loaded
+                else self.add_pulsar(run.pulsar, f"{run.pulsar.name} (stored)"),
+                pulsar=run.pulsar,
+                presets=presets,
+                tables=model_to_dict(run.model),
+                noise=None,
+                bound=run.bound,
+                fixed=None,
+                hand_values=None,
+                run=run,
+                status=run.status(),
+                error="",
+                notice="",
+                offers_keep_dmx=False,
+            )
+
+        self._loading.submit(load, show)
+
+    def poll(self) -> None:
+        if self.run is not None and (status := self.run.status()) != self.status:
+            self.status = status
+
+    def _reject_model(self, error: Exception) -> None:
+        offers = isinstance(error, NoDmxValuesError)
+        self.param.update(bound=None, error=str(error), notice="", offers_keep_dmx=offers)
+
+    def _reject_pulsar(self, error: Exception) -> None:
+        self.report(error)
+        self.param.trigger("source")

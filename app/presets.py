@@ -1,0 +1,99 @@
+"""The model files that ship with ptanoise, and both papers' prior sets."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.data.solar import missing_geometry
+from ptanoise_core.data.timing import has_dmx
+from ptanoise_core.errors import InputError
+from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.model.modelfile import parse_model
+from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.spec import GP, Event, Model
+from ptanoise_core.units import DAY
+
+_GENERAL = (
+    "dm-se",
+    "dm-se-chromatic-qp",
+    "dm-qp-chromatic-se",
+    "nanograv-standard",
+    "epta-default",
+)
+_B_NAMES = {"J1857+0943": "B1855+09", "J1939+2134": "B1937+21"}
+_NANOGRAV_DMX_DAYS = 6.5
+
+PRIOR_SETS: dict[str, dict[str, Any]] = {
+    "NANOGrav": {
+        "efac": [0.01, 10],
+        "log10_equad": [-8.5, -5],
+        "log10_ecorr": [-8.5, -5],
+        "log10_A": [-20, -11],
+    },
+    "EPTA": {
+        "efac": [0.1, 5],
+        "log10_equad": [-9, -5],
+        "log10_ecorr": [-9, -5],
+        "log10_A": [-18, -10],
+    },
+}
+"""The priors in which the papers differ. The EPTA paper has no ECORR, so that follows its EQUAD."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    model: Model
+    note: str = ""
+
+
+@cache
+def shipped() -> dict[str, Model]:
+    entries = (files("ptanoise.assets") / "presets").iterdir()
+    return {
+        entry.name.removesuffix(".toml"): parse_model(entry.read_bytes())
+        for entry in entries
+        if entry.name.endswith(".toml")
+    }
+
+
+def presets_for(pulsar: Pulsar) -> dict[str, Preset]:
+    """By label. The first is the one to open the pulsar with."""
+    name = _B_NAMES.get(pulsar.name, pulsar.name)
+    keys = [*_GENERAL, f"nanograv-{name}", f"epta-{name}"]
+    presets = [_fitted_to(pulsar, shipped()[key]) for key in keys if key in shipped()]
+    if pulsar.truth is not None:
+        presets.insert(
+            0, Preset(replace(parse_model(pulsar.truth.model_text), label="Injected model"))
+        )
+    return {preset.model.label: preset for preset in presets}
+
+
+def _fitted_to(pulsar: Pulsar, model: Model) -> Preset:
+    """Without the parts that these data cannot have."""
+    gps = tuple(gp for gp in model.gps if _selects_toas(pulsar, gp))
+    events = tuple(event for event in model.events if _is_observed(pulsar, event))
+    lost = [part.name for part in (*model.gps, *model.events) if part not in (*gps, *events)]
+    notes = [f"Left out, as these data do not cover them: {', '.join(lost)}."] if lost else []
+    model = replace(model, gps=gps, events=events)
+    if model.solar_wind and (reason := missing_geometry(pulsar)):
+        model = replace(model, solar_wind=None)
+        notes.append(reason)
+    if model.dmx == "keep" and not has_dmx(pulsar):
+        model = replace(model, dmx=_NANOGRAV_DMX_DAYS)
+        notes.append(f"These data have no DMX, so windows of {_NANOGRAV_DMX_DAYS} days are built.")
+    return Preset(model, " ".join(notes))
+
+
+def _selects_toas(pulsar: Pulsar, gp: GP) -> bool:
+    try:
+        return gp.role != "system" or bool(BoundModel(pulsar, Model(dmx="keep", gps=(gp,))))
+    except InputError:
+        return False
+
+
+def _is_observed(pulsar: Pulsar, event: Event) -> bool:
+    window = event.priors.get("t0")
+    first, last = pulsar.toas.min() / DAY, pulsar.toas.max() / DAY
+    return not isinstance(window, Uniform) or (window.high > first and window.low < last)

@@ -1,0 +1,62 @@
+"""Phrases and number formats that the command line and the dashboard share."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ptanoise_core.jobs.checks import Check
+    from ptanoise_core.jobs.records import Status
+    from ptanoise_core.jobs.store import Run
+
+_STAGES = {"scouting": "warm-up, scouting for modes", "tuning": "warm-up, tuning"}
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def describe_progress(status: "Status") -> str:
+    parts = [str(status.state).replace("unconverged", "not converged")]
+    if status.state == "running":
+        parts = [_STAGES.get(status.stage, "sampling") if status.rounds else "starting"]
+    elif status.converged:
+        parts = [f"converged in {duration(status.wall_seconds)}"]
+    if status.estimates:
+        parts.append(f"ESS {status.min_ess:.0f}, R-hat {status.max_rhat:.3f}")
+    if status.state == "running" and status.remaining_seconds is not None:
+        parts.append(f"about {duration(max(status.remaining_seconds, 1))} left")
+    return ", ".join(parts)
+
+
+def describe_check(check: "Check") -> str:
+    verdict = "agrees" if check.agrees else "DISAGREES"
+    return (
+        f"enterprise {verdict}: over {check.draws} posterior draws, ln L differences deviate by at "
+        f"most {check.largest_difference:.1e}."
+    )
+
+
+def decimals(q16: float, q84: float) -> int:
+    """Enough to show two digits of the uncertainty."""
+    return max(0, min(8, 1 - math.floor(math.log10(max((q84 - q16) / 2, 1e-8)))))
+
+
+def list_entry(run: "Run") -> dict[str, Any]:
+    status = run.status()
+    record = {} if status.state == "damaged" else run.record
+    return {
+        "run": run.id,
+        "state": status.state,
+        "pulsar": record.get("pulsar", ""),
+        "model": record.get("title", ""),
+        "created": record.get("created", ""),
+        "progress": status.progress,
+        "detail": status.message or describe_progress(status),
+    }
+
+
+def printable(text: str) -> str:
+    """Without the control characters through which a file could command a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)

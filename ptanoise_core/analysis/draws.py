@@ -1,0 +1,68 @@
+"""Parameters with their coefficients: from a run, from a quick preview or set by hand."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..inference.likelihood import Likelihood
+from ..inference.sampler import Proposals, start_from_prior, sweep
+from ..inference.schedule import Round
+from ..model.bound import BoundModel
+from ..units import Floats
+
+PREVIEW_DRAWS = 160
+
+
+@dataclass(frozen=True, eq=False)
+class JointDraws:
+    """One draw to a row: every parameter's value, and the coefficients that belong to them."""
+
+    values: Floats
+    coefficients: Floats
+
+    def thinned(self, count: int) -> "JointDraws":
+        rows = np.unique(np.linspace(0, len(self.values) - 1, count).astype(int))
+        return JointDraws(self.values[rows], self.coefficients[rows])
+
+
+def stored_draws(bound: BoundModel, rounds: Sequence[Round]) -> JointDraws:
+    """The sampled draws, or during warm-up the latest ones."""
+    used = [each for each in rounds if each.stage == "sampling"] or rounds[-1:]
+    # The earliest draws of all are still the prior's.
+    skip = len(used[0].kept_rows) // 2 if len(rounds) == 1 else 0
+    draws = np.concatenate([np.concatenate(r.draws[:, r.kept_rows[skip:]]) for r in used])
+    coefficients = np.concatenate([np.concatenate(r.coefficients[:, skip:]) for r in used])
+    return JointDraws(bound.values(draws), coefficients)
+
+
+def preview_draws(
+    bound: BoundModel, known: Mapping[str, float], seconds: float = 0.25, max_sweeps: int = 30
+) -> JointDraws:
+    """A few sweeps, warm-started from the `known` values. Not converged, and never a result."""
+    deadline, rng = time.monotonic() + seconds, np.random.default_rng(0)
+    likelihood, proposals = Likelihood(bound), Proposals.of(bound)
+    point = likelihood.at(bound.starting_values(known))
+    if not np.isfinite(point.ln_l):
+        point = start_from_prior(likelihood, rng)
+    points = []
+    while not points or (len(points) < max_sweeps and time.monotonic() < deadline):
+        point = sweep(point, proposals, rng)[0]
+        points.append(point)
+    recent = points[len(points) // 2 :][-4:]
+    each = PREVIEW_DRAWS // len(recent)
+    return JointDraws(
+        np.repeat([point.values for point in recent], each, axis=0),
+        np.concatenate([point.draw_coefficients(rng, each) for point in recent]),
+    )
+
+
+def conditional_draws(bound: BoundModel, values: Floats) -> tuple[JointDraws, float]:
+    """Coefficients given hand-set values, and ln L there."""
+    point = Likelihood(bound).at(values)
+    if not np.isfinite(point.ln_l):
+        raise InputError("At these values the likelihood is lost to round-off. Lower an amplitude.")
+    coefficients = point.draw_coefficients(np.random.default_rng(0), PREVIEW_DRAWS)
+    return JointDraws(np.tile(values, (PREVIEW_DRAWS, 1)), coefficients), point.ln_l

@@ -1,0 +1,56 @@
+"""Densities of one and two parameters, for plotting."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from contourpy import contour_generator
+from scipy.ndimage import gaussian_filter
+
+from ..model.parameters import Uniform
+from ..units import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Marginal:
+    """A histogram that integrates to 1, and the prior's density on the same scale."""
+
+    edges: Floats
+    density: Floats
+    prior_density: float
+
+
+def plot_range(samples: Floats, prior: Uniform, include: float | None = None) -> Uniform:
+    """The part of the prior that holds the posterior, with some room around it."""
+    low, high = np.quantile(samples, [0.002, 0.998])
+    if include is not None and prior.low <= include <= prior.high:
+        low, high = min(low, include), max(high, include)
+    room = 0.25 * (high - low) or 1e-3 * (prior.high - prior.low)
+    return Uniform(float(max(low - room, prior.low)), float(min(high + room, prior.high)))
+
+
+def marginal(samples: Floats, prior: Uniform, shown: Uniform) -> Marginal:
+    bins = int(np.clip(np.sqrt(samples.size), 12, 40))
+    counts, edges = np.histogram(samples, bins, (shown.low, shown.high))
+    return Marginal(edges, counts / samples.size / np.diff(edges), 1 / (prior.high - prior.low))
+
+
+def credible_regions(
+    x: Floats, y: Floats, shown: tuple[Uniform, Uniform], masses: tuple[float, ...] = (0.95, 0.68)
+) -> list[list[list[Floats]]]:
+    """For each mass, the polygons (an outline and its holes) of the densest region that holds it.
+
+    Coordinates run from 0 to 1 across the ranges `shown`.
+    """
+    bins = int(np.clip(x.size ** (1 / 3) * 3, 16, 48))
+    counts = np.histogram2d(y.ravel(), x.ravel(), bins, [(u.low, u.high) for u in shown[::-1]])[0]
+    density = gaussian_filter(counts, 1.1, mode="reflect")
+    ordered = np.sort(density.ravel())[::-1]
+    enclosed = np.cumsum(ordered) / x.size
+    grid = np.concatenate([[0], (np.arange(bins) + 0.5) / bins, [1]])
+    contours = contour_generator(grid, grid, np.pad(density, 1, mode="edge"))
+    regions = []
+    for mass in masses:
+        level = ordered[min(np.searchsorted(enclosed, mass), len(ordered) - 1)]
+        points, offsets = contours.filled(level, np.inf)  # type: ignore[misc]
+        regions.append([np.split(p, o[1:-1]) for p, o in zip(points, offsets, strict=True)])  # type: ignore[arg-type, index]
+    return regions

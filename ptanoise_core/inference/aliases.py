@@ -1,0 +1,72 @@
+"""Periods that an interpolation grid cannot tell apart: 1/p′ = |1/p + m/dt| for whole m."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.bases import GridBasis
+from ..model.bound import BoundModel
+from ..model.kernels import PERIOD, PERIOD_UNIT
+from ..units import Floats
+
+
+@dataclass(frozen=True)
+class Aliases:
+    """A free period whose prior reaches below two grid steps.
+
+    The likelihood depends only on the frequency folded into [0, ½] cycles per step. Moves work on
+    that, which turns a comb of narrow modes into one, and `redraw` then picks the alias.
+    """
+
+    slot: int
+    step: float
+    lowest: float
+    highest: float
+
+    @classmethod
+    def of(cls, bound: BoundModel) -> list["Aliases"]:
+        found = []
+        for process in bound.processes:
+            for slot in bound.free_among(process.slots).tolist():
+                if bound.parameters[slot].quantity is PERIOD and isinstance(
+                    process.basis, GridBasis
+                ):
+                    step = process.basis.step / PERIOD_UNIT
+                    found.append(
+                        cls(slot, step, step / 10 ** bound.high[slot], step / 10 ** bound.low[slot])
+                    )
+        return [aliases for aliases in found if aliases.highest > 0.5]
+
+    @property
+    def _knee(self) -> float:
+        """The unit coordinate is logarithmic in folded frequency above this, and linear below."""
+        return min(self.lowest, 0.5)
+
+    def to_unit(self, log10_period: Floats) -> Floats:
+        folded = np.abs((self.step / 10**log10_period + 0.5) % 1 - 0.5)
+        return np.log1p(folded / self._knee) / math.log1p(0.5 / self._knee)
+
+    def _unfold(self, unit: float) -> tuple[float, Floats]:
+        folded, reach = (
+            self._knee * math.expm1(unit * math.log1p(0.5 / self._knee)),
+            math.ceil(self.highest),
+        )
+        cycles = np.abs(folded + np.arange(-reach, reach + 1))
+        return folded, self.step / cycles[(cycles > self.lowest) & (cycles < self.highest)]
+
+    def from_unit(self, unit: float) -> float:
+        return math.log10(self._unfold(unit)[1].max())
+
+    def ln_prior(self, unit: float) -> float:
+        """Of the unit coordinate, up to a constant. Uniform in log p weights each alias by p."""
+        folded, periods = self._unfold(unit)
+        return math.log(periods.sum() * (folded + self._knee)) if len(periods) else -math.inf
+
+    def redraw(self, log10_period: Floats, rng: np.random.Generator) -> Floats:
+        periods = self._unfold(self.to_unit(log10_period).item())[1]
+        return (
+            np.log10(rng.choice(periods, 1, p=periods / periods.sum()))
+            if len(periods)
+            else log10_period
+        )

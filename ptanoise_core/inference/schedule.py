@@ -1,0 +1,122 @@
+"""The course of a run: scouts from the prior, tuning, then sampling, in rounds of short segments.
+
+Every choice here depends only on the model and on earlier draws, never on a clock or on the
+workers. That is why a seed fixes a run.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..units import Floats, Ints
+from .diagnostics import estimate
+from .sampler import Segment
+
+Stage = Literal["scouting", "tuning", "sampling"]
+
+CHAINS = 4
+SCOUTS = 10
+SCOUT_SWEEPS = 30
+TUNING_SWEEPS = 40
+"""In the first phase of tuning. Each further one is twice as long."""
+MAX_TUNING_PHASES = 3
+TUNED_RHAT = 1.3
+WARM_UP_SWEEPS = SCOUTS * SCOUT_SWEEPS + CHAINS * TUNING_SWEEPS
+
+
+@dataclass(frozen=True)
+class Step:
+    """The plan of a round. Proposals are frozen within a phase, and learnt from earlier ones."""
+
+    stage: Stage
+    phase: int
+    sweeps: int
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """One segment of every chain. Arrays have the chain on axis 0 and the draw on axis 1."""
+
+    stage: Stage
+    phase: int
+    draws: Floats
+    ln_l: Floats
+    coefficients: np.ndarray
+    kept_rows: Ints
+
+    @classmethod
+    def of(cls, step: Step, segments: Sequence[Segment]) -> "Round":
+        return cls(
+            step.stage,
+            step.phase,
+            np.array([segment.draws for segment in segments]),
+            np.array([segment.ln_l for segment in segments]),
+            np.array([segment.coefficients for segment in segments]),
+            segments[0].kept_rows,
+        )
+
+    @property
+    def step(self) -> Step:
+        return Step(self.stage, self.phase, self.draws.shape[1])
+
+
+def joined(rounds: Sequence[Round], phase: int | None = None) -> tuple[Floats, Floats]:
+    """The draws and ln L of one phase, by default the latest."""
+    own = [each for each in rounds if each.phase == (rounds[-1].phase if phase is None else phase)]
+    return (
+        np.concatenate([each.draws for each in own], axis=1),
+        np.concatenate([each.ln_l for each in own], axis=1),
+    )
+
+
+def continuation(planned: Sequence[Step], segment_sweeps: int) -> Step | None:
+    """The next round of the same phase, or None if that phase is complete."""
+    if not planned:
+        return None
+    stage, phase = planned[-1].stage, planned[-1].phase
+    if stage == "sampling":
+        return Step(stage, phase, segment_sweeps)
+    length = SCOUT_SWEEPS if stage == "scouting" else TUNING_SWEEPS * 2 ** (phase - 1)
+    left = length - sum(step.sweeps for step in planned if step.phase == phase)
+    return Step(stage, phase, min(left, math.ceil(segment_sweeps / 2))) if left > 0 else None
+
+
+def next_step(rounds: Sequence[Round], segment_sweeps: int) -> Step:
+    if step := continuation([each.step for each in rounds], segment_sweeps):
+        return step
+    # Phases open with a short round, so that their draws appear soon.
+    sweeps = math.ceil(segment_sweeps / 5)
+    if not rounds:
+        return Step("scouting", 0, sweeps)
+    phase = rounds[-1].phase + 1
+    is_tuned = phase > MAX_TUNING_PHASES or (phase > 1 and _chains_agree(joined(rounds)[0]))
+    return Step("sampling" if is_tuned else "tuning", phase, sweeps)
+
+
+def _chains_agree(draws: Floats) -> bool:
+    return all(each.rhat < TUNED_RHAT for each in estimate(draws[:, draws.shape[1] // 4 :]))
+
+
+def training_draws(rounds: Sequence[Round], phase: int) -> Floats | None:
+    """What a phase's proposals are learnt from. Scouts stay in, for the modes that they saw."""
+    pools = [joined(rounds, earlier)[0] for earlier in range(phase)]
+    if not pools:
+        return None
+    return np.concatenate([*pools[0][:, SCOUT_SWEEPS // 4 :], *(c for p in pools[1:] for c in p)])
+
+
+def starting_draws(rounds: Sequence[Round], step: Step) -> list[Floats | None]:
+    """Where each chain of the next round begins; None stands for a draw from the prior."""
+    if not rounds:
+        return [None] * SCOUTS
+    last = rounds[-1].draws[:, -1]
+    if step.stage == "tuning" and rounds[-1].stage == "scouting":
+        # Only hopeless scouts are passed over: chains that start apart let R-hat see every mode.
+        height = joined(rounds)[1][:, -SCOUT_SWEEPS // 3 :].mean(axis=1)
+        ranked = np.argsort(-height, kind="stable")
+        viable = ranked[height[ranked] > height.max() - 10 - 2 * math.sqrt(last.shape[1])]
+        return list(last[viable[np.linspace(0, len(viable) - 1, CHAINS).round().astype(int)]])
+    return list(last)

@@ -1,0 +1,66 @@
+"""What the run store records about a run besides its draws."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..errors import InputError
+from ..inference.diagnostics import Estimate
+from ..inference.schedule import Stage
+
+State = Literal[
+    "running", "converged", "unconverged", "cancelled", "interrupted", "failed", "damaged"
+]
+
+DEFAULT_ESS = 400
+SWEEPS_PER_ESS = 10
+"""The default budget of each chain, per effective sample asked for."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`max_sweeps` is each chain's budget after warm-up."""
+
+    seed: int
+    ess: int
+    max_sweeps: int
+    segment_sweeps: int
+
+    def __post_init__(self) -> None:
+        limits = {"seed": (0, 2**53), "ess": (20, 1_000_000), "max_sweeps": (4, 100_000_000)}
+        for name, (low, high) in limits.items():
+            value = getattr(self, name)
+            if not isinstance(value, int) or not low <= value <= high:
+                raise InputError(f"{name} = {value!r}: give a whole number from {low} to {high:,}.")
+
+
+@dataclass(frozen=True)
+class Status:
+    """Where a run stands. `estimates` come from the sampled draws, never from warm-up."""
+
+    state: State = "running"
+    stage: Stage = "scouting"
+    rounds: int = 0
+    sweeps: int = 0
+    progress: float = 0.0
+    remaining_seconds: float | None = None
+    wall_seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    message: str = ""
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Status":
+        estimates = {name: Estimate(**values) for name, values in stored["estimates"].items()}
+        return cls(**{**stored, "estimates": estimates})
+
+    @property
+    def converged(self) -> bool:
+        return self.state == "converged"
+
+    @property
+    def min_ess(self) -> float | None:
+        return min((estimate.ess for estimate in self.estimates.values()), default=None)
+
+    @property
+    def max_rhat(self) -> float | None:
+        return max((estimate.rhat for estimate in self.estimates.values()), default=None)

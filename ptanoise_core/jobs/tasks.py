@@ -1,0 +1,69 @@
+"""The work that Dask does. Each task is a pure function of its arguments, and reads no disk."""
+
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+
+from threadpoolctl import threadpool_limits
+
+from ..data.feather import decode_feather
+from ..errors import read_bytes
+from ..inference.likelihood import Likelihood
+from ..inference.sampler import Proposals, Segment, advance
+from ..model.bound import BoundModel
+from ..model.demo import Campaign, observe
+from ..model.modelfile import parse_model
+from ..units import Floats
+from .store import Run
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A run's stored data and model, byte for byte."""
+
+    feather: bytes
+    model: bytes
+
+    @classmethod
+    def of(cls, run: Run) -> "Problem":
+        return cls(read_bytes(run.pulsar_path), read_bytes(run.folder / "model.toml"))
+
+
+def hold(problem: Problem) -> Problem:
+    """Puts a problem on a worker once. Unlike scattered data, it comes back if that worker dies."""
+    return problem
+
+
+@lru_cache(maxsize=6)
+def likelihood_of(problem: Problem) -> Likelihood:
+    # More threads would gain little, and could change the last digits of a draw.
+    threadpool_limits(1)
+    return Likelihood(BoundModel(decode_feather(problem.feather), parse_model(problem.model)))
+
+
+def learn(problem: Problem, draws: Floats | None, is_tuning: bool) -> tuple[Proposals, float]:
+    """Proposals, and the CPU seconds that they took."""
+    began = time.process_time()
+    return Proposals.of(likelihood_of(problem).bound, draws, is_tuning), time.process_time() - began
+
+
+def extend(
+    problem: Problem,
+    learnt: tuple[Proposals, float],
+    start: Floats | tuple[Segment, float] | None,
+    stream: tuple[int, ...],
+    sweeps: int,
+) -> tuple[Segment, float]:
+    """The segment that follows a draw or an earlier segment, and the CPU seconds that it took."""
+    began = time.process_time()
+    draw = start[0].draws[-1] if isinstance(start, tuple) else start
+    segment = advance(likelihood_of(problem), learnt[0], draw, stream, sweeps)
+    return segment, time.process_time() - began
+
+
+def warm_up() -> None:
+    """Load the libraries and compiled loops, so that the first run need not wait for them."""
+    model = parse_model('[[gp]]\nkind = "se"\n[[gp]]\nkind = "powerlaw"\nindex = 2\nmodes = 2')
+    bound = BoundModel(observe("warm-up", Campaign(years=2, sub_bands=4), 0), model)
+    segment = advance(Likelihood(bound), Proposals.of(bound), None, (0,), 4)
+    Proposals.of(bound, segment.draws)
