@@ -18,7 +18,7 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.interop import export
 from ptanoise_core.interop.noise_dictionary import Match, match_noise, read_noise
-from ptanoise_core.jobs.records import DEFAULT_ESS
+from ptanoise_core.jobs.records import DEFAULT_ESS, worker_count
 from ptanoise_core.jobs.store import Run, RunStore
 from ptanoise_core.model import simulate as simulation
 from ptanoise_core.model.bound import BoundModel
@@ -125,6 +125,7 @@ def run(
 ) -> Run:
     """Sample until every parameter has converged or the budget is spent; see `Run.summary`."""
     bound, fixed = bind(pulsar, model, fix)
+    workers = worker_count(workers)
     created = RunStore(home).create(bound, seed, ess, max_sweeps, fixed)
     return resume(created, workers=workers, progress=progress)
 

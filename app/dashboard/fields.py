@@ -73,7 +73,14 @@ def choice_field(key: str, label: str, options: dict[str, Any], write: Write) ->
 
 def toggles(options: dict[str, Any]) -> pmui.RadioButtonGroup:
     """One click to any option, wrapping onto as many lines as they need."""
-    button = {"flex": "1 1 auto", "padding": "2px 7px", "margin": 0, "border": "1px solid #d5dbe2"}
+    button = {
+        "flex": "1 1 auto",
+        "width": "auto",
+        "color": "#39434f",
+        "padding": "2px 7px",
+        "margin": "0 !important",
+        "border": "1px solid #d5dbe2 !important",
+    }
     return pmui.RadioButtonGroup(
         options=options,
         size="small",
@@ -82,7 +89,8 @@ def toggles(options: dict[str, Any]) -> pmui.RadioButtonGroup:
         sx={
             "flexWrap": "wrap",
             "gap": "3px",
-            "&& .MuiToggleButtonGroup-grouped": button | {"borderRadius": "4px"},
+            "&& .Mui-selected": {"color": "white"},
+            "& .MuiToggleButtonGroup-grouped": button | {"borderRadius": "4px !important"},
         },
     )
 

@@ -23,7 +23,7 @@ def nice_ticks(shown: Uniform, count: int) -> list[tuple[float, str]]:
     """Round values, as (position from 0 to 1, label)."""
     rough = (shown.high - shown.low) / count
     decade = 10 ** np.floor(np.log10(rough))
-    step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= rough)
+    step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= 0.7 * rough)
     ticks = np.arange(np.ceil(shown.low / step), np.floor(shown.high / step) + 1) * step
     digits = max(0, -int(np.floor(np.log10(step) + 1e-9)))
     return [(share(shown, t), f"{t + 0.0:.{digits}f}".replace("-", "−")) for t in ticks]
@@ -39,6 +39,8 @@ class Sheet:
     def __init__(self, height: int) -> None:
         self.height = height
         self.layers: dict[str, dict[str, list]] = {name: defaultdict(list) for name in _LAYERS}
+        # BokehJS looks at the first label's font, even if there is none.
+        self.label(0, 0, "")
 
     def add(self, layer: str, *values: Any) -> None:
         for key, value in zip(_LAYERS[layer], values, strict=True):
@@ -112,6 +114,7 @@ class SheetPlot:
             layer: ColumnDataSource({key: [] for key in keys}, name=f"{name}-{layer}")
             for layer, keys in _LAYERS.items()
         }
+        self.show(Sheet(300))
         bars, regions, lines, labels = self.sources.values()
         self.plot.quad(
             "left", "right", "top", "bottom", color="colour", line_width=0.5, source=bars

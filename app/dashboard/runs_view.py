@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import pandas as pd
 import panel as pn
 
 from ptanoise_core.errors import InputError
@@ -14,6 +13,7 @@ from ptanoise_core.model.modelfile import model_to_toml
 from ..wording import list_entry
 from .enterprise_actions import EnterpriseActions
 from .fields import small_button
+from .row_picker import RowPicker
 from .theme import box, html_pane
 from .view import View
 from .workspace import Workspace
@@ -34,21 +34,11 @@ class RunsView(View):
     def __init__(self, workspace: Workspace, show_results: Callable[[], None]) -> None:
         super().__init__(workspace)
         self._show_results, self._selected = show_results, ""
-        self._entries: list[dict[str, Any]] = []
-        self._table = pn.widgets.Tabulator(
-            pd.DataFrame(columns=list(_COLUMNS)),
-            titles=_COLUMNS,
-            widths={"run": 180, "state": 110, "pulsar": 130},
-            layout="fit_columns",
-            disabled=True,
-            show_index=False,
-            selectable=1,
-            pagination="local",
-            page_size=10,
-            sizing_mode="stretch_width",
-            stylesheets=[".tabulator { font-size: 13px; }"],
+        self._entries: dict[str, dict[str, Any]] = {}
+        self._table = RowPicker(
+            headings=list(_COLUMNS.values()), sizing_mode="stretch_width", margin=(12, 10, 4, 10)
         )
-        self._table.param.watch(self._select, "selection")
+        self._table.param.watch(self._select, "selected")
         style = {"variant": "outlined", "margin": (8, 4)}
         self._open = small_button("Open", self._open_run, variant="contained", margin=(8, 4, 8, 10))
         self._cancel = small_button("Cancel", lambda: self._act(Run.cancel), **style)
@@ -56,7 +46,7 @@ class RunsView(View):
         self._delete = small_button("Delete", self._delete_run, color="error", **style)
         self._enterprise = EnterpriseActions(workspace)
         buttons = (self._open, self._cancel, self._resume, self._delete)
-        self._details = pn.pane.Str(sizing_mode="stretch_width", margin=(4, 10))
+        self._details = html_pane(margin=(4, 10))
         self._chosen = pn.Column(
             pn.Row(*buttons),
             self._enterprise,
@@ -75,22 +65,21 @@ class RunsView(View):
         return [list_entry(run) for run in self.workspace.services.store.runs()]
 
     def draw(self, entries: list[dict[str, Any]]) -> None:
-        ids = [entry["run"] for entry in entries]
-        current = self.workspace.run.id if self.workspace.run else next(iter(ids), "")
-        selected = self._selected if self._selected in ids else current
+        self._entries = {entry["run"]: entry for entry in entries}
+        current = self.workspace.run.id if self.workspace.run else ""
+        candidates = (self._table.selected, current, *self._entries)
         self._empty.visible, self._table.visible = not entries, bool(entries)
-        if entries != self._entries:
-            self._entries = entries
-            self._table.value = pd.DataFrame(entries, columns=list(_COLUMNS))
-        self._table.selection = [ids.index(selected)] if selected in ids else []
+        self._table.param.update(
+            rows=[[entry[key] for key in _COLUMNS] for entry in entries],
+            selected=next((run_id for run_id in candidates if run_id in self._entries), ""),
+        )
         self._select()
 
     def _select(self, *_: object) -> None:
-        rows = [row for row in self._table.selection if row < len(self._entries)]
-        self._chosen.visible = bool(rows)
-        if not rows:
+        entry = self._entries.get(self._table.selected)
+        self._chosen.visible = entry is not None
+        if entry is None:
             return
-        entry = self._entries[rows[0]]
         state = entry["state"]
         self._open.disabled = state == "damaged"
         self._cancel.disabled, self._delete.disabled = state != "running", state == "running"
@@ -99,15 +88,15 @@ class RunsView(View):
         )
         if entry["run"] != self._selected:
             self._selected, self._delete.label = entry["run"], "Delete"
-            self._details.object = entry["detail"]
+            self._details.object = ""
             if state != "damaged":
                 self._act(self._describe)
         self._enterprise.follow(self._selected if state != "damaged" else "")
 
     def _describe(self, run: Run) -> None:
         versions = ", ".join(f"{name} {number}" for name, number in run.record["versions"].items())
-        facts = f"Seed {run.settings.seed}, ESS target {run.settings.ess}\n{versions}"
-        self._details.object = f"{facts}\n\n{model_to_toml(run.model)}"
+        facts = f"Seed {run.settings.seed}, ESS target {run.settings.ess}. Started with {versions}."
+        self._details.object = box(facts, "muted") + box(model_to_toml(run.model), "listing")
 
     def _act(self, action: Callable[[Run], object]) -> None:
         try:

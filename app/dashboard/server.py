@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import panel as pn
 from panel.io.server import get_server
 from threadpoolctl import threadpool_limits
 from tornado.routing import HostMatches
@@ -39,7 +38,6 @@ def serve(
         raise InputError(f"--port {port} is not between 0 and 65535.")
     # Previews share the processor with the workers, where more threads would only collide.
     threadpool_limits(1)
-    pn.extension("tabulator")
     with Coordinator(workers, in_background=True) as coordinator:
         services = Services(folders, RunStore(home), coordinator)
         server = _listen(lambda: Shell(services).page, port)

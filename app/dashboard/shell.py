@@ -34,6 +34,7 @@ class Shell:
             width=330,
             margin=(6, 20),
             css_classes=["picker"],
+            sx={"& fieldset": {"borderColor": "#8fa3b8 !important"}, "& svg": {"color": "white"}},
         )
         self._picker.param.watch(self._pick, "value")
         self._jobs = html_pane(align="center", styles={"text-align": "right", "color": "white"})

@@ -23,7 +23,7 @@ INK, FAINT, NAVY = "#1c2530", "#5b6673", "#16324f"
 FONT = "Roboto, Helvetica, Arial, sans-serif"
 
 ASSETS = files("ptanoise.assets")
-_STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
+STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
 MATERIAL = {
     "palette": {"primary": {"main": NAVY}, "secondary": {"main": "#0072B2"}},
     "typography": {"fontSize": 12.5, "button": {"textTransform": "none"}},
@@ -34,7 +34,8 @@ MATERIAL = {
 def html_pane(content: str = "", **layout: Any) -> pn.pane.HTML:
     """A pane for the fragments below. Anything else put in it must be escaped."""
     layout = {"sizing_mode": "stretch_width", "margin": (2, 10), **layout}
-    return pn.pane.HTML(content, stylesheets=[_STYLE], disable_math=True, **layout)
+    layout["styles"] = {"font-size": "14px", "line-height": "1.35", **layout.get("styles", {})}
+    return pn.pane.HTML(content, stylesheets=[STYLE], disable_math=True, **layout)
 
 
 def span(text: str, style: str = "") -> str:

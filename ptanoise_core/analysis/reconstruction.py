@@ -192,7 +192,7 @@ def _density(bound: BoundModel, draws: JointDraws, rows: Ints) -> Curve | None:
     """The density of an r⁻² wind: its bins plus any process with the solar-wind profile."""
     pulsar, wind = bound.pulsar, bound.solar_wind
     solar = [process for process in bound.processes if process.profile.is_solar]
-    if wind is None and not solar:
+    if not solar and (wind is None or (len(wind.slots) == 1 and not bound.is_free[wind.slots[0]])):
         return None
     series = np.zeros((len(rows), len(draws.values)))
     if wind is not None:

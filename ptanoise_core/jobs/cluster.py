@@ -5,10 +5,8 @@ import os
 
 import dask
 import loky  # noqa: F401  (registers the start method used below)
-from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 
-from ..inference.schedule import CHAINS
 
 _CONFIG = {
     # Unlike "spawn" it does not run the user's script again, which so needs no __main__ guard.
@@ -21,11 +19,6 @@ _CONFIG = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
 }
-
-
-def default_workers() -> int:
-    """Enough for two runs at full speed, without taking over a shared machine."""
-    return min(CPU_COUNT, 2 * CHAINS)
 
 
 def start_local_cluster(workers: int, in_background: bool) -> Client:

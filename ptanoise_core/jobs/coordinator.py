@@ -11,8 +11,9 @@ from filelock import FileLock
 
 from ..errors import InputError
 from . import tasks
-from .cluster import default_workers, start_local_cluster
+from .cluster import start_local_cluster
 from .driver import Driver, Stopped
+from .records import worker_count
 from .store import Run
 
 logger = logging.getLogger("ptanoise")
@@ -25,9 +26,7 @@ class Coordinator:
     """
 
     def __init__(self, workers: int | None = None, in_background: bool = False) -> None:
-        self.workers = default_workers() if workers is None else workers
-        if not 1 <= self.workers <= 1024:
-            raise InputError(f"workers = {workers}: give a number from 1 to 1024.")
+        self.workers = worker_count(workers)
         self._in_background = in_background
         self._client: Client | None = None
         self._starting, self._listing = threading.Lock(), threading.Lock()

@@ -61,7 +61,8 @@ class Driver:
         return self.status
 
     def _submit(self, step: Step, previous: list[Future] | None) -> tuple[Step, list[Future]]:
-        submit = partial(self.client.submit, pure=False)
+        # Without the timeout Dask serves tasks in order, and so finishes one round before the next.
+        submit = partial(self.client.submit, pure=False, fifo_timeout="0ms")
         if step.phase not in self._learnt:
             draws = training_draws(self.run.rounds(), step.phase)
             self._learnt[step.phase] = submit(

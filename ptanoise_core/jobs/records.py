@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from ..errors import InputError
 from ..inference.diagnostics import Estimate
-from ..inference.schedule import Stage
+from ..inference.schedule import CHAINS, Stage
 
 State = Literal[
     "running", "converged", "unconverged", "cancelled", "interrupted", "failed", "damaged"
@@ -14,6 +14,18 @@ State = Literal[
 DEFAULT_ESS = 400
 SWEEPS_PER_ESS = 10
 """The default budget of each chain, per effective sample asked for."""
+
+
+def worker_count(asked: int | None) -> int:
+    """By default enough for two runs at full speed, without taking over a shared machine."""
+    if asked is None:
+        # It honours a container's or batch job's share of the cores, but is slow to import.
+        from dask.system import CPU_COUNT
+
+        return min(CPU_COUNT, 2 * CHAINS)
+    if not 1 <= asked <= 1024:
+        raise InputError(f"workers = {asked}: give a number from 1 to 1024.")
+    return asked
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,9 @@ class BoundModel:
         for name, value in named.items():
             slot = self.slot(name)
             if slot is None:
-                hint = suggest(name, self._slots)
+                # The pulsar's name, which all share, would make any two names look alike.
+                prefix = f"{self.pulsar.name}_"
+                hint = suggest(name.removeprefix(prefix), (n.removeprefix(prefix) for n in self._slots))
                 raise InputError(f"{where} '{name}' is not a parameter of this model. {hint}")
             if isinstance(value, bool) or not isinstance(value, int | float):
                 raise InputError(f"{where} {name} = {value!r} is not a number.")

@@ -184,6 +184,7 @@ class EventDelay:
         self.name, self.spec = spec.name, spec
         self._toas = layout.pulsar.toas
         priors = {ONSET.key: Uniform(self._toas.min() / DAY, self._toas.max() / DAY), **spec.priors}
+        _check_window(spec, priors[ONSET.key], self._toas / DAY)
         linear = [HEIGHT, SIGN] if spec.sign == "free" else [HEIGHT]
         self._height_slots = np.array([layout.add(spec.name, q, priors) for q in linear])
         own = [layout.add(spec.name, q, priors) for q in spec.waveform.quantities]
@@ -205,6 +206,16 @@ class EventDelay:
 
     def delay(self, values: Floats) -> Floats:
         return self.height(values) * self.shape(values)
+
+
+def _check_window(spec: Event, window: Prior, mjd: Floats) -> None:
+    """A dip may begin before the data and still be seen, but not after them."""
+    earliest = window.low if isinstance(window, Uniform) else window
+    if spec.kind == "dip" and earliest > mjd.max():
+        raise InputError(
+            f"[[event]] {spec.name}: t0 lies after the last TOA, at MJD {mjd.max():.0f}, so the "
+            "dip would touch no data."
+        )
 
 
 class SolarWindDelay:

@@ -13,6 +13,8 @@ from .waveforms import WAVEFORMS, Waveform
 SOLAR_WIND_ORIGIN_MJD = 53215.0
 ALL_BANDS_MHZ = (0.0, 600.0, 1000.0, 1900.0, 3000.0, 5000.0, math.inf)
 
+_SHORT_NAMES = {"red_noise": "Red noise", "dm_gp": "DM", "chrom_gp": "Chromatic"}
+
 Role = Literal["achromatic", "dm", "chromatic", "system", "event", "solar", "white"]
 """What a component stands for physically."""
 
@@ -120,7 +122,7 @@ class Model:
     @property
     def title(self) -> str:
         """The label, or else a summary of the components."""
-        parts = [f"{gp.name} {gp.kernel.title}" for gp in self.gps]
+        parts = [f"{_SHORT_NAMES.get(gp.name, gp.name)} ({gp.kernel.title})" for gp in self.gps]
         parts += [event.name for event in self.events]
         parts += ["solar wind"] * (self.solar_wind is not None)
         parts += ["DMX"] * (self.dmx != "replace")

@@ -1,0 +1,16 @@
+# docker build -t ptanoise .
+# docker run --network host -v ptanoise-runs:/runs -v /path/to/pulsars:/data:ro ptanoise --data /data
+#
+# The dashboard listens on loopback only, so the container shares the host's network.
+FROM mambaorg/micromamba:2.3.2
+
+USER root
+RUN mkdir /runs && chown "$MAMBA_USER" /runs
+USER $MAMBA_USER
+
+COPY --chown=$MAMBA_USER:$MAMBA_USER . /home/$MAMBA_USER/ptanoise
+WORKDIR /home/$MAMBA_USER/ptanoise
+RUN micromamba install --yes --name base --file environment.yml && micromamba clean --all --yes
+
+VOLUME /runs
+ENTRYPOINT ["/usr/local/bin/_entrypoint.sh", "ptanoise", "serve", "--no-browser", "--home", "/runs"]

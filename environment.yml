@@ -1,0 +1,12 @@
+# The complete environment. Run from the repository's root, as `make serve` and `make test` do.
+name: ptanoise
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  # It has no wheels, and enterprise 3.5.0 does not work with 0.5.
+  - scikit-sparse=0.4.16
+  - pip:
+      - .[enterprise]

@@ -1,0 +1,136 @@
+"""The likelihood written straight from the formulas, on the full covariance of the TOAs.
+
+It shares no code with the fast path but the pulsar record and the solar-wind geometry.
+"""
+
+import numpy as np
+
+from ptanoise_core.data.solar import solar_wind_delay
+
+DAY, YEAR = 86400.0, 365.25 * 86400
+
+
+def groups(times, width):
+    label, opened, count = np.zeros(len(times), int), -np.inf, -1
+    for row in np.argsort(times):
+        if times[row] - opened >= width:
+            opened, count = times[row], count + 1
+        label[row] = count
+    return label
+
+
+def white_covariance(pulsar, white, value):
+    covariance = np.zeros((pulsar.n_toas, pulsar.n_toas))
+    for backend in pulsar.backend_names:
+        rows = np.flatnonzero(pulsar.backends == backend)
+        efac = value(f"{backend}_efac")
+        variance = efac**2 * pulsar.errors[rows] ** 2
+        if white.equad != "none":
+            equad = 10 ** value(f"{backend}_log10_{white.equad}equad")
+            variance += (equad * (efac if white.equad == "t2" else 1)) ** 2
+        covariance[rows, rows] = variance
+        epoch = groups(pulsar.toas[rows], 1.0)
+        shared = (epoch[:, None] == epoch) & (np.bincount(epoch)[epoch] > 1)
+        if white.ecorr and shared.any():
+            covariance[np.ix_(rows, rows)] += shared * 100 ** value(f"{backend}_log10_ecorr")
+    return covariance
+
+
+def fourier_covariance(gp, t, value):
+    span = gp.span * DAY if gp.span else np.ptp(t)
+    f = np.arange(1, gp.modes + 1) / span
+    if gp.kind == "free_spectrum":
+        power = np.array([100 ** value(f"log10_rho_{k}") for k in range(gp.modes)])
+    else:
+        gamma = value("gamma")
+        power = 100 ** value("log10_A") / (12 * np.pi**2) * YEAR**3 * (f * YEAR) ** -gamma / span
+    if gp.kind == "broken_powerlaw":
+        kappa = value("kappa")
+        power *= (1 + (f / 10 ** value("log10_fb")) ** (1 / kappa)) ** (
+            kappa * (gamma - value("delta"))
+        )
+    return np.cos(2 * np.pi * (t[:, None] - t)[:, :, None] * f) @ power
+
+
+def kernel_covariance(gp, t, radio, value):
+    if gp.kind.endswith("_rf"):
+        band, columns = np.digitize(radio, gp.rf_edges), []
+        for number in range(1, len(gp.rf_edges)):
+            label = np.full(len(t), -1)
+            label[band == number] = groups(t[band == number], gp.dt * DAY)
+            columns += [label == each for each in range(label.max() + 1)]
+        basis = np.array(columns, float).T
+        nodes, node_radio = (x @ basis / basis.sum(0) for x in (t, radio))
+    else:
+        nodes = t.min() + gp.dt * DAY * np.arange(np.ceil(np.ptp(t) / gp.dt / DAY) + 1)
+        basis = np.maximum(0, 1 - np.abs(t[:, None] - nodes) / (gp.dt * DAY))
+    lag, kernel = nodes[:, None] - nodes, np.eye(len(nodes))
+    if gp.kind != "ridge":
+        kernel = np.exp(-(lag**2) / (2 * (10 ** value("log10_ell") * DAY) ** 2))
+        if gp.kind.startswith("qp"):
+            sine = np.sin(np.pi * lag / (10 ** value("log10_p") * 3.16e7))
+            kernel *= np.exp(-(10 ** value("log10_gam_p")) * sine**2)
+        if gp.kind.endswith("_rf"):
+            alpha, across = 10 ** value("log10_alpha_wgt"), node_radio[:, None] - node_radio
+            kernel *= (1 + across**2 / (2 * alpha * 100 ** value("log10_ell2"))) ** -alpha
+        kernel += np.eye(len(nodes)) / gp.regulariser**2
+    return 100 ** value("log10_sigma") * basis @ kernel @ basis.T
+
+
+def profile(pulsar, index, value):
+    if index == "solar_wind":
+        return solar_wind_delay(pulsar)
+    return (1400 / pulsar.radio_mhz) ** (index if isinstance(index, float) else value("idx"))
+
+
+def event_delay(pulsar, event, value):
+    t, scale = pulsar.toas, 10 ** value("log10_Amp") * profile(pulsar, event.index, value)
+    if event.kind == "annual":
+        return scale * np.sin(2 * np.pi * t / YEAR + value("phase"))
+    scale *= np.sign(value("sign_param")) if event.sign == "free" else event.sign
+    days = np.abs(t / DAY - value("t0"))
+    is_after = t / DAY >= value("t0")
+    if event.kind == "dip":
+        return scale * is_after * np.exp(-days / 10 ** value("log10_tau"))
+    return scale * np.exp(
+        -days / 10 ** np.where(is_after, value("log10_tau_post"), value("log10_tau_pre"))
+    )
+
+
+def covariance_and_residuals(pulsar, model, point):
+    def lookup(prefix):
+        return lambda key: point[f"{pulsar.name}_{prefix}{key}"]
+
+    covariance = white_covariance(pulsar, model.white, lookup(""))
+    for gp in model.gps:
+        value, (low, high) = lookup(f"{gp.name}_"), gp.band or (0, np.inf)
+        chosen = (pulsar.radio_mhz >= low) & (pulsar.radio_mhz < high)
+        rows = np.flatnonzero(chosen & ((gp.backend is None) | (pulsar.backends == gp.backend)))
+        t, scale = pulsar.toas[rows], profile(pulsar, gp.index, value)[rows]
+        if gp.kernel.basis == "fourier":
+            own = fourier_covariance(gp, t, value)
+        else:
+            own = kernel_covariance(gp, t, pulsar.radio_mhz[rows], value)
+        covariance[np.ix_(rows, rows)] += own * np.outer(scale, scale)
+    residuals = pulsar.residuals - sum(
+        event_delay(pulsar, e, lookup(f"{e.name}_")) for e in model.events
+    )
+    if (wind := model.solar_wind) is not None:
+        if wind.bin_days:
+            bins = np.floor((pulsar.toas / DAY - 53215) / wind.bin_days).astype(int)
+            residuals -= solar_wind_delay(pulsar) * [point[f"n_earth_{k}"] for k in bins]
+        else:
+            residuals -= solar_wind_delay(pulsar) * point["n_earth"]
+        if "log10_n_439" in point:
+            residuals -= solar_wind_delay(pulsar, 4.39) * 10 ** point["log10_n_439"]
+    return covariance, residuals
+
+
+def ln_likelihood(pulsar, model, point):
+    covariance, residuals = covariance_and_residuals(pulsar, model, point)
+    n_toas, n_timing = pulsar.design.shape
+    free = np.linalg.svd(pulsar.design / np.linalg.norm(pulsar.design, axis=0))[0][:, n_timing:]
+    covariance, residuals = free.T @ covariance @ free, free.T @ residuals
+    chi_squared = residuals @ np.linalg.solve(covariance, residuals)
+    constant = n_toas * np.log(2 * np.pi) + n_timing * np.log(1e40)
+    return -(chi_squared + np.linalg.slogdet(covariance)[1] + constant) / 2
