@@ -74,7 +74,8 @@ def _fitted_to(pulsar: Pulsar, model: Model) -> Preset:
     """Without the parts that these data cannot have."""
     gps = tuple(gp for gp in model.gps if _selects_toas(pulsar, gp))
     events = tuple(event for event in model.events if _is_observed(pulsar, event))
-    lost = [part.name for part in (*model.gps, *model.events) if part not in (*gps, *events)]
+    lost = [gp.name for gp in model.gps if gp not in gps]
+    lost += [event.name for event in model.events if event not in events]
     notes = [f"Left out, as these data do not cover them: {', '.join(lost)}."] if lost else []
     model = replace(model, gps=gps, events=events)
     if model.solar_wind and (reason := missing_geometry(pulsar)):
@@ -95,5 +96,5 @@ def _selects_toas(pulsar: Pulsar, gp: GP) -> bool:
 
 def _is_observed(pulsar: Pulsar, event: Event) -> bool:
     window = event.priors.get("t0")
-    first, last = pulsar.toas.min() / DAY, pulsar.toas.max() / DAY
+    first, last = float(pulsar.toas.min() / DAY), float(pulsar.toas.max() / DAY)
     return not isinstance(window, Uniform) or (window.high > first and window.low < last)

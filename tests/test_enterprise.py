@@ -107,7 +107,7 @@ def stock_model():
 
 @pytest.mark.parametrize("file", ["ng12p5/J1741+1351_nodmx.feather", NANOGRAV, EPTA])
 def test_the_stock_blocks_on_enterprises_own_reading_of_a_file_match(data, file):
-    """Nothing of ours stands between the file and enterprise here, and each point gets a new PTA."""
+    """Nothing of ours stands between the file and enterprise, and each point gets a new PTA."""
     from enterprise.pulsar import Pulsar
     from enterprise.signals.signal_base import PTA
 

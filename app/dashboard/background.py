@@ -67,7 +67,7 @@ class Latest:
 
 def _is_connected(document: Document | None) -> bool:
     context = document and document.session_context
-    return bool(context and context.session and not context.destroyed)  # type: ignore[attr-defined]
+    return bool(context and context.session and not context.destroyed)
 
 
 def _outcome(compute: Callable[[], Any]) -> Any:

@@ -85,10 +85,10 @@ class Builder(Viewer):
         additions = ["Process", "System noise", "Band noise", "Solar-wind process"]
         additions += [waveform.title for waveform in WAVEFORMS.values()]
         add = pmui.MenuButton(label="Add", items=additions, **style)
-        add.on_click(lambda item: add_component(self.workspace, item))
+        add.on_click(lambda item: add_component(self.workspace, str(item)))
         priors = pmui.MenuButton(label="Prior set", items=list(PRIOR_SETS), **style)
         priors.on_click(
-            lambda item: self.workspace.edit(lambda t: _apply_priors(t, PRIOR_SETS[item]))
+            lambda item: self.workspace.edit(lambda t: _apply_priors(t, PRIOR_SETS[str(item)]))
         )
         load = pmui.FileInput(label="Load", accept=".toml", max_file_size=MAX_UPLOAD_BYTES, **style)
         load.param.watch(self._load, "value", onlychanged=False)
@@ -127,7 +127,7 @@ class Builder(Viewer):
         cards: list[Card] = [self._processes[name] for name in processes]
         cards += [*(self._events[name] for name in events), *self._others]
         for card in cards:
-            card.show()
+            card.refresh()
         if (views := [card.__panel__() for card in cards]) != self._cards.objects:
             self._cards.objects = views
 

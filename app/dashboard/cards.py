@@ -13,7 +13,7 @@ from panel.viewable import Viewer
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.model.kernels import KERNELS
 from ptanoise_core.model.modelfile import BASIS_KEYS
-from ptanoise_core.model.parameters import ECORR, EFAC, EQUAD, N_439, N_EARTH
+from ptanoise_core.model.parameters import ECORR, EFAC, EQUAD, N_439, N_EARTH, Quantity
 from ptanoise_core.model.spec import GP, Role, role_of_index
 from ptanoise_core.model.waveforms import HEIGHT, ONSET, WAVEFORMS
 
@@ -89,7 +89,7 @@ class Card(Viewer):
     def priors(self, quantities: Any) -> list[Field]:
         return [self.field(quantity, prior_field, quantity) for quantity in quantities]
 
-    def show(self) -> None:
+    def refresh(self) -> None:
         table = self.table(self.workspace.tables)
         role, summary = self.describe(table or {})
         self._heading.object = f"{dot(role)}{span(self.title, 'heading')} {span(summary, 'muted')}"
@@ -109,7 +109,7 @@ class Card(Viewer):
     def _fold(self, _: object) -> None:
         self._details.visible = not self._details.visible
         self._more.label = "Hide" if self._details.visible else "Settings"
-        self.show()
+        self.refresh()
 
 
 class ListedCard(Card):
@@ -258,8 +258,8 @@ class SolarWindCard(Card):
             self.field("edges", text_field, "edges", "Bin edges (MJD)", "In place of a width."),
         ]
 
-    def show(self) -> None:
-        super().show()
+    def refresh(self) -> None:
+        super().refresh()
         reason = missing_geometry(self.workspace.pulsar)
         self._reason.param.update(object=span(reason or "", "muted"), visible=bool(reason))
         self.switch.widget.disabled = bool(reason) and self.table(self.workspace.tables) is None
@@ -291,8 +291,8 @@ class WhiteCard(Card):
         return [form, *self.priors(white_quantities(table))]
 
 
-def white_quantities(table: Tables) -> list:
-    return [EFAC, *[EQUAD] * (table.get("equad") != "none"), *[ECORR] * table.get("ecorr", True)]
+def white_quantities(table: Tables) -> tuple[Quantity, ...]:
+    return (EFAC, *[EQUAD] * (table.get("equad") != "none"), *[ECORR] * table.get("ecorr", True))
 
 
 class TimingCard(Card):

@@ -35,7 +35,7 @@ class Field:
     def __init__(
         self,
         key: str,
-        widget: pn.widgets.WidgetBase,
+        widget: Any,
         write: Write,
         default: Any = None,
         is_text: bool = False,

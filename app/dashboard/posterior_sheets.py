@@ -47,7 +47,8 @@ def _histogram(cell: Cell, series: Series, shown: Uniform) -> None:
 def _mark_truth(cell: Cell, series: Series, shown: Uniform, is_vertical: bool) -> None:
     if series.truth is not None and shown.low <= series.truth <= shown.high:
         at, across = [share(shown, series.truth)] * 2, [0, 1]
-        cell.line(*((at, across) if is_vertical else (across, at)), INK, width=1.3, dash="dashed")
+        x, y = (at, across) if is_vertical else (across, at)
+        cell.line(x, y, INK, width=1.3, dash="dashed")
 
 
 def marginals_sheet(parameters: list[Series], whole_prior: bool, columns: int = 4) -> Sheet:

@@ -55,7 +55,7 @@ class PosteriorsView(View):
         run = workspace.run if workspace.status and workspace.status.rounds else None
         if run is not None:
             self._offer_parameters(run)
-        return run, self._mode.value, self._whole_prior.value, tuple(self._chosen.value)
+        return run, self._mode.value, self._whole_prior.value, tuple(self._chosen.value or ())
 
     def _offer_parameters(self, run: Run) -> None:
         options = {parameter.label: parameter.name for parameter in run.bound.free_parameters}

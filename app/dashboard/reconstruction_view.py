@@ -59,7 +59,9 @@ class ReconstructionView(View):
         )
         self._caption = html_pane(height=36, margin=(10, 10, 0, 10), css_classes=["caption"])
         self._all_toas = pmui.Switch(label="All TOAs", size="small", margin=(8, 6), width=110)
-        self._all_toas.param.watch(lambda _: self._scene and self.draw(self._scene), "value")
+        self._all_toas.param.watch(
+            lambda _: self.draw(self._scene) if self._scene else None, "value"
+        )
         events = [_NO_EVENT, *(w.title for w in WAVEFORMS.values() if ONSET in w.quantities)]
         self._click = pmui.Select(
             label="A click adds", options=events, size="small", width=120, margin=6
@@ -136,9 +138,8 @@ class ReconstructionView(View):
             panel.plot.visible = number < len(curves)
             if number < len(curves):
                 panel.show(*curves[number])
-        stacked = [
-            panel.plot for panel in (self._residuals, self._dm, *self._panels, self._whitened)
-        ]
+        bands = [panel.plot for panel in (self._dm, *self._panels)]
+        stacked = [self._residuals.plot, *bands, self._whitened.plot]
         if stacked != self._stack.children:
             self._stack.children = stacked
         self._show_windows(scene.bound)

@@ -31,7 +31,7 @@ RESUME_LABELS = {"converged": "Double the ESS", "unconverged": "Extend"}
 class RunsView(View):
     title, watched = "Runs", ("run",)
 
-    def __init__(self, workspace: Workspace, show_results: Callable[[], None]) -> None:
+    def __init__(self, workspace: Workspace, show_results: Callable[[], object]) -> None:
         super().__init__(workspace)
         self._show_results, self._selected = show_results, ""
         self._entries: dict[str, dict[str, Any]] = {}

@@ -44,8 +44,9 @@ class Shell:
             RunsView.title: lambda: RunsView(workspace, lambda: self._tabs.param.update(active=0)),
         }
         self._views: dict[int, View] = {}
+        self._frames = [pn.Column(sizing_mode="stretch_width") for _ in self._makers]
         self._tabs = pmui.Tabs(
-            *((title, pn.Column(sizing_mode="stretch_width")) for title in self._makers),
+            *zip(self._makers, self._frames, strict=True),
             sizing_mode="stretch_width",
             color="secondary",
         )
@@ -88,7 +89,7 @@ class Shell:
         active = self._tabs.active
         if active not in self._views:
             self._views[active] = list(self._makers.values())[active]()
-            self._tabs[active].objects = [self._views[active]]
+            self._frames[active].objects = [self._views[active]]
         for number, view in self._views.items():
             view.is_active = number == active
         self._views[active].refresh()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..inference.likelihood import Likelihood
+from ..inference.likelihood import Likelihood, Point
 from ..inference.sampler import Proposals, start_from_prior, sweep
 from ..inference.schedule import Round
 from ..model.bound import BoundModel
@@ -47,7 +47,7 @@ def preview_draws(
     point = likelihood.at(bound.starting_values(known))
     if not np.isfinite(point.ln_l):
         point = start_from_prior(likelihood, rng)
-    points = []
+    points: list[Point] = []
     while not points or (len(points) < max_sweeps and time.monotonic() < deadline):
         point = sweep(point, proposals, rng)[0]
         points.append(point)

@@ -1,6 +1,7 @@
 """Densities of one and two parameters, for plotting."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from contourpy import contour_generator
@@ -51,6 +52,6 @@ def credible_regions(
     regions = []
     for mass in masses:
         level = ordered[min(np.searchsorted(enclosed, mass), len(ordered) - 1)]
-        points, offsets = contours.filled(level, np.inf)  # type: ignore[misc]
-        regions.append([np.split(p, o[1:-1]) for p, o in zip(points, offsets, strict=True)])  # type: ignore[arg-type, index]
+        filled: Any = contours.filled(level, np.inf)
+        regions.append([np.split(p, o[1:-1]) for p, o in zip(*filled, strict=True)])
     return regions

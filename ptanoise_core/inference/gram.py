@@ -1,11 +1,8 @@
-"""The Gram matrix [T r]ᵀ N⁻¹ [T r], formed from sums over epochs.
+"""The Gram matrix Tᵀ N⁻¹ T, formed from sums over epochs.
 
 An epoch's TOAs share one time to within a second, so a process's column is a function of the epoch
 times a profile of the TOA. TOAs are reduced to per-epoch sums once; time bases and ECORR then cost
-nothing per TOA. The timing model and the residuals stay exact per TOA.
-
-Symmetric matrices are C-ordered with only the upper triangle valid, which LAPACK reads without a
-copy as Fortran-ordered and lower.
+nothing per TOA. The timing model stays exact per TOA.
 """
 
 from dataclasses import dataclass
@@ -13,18 +10,50 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from ..model.bases import Basis, FourierBasis, Piece, harmonics
 from ..model.bound import BoundModel
 from ..units import Floats, Ints
-from .loops import add_sparse_dense, add_sparse_sparse, epoch_sums, sum_of_logs
+from .loops import (
+    add_sparse_dense,
+    add_sparse_sparse,
+    epoch_sums,
+    fill_harmonic_products,
+    sum_of_logs,
+)
 
 
-@dataclass(frozen=True, eq=False)
 class _Block:
     """A piece of a basis with its place in the Gram matrix."""
 
-    columns: slice
-    matrix: Floats | csr_array
-    csr: tuple | None
+    def __init__(self, basis: Basis, piece: Piece, start: int, epochs: Ints) -> None:
+        self.size, self.columns, self.matrix = (
+            piece.size,
+            slice(start, start + piece.size),
+            piece.matrix,
+        )
+        self.span = basis.span if isinstance(basis, FourierBasis) else None
+        self.csr: tuple | None = None
+        if isinstance(matrix := piece.matrix, csr_array):
+            self.csr = (matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp), matrix.data)
+        else:
+            # System and band noise touch few epochs, and the others need not be visited.
+            self._epochs = epochs if len(epochs) < len(matrix) else slice(None)
+            self._touched = matrix[self._epochs]
+
+    def weighted_product(self, weights: Floats, dense: Floats) -> Floats:
+        """blockᵀ diag(weights) dense"""
+        if self.csr is None:
+            return self._touched.T @ (dense[self._epochs] * weights[self._epochs, None])
+        product = np.zeros((self.size, dense.shape[1]))
+        add_sparse_dense(product, self.csr, weights, dense)
+        return product
+
+    def rows(self, chosen: Ints) -> Floats:
+        return (
+            self.matrix[chosen].toarray()
+            if isinstance(self.matrix, csr_array)
+            else self.matrix[chosen]
+        )
 
 
 class Columns:
@@ -34,12 +63,17 @@ class Columns:
         self.bound = bound
         self.blocks: list[_Block] = []
         start = bound.n_timing
-        for piece in (piece for process in bound.processes for piece in process.basis.pieces):
-            matrix, csr = piece.matrix, None
-            if isinstance(matrix, csr_array):
-                csr = (matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp), matrix.data)
-            self.blocks.append(_Block(slice(start, start + piece.size), matrix, csr))
-            start += piece.size
+        for process in bound.processes:
+            for piece in process.basis.pieces:
+                epochs = np.unique(bound.epochs.of_toa[piece.selected])
+                self.blocks.append(_Block(process.basis, piece, start, epochs))
+                start += piece.size
+        fourier = [p.basis for p in bound.processes if isinstance(p.basis, FourierBasis)]
+        widest = {basis.span: basis for basis in sorted(fourier, key=lambda basis: basis.size)}
+        self._harmonics = {
+            span: harmonics(basis.angles, np.arange(basis.size + 1))
+            for span, basis in widest.items()
+        }
 
     def profiles(self, values: Floats) -> Floats:
         """One row for each block, and a last row of ones for ECORR."""
@@ -50,23 +84,41 @@ class Columns:
         ]
         return np.array([*rows, np.ones(self.bound.pulsar.n_toas)])
 
+    def fill(self, out: Floats, left: _Block, weights: Floats, right: _Block) -> None:
+        """Set zeros to leftᵀ diag(weights) right."""
+        if left.span is not None and left.span == right.span:
+            # A product of two harmonics is a sum of two others, which saves a factor of `modes`.
+            table = self._harmonics[left.span][:, : left.size + right.size + 2]
+            fill_harmonic_products(out, weights @ table)
+        elif left.csr is not None and right.csr is not None:
+            add_sparse_sparse(out, left.csr, weights, right.csr)
+        elif left.csr is not None:
+            out[:] = left.weighted_product(weights, right.matrix)
+        else:
+            out[:] = right.weighted_product(weights, left.matrix).T
+
+
+@dataclass(frozen=True, eq=False)
+class Gram:
+    """`matrix` has room for the residuals in a last row and column; its upper triangle is valid."""
+
+    matrix: Floats
+    ln_det_white: float
+
 
 class EpochSums:
-    """What the Gram matrix needs from the TOAs: everything but ECORR is fixed in it."""
+    """What the Gram matrix needs from the TOAs. EFAC, EQUAD and indices are fixed in it."""
 
-    def __init__(self, columns: Columns, values: Floats, residuals: Floats) -> None:
+    def __init__(self, columns: Columns, values: Floats) -> None:
         bound = columns.bound
-        self.blocks, self.epochs, self.timing = columns.blocks, bound.epochs, bound.timing.basis
-        self.size = bound.n_columns + 1
+        self.columns, self.epochs, self.timing = columns, bound.epochs, bound.timing.basis
         variances = bound.white.variances(values)
         self.weights, self.profiles = 1 / variances, columns.profiles(values)
         self.ln_det_diagonal = sum_of_logs(variances)
-
-        exact = np.column_stack([self.timing, residuals])
-        self.with_exact = self._reduce(exact)
+        self.with_timing = self._reduce(self.timing)
         self.with_profiles = self._reduce(np.ascontiguousarray(self.profiles.T))
-        exact *= np.sqrt(self.weights)[:, None]
-        self.exact_gram = exact.T @ exact
+        scaled = self.timing * np.sqrt(self.weights)[:, None]
+        self.timing_gram = scaled.T @ scaled
         self.total_weight = self.with_profiles[-1, :, -1]
 
     def _reduce(self, per_toa: Floats) -> Floats:
@@ -76,72 +128,49 @@ class EpochSums:
         """κ per epoch, where N⁻¹ = diag(w) − κ w wᵀ within the epoch."""
         return jitter / (1 + jitter * self.total_weight)
 
-    def ln_det(self, jitter: Floats) -> float:
-        return self.ln_det_diagonal + float(np.log1p(jitter * self.total_weight).sum())
-
-    def gram(self, jitter: Floats) -> Floats:
-        gram, timing = np.zeros((self.size, self.size)), slice(self.timing.shape[1])
-        shrinkage = self.shrinkage(jitter)
-        totals, ones = self.with_exact[-1], np.ones(len(jitter))
-        shrunk = totals * shrinkage[:, None]
-        exact = self.exact_gram - shrunk.T @ totals if jitter.any() else self.exact_gram
-        gram[timing, timing] = exact[:-1, :-1]
-        gram[timing, -1], gram[-1, -1] = exact[:-1, -1], exact[-1, -1]
-        for p, block in enumerate(self.blocks):
-            own_total = self.with_profiles[p, :, -1]
-            cross = np.zeros((block.matrix.shape[1], totals.shape[1]))
-            _add_product(cross, block, ones, self.with_exact[p] - own_total[:, None] * shrunk)
-            gram[timing, block.columns], gram[block.columns, -1] = cross[:, :-1].T, cross[:, -1]
-            for q, other in enumerate(self.blocks[p:], p):
-                weights = self.with_profiles[p, :, q]
-                weights = weights - shrinkage * own_total * self.with_profiles[q, :, -1]
-                _add_blocks(gram[block.columns, other.columns], block, weights, other)
-        return gram
+    def gram(self, jitter: Floats) -> Gram:
+        size, blocks = self.columns.bound.n_columns + 1, self.columns.blocks
+        gram, timing = np.zeros((size, size)), slice(self.timing.shape[1])
+        shrinkage, ones, has_ecorr = self.shrinkage(jitter), np.ones(len(jitter)), jitter.any()
+        gram[timing, timing] = self.timing_gram
+        if has_ecorr:
+            shrunk = self.with_timing[-1] * shrinkage[:, None]
+            gram[timing, timing] -= shrunk.T @ self.with_timing[-1]
+        for p, block in enumerate(blocks):
+            own_total, with_timing = self.with_profiles[p, :, -1], self.with_timing[p]
+            if has_ecorr:
+                with_timing = with_timing - own_total[:, None] * shrunk
+            gram[timing, block.columns] = block.weighted_product(ones, with_timing).T
+            for q, other in enumerate(blocks[p:], p):
+                shared = shrinkage * own_total * self.with_profiles[q, :, -1]
+                weights = self.with_profiles[p, :, q] - shared
+                self.columns.fill(gram[block.columns, other.columns], block, weights, other)
+        return Gram(gram, self.ln_det_diagonal + float(np.log1p(jitter * self.total_weight).sum()))
 
     def whiten(self, per_toa: Floats, jitter: Floats) -> Floats:
         """N⁻¹ applied to each column of `per_toa`."""
         weighted = per_toa * self.weights[:, None]
-        shared = self.epochs.total(weighted) * self.shrinkage(jitter)[:, None]
-        return weighted - self.epochs.spread(shared) * self.weights[:, None]
+        if jitter.any():
+            shared = self.epochs.total(weighted) * self.shrinkage(jitter)[:, None]
+            weighted -= self.epochs.spread(shared) * self.weights[:, None]
+        return weighted
 
     def project(self, per_toa: Floats) -> Floats:
         """Tᵀ applied to each column of `per_toa`."""
         ones = np.ones(len(per_toa))
         sums = epoch_sums(self.epochs.bounds, ones, self.profiles[:-1], per_toa)
-        parts = [np.zeros((block.matrix.shape[1], per_toa.shape[1])) for block in self.blocks]
-        for part, block, per_epoch in zip(parts, self.blocks, sums, strict=True):
-            _add_product(part, block, ones[: len(per_epoch)], per_epoch)
+        parts = [
+            block.weighted_product(ones[: len(per_epoch)], per_epoch)
+            for block, per_epoch in zip(self.columns.blocks, sums, strict=True)
+        ]
         return np.vstack([self.timing.T @ per_toa, *parts])
 
     def epoch_rows(self, chosen: Ints, jitter: Floats) -> tuple[Floats, Floats]:
-        """Uᵀ N⁻¹ [T r] and the diagonal of Uᵀ N⁻¹ U, with U the chosen epochs' indicators."""
-        exact = self.with_exact[-1, chosen]
+        """Uᵀ N⁻¹ T and the diagonal of Uᵀ N⁻¹ U, with U the chosen epochs' indicators."""
         parts = [
-            (b.matrix if b.csr is None else b.matrix.toarray())[chosen]  # type: ignore[union-attr]
-            * self.with_profiles[p, chosen, -1:]
-            for p, b in enumerate(self.blocks)
+            block.rows(chosen) * self.with_profiles[p, chosen, -1:]
+            for p, block in enumerate(self.columns.blocks)
         ]
         damping = 1 / (1 + jitter[chosen] * self.total_weight[chosen])
-        rows = np.hstack([exact[:, :-1], *parts, exact[:, -1:]]) * damping[:, None]
+        rows = np.hstack([self.with_timing[-1, chosen], *parts]) * damping[:, None]
         return rows, self.total_weight[chosen] * damping
-
-
-def _add_product(out: Floats, block: _Block, weights: Floats, dense: Floats) -> None:
-    """out += blockᵀ diag(weights) dense"""
-    if block.csr is not None:
-        add_sparse_dense(out, block.csr, weights, dense)
-        return
-    used = np.flatnonzero(weights)
-    rows = used if 2 * len(used) < len(weights) else slice(None)
-    out += block.matrix[rows].T @ (dense[rows] * weights[rows, None])
-
-
-def _add_blocks(out: Floats, left: _Block, weights: Floats, right: _Block) -> None:
-    if right.csr is None:
-        _add_product(out, left, weights, right.matrix)
-    elif left.csr is None:
-        transposed = np.zeros(out.shape[::-1])
-        _add_product(transposed, right, weights, left.matrix)
-        out += transposed.T
-    else:
-        add_sparse_sparse(out, left.csr, weights, right.csr)

@@ -8,7 +8,7 @@ import numpy as np
 from ..model.bound import BoundModel
 from ..model.components import Process
 from ..units import MICROSECOND, Floats, Ints
-from .gram import Columns, EpochSums
+from .gram import Columns, EpochSums, Gram
 from .linear import diagonal_view, factorise, half_ln_det, invert, solve_lower, solve_upper
 
 CORNER_PAD = 1.0
@@ -50,9 +50,9 @@ class Likelihood:
             - n_toas / 2 * np.log(2 * np.pi)
             - n_timing / 2 * np.log(1e40)
         )
-        reducing = [bound.white.slots[:, :2].ravel(), *(part.slots for part in bound.delays)]
-        reducing += [process.profile.slots for process in bound.processes]
-        self.sums_slots = _present(np.concatenate(reducing))
+        indices = [process.profile.slots for process in bound.processes]
+        self.sums_slots = _present(np.concatenate([bound.white.slots[:, :2].ravel(), *indices]))
+        self.delay_slots = [slot for part in bound.delays for slot in part.slots]
         self.ecorr_slots = _present(bound.white.slots[:, 2])
 
     def at(self, values: Floats) -> "Point":
@@ -73,7 +73,8 @@ class Point:
         self.likelihood, self.bound, self.values = likelihood, likelihood.bound, values
         self._residuals: Floats | None = None
         self._sums: EpochSums | None = None
-        self._gram: Floats | None = None
+        self._gram: Gram | None = None
+        self._last_column: Floats | None = None
         self._factor: Floats | None = None
         self._precisions: dict[Process, Precision] = {}
 
@@ -90,10 +91,13 @@ class Point:
             for process, precision in self._precisions.items()
             if not changed[process.slots].any()
         }
+        if not changed[self.likelihood.delay_slots].any():
+            other._residuals = self._residuals
         if not changed[self.likelihood.sums_slots].any():
-            other._residuals, other._sums = self._residuals, self._sums
+            other._sums = self._sums
             if not changed[self.likelihood.ecorr_slots].any():
                 other._gram = self._gram
+                other._last_column = None if other._residuals is None else self._last_column
         return other
 
     @property
@@ -110,14 +114,22 @@ class Point:
     @property
     def sums(self) -> EpochSums:
         if self._sums is None:
-            self._sums = EpochSums(self.likelihood.columns, self.values, self.residuals)
+            self._sums = EpochSums(self.likelihood.columns, self.values)
         return self._sums
 
     @property
-    def gram(self) -> Floats:
+    def gram(self) -> Gram:
         if self._gram is None:
             self._gram = self.sums.gram(self.jitter)
         return self._gram
+
+    @property
+    def last_column(self) -> Floats:
+        """[T r]ᵀ N⁻¹ r"""
+        if self._last_column is None:
+            whitened = self.sums.whiten(self.residuals[:, None], self.jitter)
+            self._last_column = np.append(self.sums.project(whitened), self.residuals @ whitened)
+        return self._last_column
 
     def precision(self, process: Process) -> Precision:
         if process not in self._precisions:
@@ -125,8 +137,9 @@ class Point:
         return self._precisions[process]
 
     def system(self, without: Process | None = None) -> Floats:
-        """A new Gram matrix with the prior precisions added to their blocks."""
-        matrix = self.gram.copy()
+        """A new [T r]ᵀ N⁻¹ [T r] with the prior precisions added to their blocks."""
+        matrix = self.gram.matrix.copy()
+        matrix[:, -1] = self.last_column
         matrix[-1, -1] += CORNER_PAD
         for process in self.bound.processes:
             if process is not without:
@@ -146,7 +159,7 @@ class Point:
             pivots = self.factor.diagonal()
         except np.linalg.LinAlgError:
             return -np.inf
-        ln_det = self.sums.ln_det(self.jitter) + 2 * np.log(pivots[:-1]).sum()
+        ln_det = self.gram.ln_det_white + 2 * np.log(pivots[:-1]).sum()
         ln_det += sum(self.precision(process).ln_det for process in self.bound.processes)
         ln_l = float(self.likelihood.constant - (pivots[-1] ** 2 - CORNER_PAD + ln_det) / 2)
         return ln_l if np.isfinite(ln_l) else -np.inf
@@ -184,7 +197,8 @@ class Solver:
         return square, self._residuals @ whitened - self._solved @ solved
 
     def epoch_products(self, chosen: Ints) -> tuple[Floats, Floats]:
-        """The same for the indicators of the chosen epochs, without a pass over the TOAs."""
+        """The same for the indicators of the chosen epochs, from the sums over epochs."""
         rows, diagonal = self._sums.epoch_rows(chosen, self._jitter)
-        solved = self._solve(rows[:, :-1].T)
-        return np.diag(diagonal) - solved.T @ solved, rows[:, -1] - self._solved @ solved
+        solved = self._solve(rows.T)
+        cross = self._sums.epochs.total(self._sums.whiten(self._residuals[:, None], self._jitter))
+        return np.diag(diagonal) - solved.T @ solved, cross[chosen, 0] - self._solved @ solved

@@ -1,5 +1,6 @@
 """Cholesky algebra on symmetric matrices of which the upper triangle is valid.
 
+LAPACK reads such a C-ordered matrix without a copy, as Fortran-ordered and lower.
 A factor R is upper triangular with RᵀR the matrix. Entries below its diagonal are arbitrary.
 """
 

@@ -45,6 +45,19 @@ def add_sparse_sparse(out: Floats, left: tuple, weights: Floats, right: tuple) -
 
 
 @compiled
+def fill_harmonic_products(out: Floats, sums: Floats) -> None:
+    """Weighted sums of products of harmonics 1, 2, …, from `sums` of the harmonics 0, 1, 2, …"""
+    for i in range(out.shape[0] // 2):
+        for j in range(out.shape[1] // 2):
+            apart, total = 2 * abs(i - j), 2 * (i + j + 2)
+            sine_apart = sums[apart] if i >= j else -sums[apart]
+            out[2 * i, 2 * j] = (sums[apart + 1] - sums[total + 1]) / 2
+            out[2 * i, 2 * j + 1] = (sums[total] + sine_apart) / 2
+            out[2 * i + 1, 2 * j] = (sums[total] - sine_apart) / 2
+            out[2 * i + 1, 2 * j + 1] = (sums[apart + 1] + sums[total + 1]) / 2
+
+
+@compiled
 def add_gathered(out: Floats, base: Floats, entries: Floats, lookup: Ints) -> None:
     """out = base + entries[lookup], in the upper triangle."""
     for i in range(len(out)):

@@ -60,7 +60,7 @@ class Mixture:
         """
         standardised, cumulative, before = self._decompose(_to_normal(unit))
         source = np.searchsorted(cumulative, rng.random() * cumulative[-1])
-        target = min(np.searchsorted(self.weights.cumsum(), rng.random()), len(self.weights) - 1)
+        target = np.searchsorted(self.weights[:-1].cumsum(), rng.random())
         target = source if is_local else target
         fresh = np.sqrt(1 - memory**2) * rng.standard_normal(len(unit))
         normal = self.means[target] + self.roots[target] @ (memory * standardised[source] + fresh)

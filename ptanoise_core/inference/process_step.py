@@ -24,14 +24,15 @@ from .moves import Block, accepts, metropolis, slice_draw
 class Conditional:
     """ln L as a function of one process's parameters, up to a constant: one small Cholesky each.
 
-    Eliminating all other columns leaves the process's data precision A and data vector d. A is
-    singular, so A + εI stands in for it. The caller corrects for that.
+    Eliminating all other columns leaves the process's data precision A and data vector d. With a
+    diagonal prior the result is exact. Otherwise A must be inverted, and as it is singular, A + εI
+    stands in for it.
     """
 
     def __init__(self, point: Point, process: Process) -> None:
         self.process = process
         system, own = point.system(without=process), process.columns
-        ridge = 1e-10 * point.gram.diagonal()[own].max()
+        ridge = 1e-10 * point.gram.matrix.diagonal()[own].max()
         diagonal_view(system)[own] += ridge
         size = own.stop - own.start
         factor = factorise(_moved_to_end(system, own))[-size - 1 : -1, -size - 1 :]
@@ -39,6 +40,7 @@ class Conditional:
         self.scratch = np.zeros((size, size))
         if process.kernel.diagonal:
             self.matrix, self.vector = root.T @ root, root.T @ whitened
+            diagonal_view(self.matrix)[:] -= ridge
         else:
             self.vector = solve_upper(root, whitened)
             self.matrix = invert(root)
@@ -93,29 +95,28 @@ def update_process(
         own[is_free] = free_values
         return conditional(own)
 
-    start = point.values[block.slots]
     try:
         conditional = Conditional(point, process)
         if isinstance(process.kernel, FreeSpectrum):
-            end = _scan_frequencies(point, conditional, rng)[is_free]
-            change = ln_density(end) - ln_density(start)
-        else:
-            end, change = metropolis(block, start, ln_density, steps, rng)
+            return point.moved(process.slots, _scan_frequencies(point, conditional, rng))
+        end, change = metropolis(block, point.values[block.slots], ln_density, steps, rng)
     except np.linalg.LinAlgError:
         # The other processes sit where round-off rules; their own updates will move them.
         return point
-    # The inner chain is reversible for the approximate density, so this makes the step exact.
     proposal = point.moved(block.slots, end)
+    if process.kernel.diagonal:
+        return proposal
+    # The inner chain is reversible for the approximate density, so this makes the step exact.
     return proposal if accepts(proposal.ln_l - point.ln_l - change, rng) else point
 
 
 def _scan_frequencies(point: Point, conditional: Conditional, rng: np.random.Generator) -> Floats:
-    """Draw each free ρ from its 2 × 2 conditional. The random order makes the scan reversible."""
+    """Draw each free ρ from its 2 × 2 conditional."""
     bound, slots = point.bound, conditional.process.slots
     own = point.values[slots]
     covariance = symmetrised(invert(conditional.with_prior(conditional.process.entries(own))))
     mean = covariance @ conditional.vector
-    for k in rng.permutation(np.flatnonzero(bound.is_free[slots])):
+    for k in np.flatnonzero(bound.is_free[slots]).tolist():
         pair = slice(2 * k, 2 * k + 2)
         before = 100.0 ** -(own[k] + 6)
         spread, axes = np.linalg.eigh(covariance[pair, pair])

@@ -82,12 +82,13 @@ class Segment:
 def sweep(point: Point, proposals: Proposals, rng: np.random.Generator) -> tuple[Point, Floats]:
     """Update every parameter once. Returns the new point, and coefficients that belong to it."""
     bound = point.bound
-    point = _if_regular(update_ecorr(point, rng), point)
+    moved = update_ecorr(point, rng)
     for process, block in zip(bound.processes, proposals.processes, strict=True):
         if len(block.slots):
-            point = update_process(
-                point, process, block, STEPS_PER_PARAMETER * len(block.slots), rng
+            moved = update_process(
+                moved, process, block, STEPS_PER_PARAMETER * len(block.slots), rng
             )
+    point = _if_regular(moved, point)
     for block in proposals.indices:
         point = _update_index(point, block, rng)
     for event, block in zip(bound.events, proposals.events, strict=True):

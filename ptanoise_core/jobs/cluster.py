@@ -7,7 +7,6 @@ import dask
 import loky  # noqa: F401  (registers the start method used below)
 from distributed import Client, LocalCluster
 
-
 _CONFIG = {
     # Unlike "spawn" it does not run the user's script again, which so needs no __main__ guard.
     "distributed.worker.multiprocessing-method": "loky",

@@ -55,9 +55,14 @@ class FourierBasis(Basis):
         check_size(0, 2 * modes)
         self.span = span
         self.frequencies = np.arange(1, modes + 1) / span
-        phases = 2 * np.pi * np.outer(epochs.times, self.frequencies)
-        matrix = np.stack([np.sin(phases), np.cos(phases)], axis=2).reshape(len(epochs), -1)
-        self.pieces = (Piece(selected, matrix),)
+        self.angles = 2 * np.pi * (epochs.times / span % 1)
+        self.pieces = (Piece(selected, harmonics(self.angles, np.arange(1, modes + 1))),)
+
+
+def harmonics(angles: Floats, multiples: Ints) -> Floats:
+    """For each angle, the sine and then the cosine of each multiple."""
+    phases = np.outer(angles, multiples)
+    return np.stack([np.sin(phases), np.cos(phases)], axis=2).reshape(len(angles), -1)
 
 
 class GridBasis(Basis):
@@ -82,7 +87,7 @@ class GridBasis(Basis):
     def lags(self) -> Lags:
         steps = np.abs(self.nodes[:, None] - self.nodes)
         occurs = np.bincount(steps.ravel()) > 0
-        time = np.flatnonzero(occurs) * self.step
+        time = np.flatnonzero(occurs).astype(float) * self.step
         return Lags(time, np.zeros_like(time), (np.cumsum(occurs) - 1)[steps])
 
 

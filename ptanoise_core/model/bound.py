@@ -115,7 +115,9 @@ class BoundModel:
             if slot is None:
                 # The pulsar's name, which all share, would make any two names look alike.
                 prefix = f"{self.pulsar.name}_"
-                hint = suggest(name.removeprefix(prefix), (n.removeprefix(prefix) for n in self._slots))
+                hint = suggest(
+                    name.removeprefix(prefix), (n.removeprefix(prefix) for n in self._slots)
+                )
                 raise InputError(f"{where} '{name}' is not a parameter of this model. {hint}")
             if isinstance(value, bool) or not isinstance(value, int | float):
                 raise InputError(f"{where} {name} = {value!r} is not a number.")

@@ -180,7 +180,7 @@ def _solar_wind(table: "_Table") -> SolarWind:
 
 
 def _fixed(table: "_Table") -> dict[str, float]:
-    fixed = {}
+    fixed: dict[str, float] = {}
     for name, value in table.values.items():
         if isinstance(value, Mapping):
             # TOML splits an unquoted key at its dots, which many backends have in their names.

@@ -1,0 +1,108 @@
+"""A real server and a real Chromium, driven as an analyst would. The benchmarks use this too."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+_COLUMNS = """name => {
+  const data = Bokeh.documents[0].get_model_by_name(name)?.data ?? {};
+  return Object.fromEntries(Object.entries(data).map(([key, values]) => [key, Array.from(values)]));
+}"""
+
+
+def chromium_path():
+    return (
+        os.environ.get("PTANOISE_CHROMIUM")
+        or shutil.which("chromium")
+        or shutil.which("google-chrome")
+    )
+
+
+@contextmanager
+def serving(home, *folders, log=None):
+    words = [sys.executable, "-m", "ptanoise", "serve", "--no-browser", "--json", "--port", "0"]
+    words += ["--home", str(home), *(f"--data={folder}" for folder in folders)]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True) as server:
+        try:
+            yield json.loads("".join(server.stdout.readline() for _ in range(3)))["url"]
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def chromium():
+    quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=quiet)
+
+
+class Dashboard:
+    def __init__(self, browser, url):
+        self.url, self.faults = url, []
+        page = self.page = browser.new_page(viewport={"width": 1440, "height": 1000})
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        local = (url.split("?")[0], "data:", "blob:")
+        page.on("request", lambda r: r.url.startswith(local) or self.faults.append(r.url))
+        page.goto(url)
+        page.wait_for_selector("canvas")
+
+    def text(self, text, **options):
+        found = self.page.get_by_text(text, **options).locator("visible=true").first
+        found.wait_for(timeout=240_000 if "Converged" in str(text) else 60_000)
+        return found
+
+    def button(self, name, within=None):
+        scope = self.page.locator(within) if within else self.page
+        return scope.get_by_role("button", name=name, exact=True).locator("visible=true")
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+
+    def choose(self, box, option):
+        box.click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def pick(self, label):
+        self.choose(self.page.locator(".picker").get_by_role("combobox"), label)
+
+    def select(self, label, option):
+        self.choose(self.page.get_by_role("combobox", name=label), option)
+
+    def type(self, within, label, text):
+        field = self.page.locator(within).get_by_role("textbox", name=label)
+        field.fill(text)
+        field.press("Enter")
+
+    def upload(self, label, path):
+        self.page.get_by_role("button", name=label).locator("input[type=file]").set_input_files(
+            path
+        )
+
+    def data(self, name):
+        return {
+            key: np.array(v, object if key in ("xs", "ys") else None)
+            for key, v in self.page.evaluate(_COLUMNS, name).items()
+        }
+
+    def wait_for_title(self, text):
+        self.page.wait_for_function(
+            """text => [...Bokeh.documents[0].all_models].some(
+                m => m.visible && m.title?.text?.includes(text))""",
+            arg=text,
+        )
+
+    @contextmanager
+    def redraw(self, name="whitened-data", column="value"):
+        """Leaves the block only once the plotted data have changed and been painted."""
+        probe = f"Bokeh.documents[0].get_model_by_name('{name}').data.{column}.slice(0, 9).join()"
+        before = self.page.evaluate(probe)
+        yield
+        self.page.wait_for_function(f"before => {probe} !== before", arg=before)
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")

@@ -1,0 +1,254 @@
+import re
+import urllib.error
+import urllib.request
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import ptanoise
+from ptanoise.dashboard.fields import format_entry, parse_entry
+from ptanoise_core.model.demo import demo_pulsar
+from ptanoise_core.model.parameters import Uniform
+
+from .browser import Dashboard, chromium, chromium_path, serving
+from .support import small_pulsar, unavailable
+
+MARKUP = '<img src=x onerror="window.hacked=1">'
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dashboard")
+    (folder / "data").mkdir()
+    (folder / "data/a-corrupt.feather").write_bytes(b"ARROW1 and nothing else")
+    plain = replace(small_pulsar(), truth=None)
+    ptanoise.save_pulsar(plain, folder / "data/plain.feather")
+    marked = replace(plain, name=MARKUP, backends=np.char.add(plain.backends, MARKUP))
+    ptanoise.save_pulsar(marked, folder / "data" / f"x{MARKUP}.feather")
+    window = (plain.toas < plain.toas.min() + 2e7) / 2.41e-4 / plain.radio_mhz**2
+    no_values = replace(plain, design=np.column_stack([plain.design, window]), sun=0 * plain.sun)
+    ptanoise.save_pulsar(no_values, folder / "data/without-dmx-values.feather")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def url(folder):
+    with (
+        (folder / "log").open("w") as log,
+        serving(folder / "home", folder / "data", log=log) as url,
+    ):
+        yield url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not chromium_path():
+        unavailable("Chromium is not on PATH, and PTANOISE_CHROMIUM is not set")
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def app(browser, url, folder):
+    app = Dashboard(browser, url)
+    yield app
+    assert app.faults == []
+    assert "Traceback" not in (folder / "log").read_text()
+    app.page.close()
+
+
+def newest_run(folder):
+    return ptanoise.runs(folder / "home")[0]
+
+
+def test_pick_toggle_run_and_read_the_result(app, folder):
+    app.text("a-corrupt.feather: The file is damaged")
+    with app.redraw():
+        app.pick("demo-sun (simulated)")
+    app.text("Simulated", exact=True)
+    with app.redraw():
+        app.button("QP", ".card-dm").click()
+    app.wait_for_title("dm_gp: QP")
+    app.text("Preview from a few sweeps")
+    app.button("Fixed parameters, ESS and seed").click()
+    app.type("body", "Seed", "7")
+    app.button("Run").click()
+    app.text("Live draws, not converged")
+    app.text(re.compile("^Converged posterior"))
+
+    run = newest_run(folder)
+    assert (run.settings.seed, run.model.gps[1].kind, run.status().converged) == (7, "qp", True)
+    fit, dm = ptanoise.reconstruct(run), app.data("dm-data")
+    for row, column in enumerate(("q025", "q16", "median", "q84", "q975")):
+        np.testing.assert_allclose(dm[column], fit.dm.bands[row], rtol=1e-5, atol=1e-10)
+    assert np.mean((dm["q025"] < dm["truth"]) & (dm["truth"] < dm["q975"])) > 0.8
+    assert np.corrcoef(dm["median"], dm["truth"])[0, 1] > 0.9
+    assert len(app.data("residuals-data")["mjd"]) == len(run.bound.epochs)
+    with app.redraw():
+        app.page.get_by_text("All TOAs").click()
+    assert len(app.data("residuals-data")["mjd"]) == demo_pulsar("demo-sun").n_toas
+
+    app.tab("Posteriors")
+    app.text(re.compile("^Converged. Dotted"))
+    median = run.status().estimates["n_earth"].median
+    assert any(f"= {median:.2f} (" in label for label in app.data("posterior-labels")["text"])
+    app.button("Corner").click()
+    app.text("credible regions")
+    assert len(app.data("posterior-regions")["colour"]) == 2 * (7 * 6 // 2)
+    app.button("Traces").click()
+    app.text("One colour for each chain")
+    assert "ln L" in app.data("posterior-labels")["text"]
+    app.button("Table").click()
+    assert f"{median:.2f}" in app.page.get_by_role("row", name="n_earth").inner_text()
+
+
+def test_a_run_outlives_its_tab_and_can_be_cancelled_resumed_and_deleted(app, browser, url, folder):
+    first = Dashboard(browser, url)
+    first.button("Fixed parameters, ESS and seed").click()
+    first.type("body", "ESS target", "90000")
+    first.button("Run").click()
+    first.text("Live draws")
+    address, run = first.page.url, newest_run(folder)
+    first.page.close()
+
+    app.pick("a-corrupt")
+    app.text("The file is damaged")
+    app.page.goto(address)
+    app.text(re.compile("sampling, ESS .* left"))
+    app.button("Cancel").click()
+    app.text("Cancelled", exact=True)
+    rounds = len(run.rounds())
+    app.tab("Runs")
+    app.text("ESS target 90000")
+    app.button("Resume").last.click()
+    app.text("Running", exact=True)
+    while len(run.rounds()) == rounds:
+        app.page.wait_for_timeout(100)
+    app.button("Cancel").last.click()
+    app.button("Delete").click()
+    app.button("Delete its draws for good").click()
+    app.text("Preview", exact=True)
+    assert not run.folder.exists()
+
+
+def test_bad_input_gets_a_message_and_the_page_goes_on(app, tmp_path):
+    app.button("Settings", ".card-dm").click()
+    app.type(".card-dm", "σ", "-4 to -9")
+    app.text("log10_sigma = [-4, -9] is an empty prior")
+    assert app.button("Run").is_disabled()
+    with app.redraw():
+        app.type(".card-dm", "σ", "−6.5")
+    app.text("15 free parameters")
+    (tmp_path / "model.toml").write_text('[[gp]]\nkind = "se"\nlog10_sigm = -7')
+    app.upload("Load", tmp_path / "model.toml")
+    app.text("Did you mean 'log10_sigma'?")
+
+
+def test_a_file_without_dmx_values_offers_to_keep_dmx(app):
+    app.pick("without-dmx-values")
+    app.text("holds no DMX values")
+    with app.redraw():
+        app.button("Keep DMX").click()
+    assert app.button("Run").is_enabled()
+    app.text("holds no Sun positions")
+    assert app.button("Bins", ".card-solar-wind").is_disabled()
+
+
+def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
+    app.button("Broken power law", ".card-red-noise").click()
+    app.wait_for_title("red_noise: Broken")
+    app.button("QP_RF", ".card-dm").click()
+    app.wait_for_title("dm_gp: QP_RF")
+    app.button("Bins", ".card-solar-wind").click()
+    app.wait_for_title("Solar-wind density")
+    for item, title in (("System noise", "system: Power law"), ("Annual", "dm_s1yr")):
+        app.button("Add").click()
+        app.page.get_by_role("menuitem", name=item).click()
+        app.wait_for_title(title)
+    with app.redraw():
+        app.button("Prior set").click()
+        app.page.get_by_role("menuitem", name="EPTA").click()
+    app.select("A click adds", "Cusp")
+    app.page.wait_for_timeout(500)
+    plot = app.page.locator(".bk-Figure").first.bounding_box()
+    app.page.mouse.click(plot["x"] + plot["width"] / 2, plot["y"] + plot["height"] / 2)
+    app.wait_for_title("dm_cusp")
+    with app.page.expect_download() as download:
+        app.button("Save").click()
+    download.value.save_as(tmp_path / "saved.toml")
+
+    model = ptanoise.load_model(tmp_path / "saved.toml")
+    assert [gp.kind for gp in model.gps] == ["broken_powerlaw", "qp_rf", "powerlaw"]
+    assert model.gps[2].priors["log10_A"] == Uniform(-18, -10)
+    window = model.events[1].priors["t0"]
+    assert (window.low + window.high) / 2 == pytest.approx(56545, abs=40)
+    with app.redraw():
+        app.select("Preset", "EPTA default: RN30 DMv100")
+    app.wait_for_title("dm_gp: Power law")
+    app.upload("Load", tmp_path / "saved.toml")
+    app.wait_for_title("dm_cusp")
+
+
+def test_hand_set_values_drive_the_reconstruction_and_a_simulation(app):
+    app.page.get_by_text("Hand-set", exact=True).click()
+    app.text("Hand-set values, ln L")
+    app.select("Component", "dm_gp")
+    app.text("σ/s")
+    before = np.ptp(app.data("component-1-data")["median"])
+    with app.redraw():
+        app.page.get_by_role("slider").first.press("Home")
+    assert np.ptp(app.data("component-1-data")["median"]) < 1e-3 * before
+    app.button("Simulate").click()
+    app.text("Simulated from the model")
+    app.text("dashed: the injected truth")
+    assert np.ptp(app.data("component-1-data")["truth"]) < 1e-2 * before
+
+
+def test_markup_in_names_stays_text(app, tmp_path):
+    app.pick(f"x{MARKUP}")
+    (tmp_path / "model.toml").write_text(
+        f"label = '{MARKUP}'\n[[gp]]\nkind = 'powerlaw'\nmodes = 3"
+    )
+    app.upload("Load", tmp_path / "model.toml")
+    app.text("14 free parameters")
+    app.button("Settings", ".card-red-noise").click()
+    app.type(".card-red-noise", "Modes", MARKUP)
+    app.text("expected a whole number")
+    app.type(".card-red-noise", "Modes", "4")
+    app.upload("Load", tmp_path / "model.toml")
+    app.button("Run").click()
+    app.text(re.compile("^Converged posterior"))
+    app.tab("Posteriors")
+    app.button("Corner").click()
+    app.page.get_by_role("combobox", name="Parameters").click()
+    app.page.get_by_role("option", name=f"Rcvr1_2_GASP{MARKUP} EFAC").click()
+    app.page.keyboard.press("Escape")
+    app.button("Table").click()
+    app.text(f"{MARKUP}_red_noise_gamma")
+    app.tab("Runs")
+    app.page.get_by_role("cell", name=MARKUP, exact=True).first.wait_for()
+    assert app.page.locator("img[src=x]").count() == 0
+    assert app.page.evaluate("window.hacked") is None
+
+
+def test_other_host_names_are_refused(url):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with pytest.raises(urllib.error.HTTPError, match="404"):
+        direct.open(urllib.request.Request(url, headers={"Host": "rebound.example"}))
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("", None),
+        (" −7 ", -7),
+        ("-8.5 to -5", [-8.5, -5]),
+        ("[1, 4]", [1, 4]),
+        ("0, 600, inf", [0, 600, np.inf]),
+        ("solar_wind", "solar_wind"),
+    ],
+)
+def test_entries_are_read_as_typed(text, value):
+    assert parse_entry(text) == value
+    assert parse_entry(format_entry(value)) == value
