@@ -12,7 +12,7 @@ serve: $(STAMP)
 	$(BIN)/ptanoise serve $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 test: $(STAMP)-dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(STAMP)-dev
 	$(BIN)/ruff check .
@@ -21,7 +21,7 @@ lint: $(STAMP)-dev
 
 benchmark: $(STAMP)-dev
 	$(BIN)/python -m pip install --quiet --editable ".[benchmark]"
-	$(BIN)/python benchmarks/speed.py $(ARGS)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 $(STAMP): pyproject.toml environment.yml
 ifeq ($(CONDA),)

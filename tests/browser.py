@@ -47,7 +47,7 @@ class Dashboard:
         self.url, self.faults = url, []
         page = self.page = browser.new_page(viewport={"width": 1440, "height": 1000})
         page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("pageerror", lambda error: self.faults.append(error.stack or error.message))
         local = (url.split("?")[0], "data:", "blob:")
         page.on("request", lambda r: r.url.startswith(local) or self.faults.append(r.url))
         page.goto(url)
@@ -76,14 +76,12 @@ class Dashboard:
         self.choose(self.page.get_by_role("combobox", name=label), option)
 
     def type(self, within, label, text):
-        field = self.page.locator(within).get_by_role("textbox", name=label)
+        field = self.page.locator(within).get_by_role("textbox", name=label).first
         field.fill(text)
         field.press("Enter")
 
-    def upload(self, label, path):
-        self.page.get_by_role("button", name=label).locator("input[type=file]").set_input_files(
-            path
-        )
+    def upload(self, within, path):
+        self.page.locator(f"{within} input[type=file]").set_input_files(path)
 
     def data(self, name):
         return {

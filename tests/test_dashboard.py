@@ -92,13 +92,13 @@ def test_pick_toggle_run_and_read_the_result(app, folder):
     app.tab("Posteriors")
     app.text(re.compile("^Converged. Dotted"))
     median = run.status().estimates["n_earth"].median
-    assert any(f"= {median:.2f} (" in label for label in app.data("posterior-labels")["text"])
+    assert any(f"= {median:.2f} (" in label for label in app.data("posterior-headings")["text"])
     app.button("Corner").click()
     app.text("credible regions")
     assert len(app.data("posterior-regions")["colour"]) == 2 * (7 * 6 // 2)
     app.button("Traces").click()
     app.text("One colour for each chain")
-    assert "ln L" in app.data("posterior-labels")["text"]
+    assert "ln L" in app.data("posterior-headings")["text"]
     app.button("Table").click()
     assert f"{median:.2f}" in app.page.get_by_role("row", name="n_earth").inner_text()
 
@@ -141,7 +141,7 @@ def test_bad_input_gets_a_message_and_the_page_goes_on(app, tmp_path):
         app.type(".card-dm", "σ", "−6.5")
     app.text("15 free parameters")
     (tmp_path / "model.toml").write_text('[[gp]]\nkind = "se"\nlog10_sigm = -7')
-    app.upload("Load", tmp_path / "model.toml")
+    app.upload(".load-model", tmp_path / "model.toml")
     app.text("Did you mean 'log10_sigma'?")
 
 
@@ -186,11 +186,13 @@ def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
     with app.redraw():
         app.select("Preset", "EPTA default: RN30 DMv100")
     app.wait_for_title("dm_gp: Power law")
-    app.upload("Load", tmp_path / "saved.toml")
+    app.upload(".load-model", tmp_path / "saved.toml")
     app.wait_for_title("dm_cusp")
 
 
 def test_hand_set_values_drive_the_reconstruction_and_a_simulation(app):
+    with app.redraw():
+        app.pick("demo-sun (simulated)")
     app.page.get_by_text("Hand-set", exact=True).click()
     app.text("Hand-set values, ln L")
     app.select("Component", "dm_gp")
@@ -199,7 +201,8 @@ def test_hand_set_values_drive_the_reconstruction_and_a_simulation(app):
     with app.redraw():
         app.page.get_by_role("slider").first.press("Home")
     assert np.ptp(app.data("component-1-data")["median"]) < 1e-3 * before
-    app.button("Simulate").click()
+    with app.redraw():
+        app.button("Simulate").click()
     app.text("Simulated from the model")
     app.text("dashed: the injected truth")
     assert np.ptp(app.data("component-1-data")["truth"]) < 1e-2 * before
@@ -210,13 +213,13 @@ def test_markup_in_names_stays_text(app, tmp_path):
     (tmp_path / "model.toml").write_text(
         f"label = '{MARKUP}'\n[[gp]]\nkind = 'powerlaw'\nmodes = 3"
     )
-    app.upload("Load", tmp_path / "model.toml")
+    app.upload(".load-model", tmp_path / "model.toml")
     app.text("14 free parameters")
     app.button("Settings", ".card-red-noise").click()
     app.type(".card-red-noise", "Modes", MARKUP)
     app.text("expected a whole number")
     app.type(".card-red-noise", "Modes", "4")
-    app.upload("Load", tmp_path / "model.toml")
+    app.upload(".load-model", tmp_path / "model.toml")
     app.button("Run").click()
     app.text(re.compile("^Converged posterior"))
     app.tab("Posteriors")

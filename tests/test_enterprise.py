@@ -42,7 +42,7 @@ COMPONENTS = {
     "two on one profile": {
         "gp": [
             {"kind": "qp", "index": 2},
-            {"name": "slow", "kind": "se", "index": 2, "regulariser": 5e4},
+            {"name": "slow", "kind": "se", "index": 2, "regulariser": 5e3},
         ]
     },
     "se_rf": {"gp": [{"kind": "se_rf", "index": 2, "rf_edges": [600, 1400, 1900]}]},

@@ -100,6 +100,16 @@ def test_a_bin_edge_may_cut_an_epoch():
     assert Likelihood(bound).at(values).ln_l == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize(("log10_sigma", "log10_ell"), [(-7, 2), (-6, 3), (-4.2, 3.8)])
+def test_a_faint_regulariser_keeps_its_accuracy(log10_sigma, log10_ell):
+    """enterprise itself is off by 1e-3 here, so the dense calculation is the judge."""
+    gp = DM | {"dt": 15, "regulariser": 5e4, "log10_sigma": log10_sigma, "log10_ell": log10_ell}
+    bound = bind(PULSAR, {"gp": [gp]})
+    values, point = near_the_data(bound, 0)
+    expected = dense.ln_likelihood(PULSAR, bound.model, point)
+    assert Likelihood(bound).at(values).ln_l == pytest.approx(expected, abs=1e-4)
+
+
 def test_default_bands_give_every_toa_a_model():
     low = replace(PULSAR, radio_mhz=PULSAR.radio_mhz * np.where(PULSAR.radio_mhz < 1000, 0.2, 5))
     assert bind(low, {"gp": [process("qp_rf")]}).processes[0].selected.all()

@@ -90,7 +90,13 @@ class Builder(Viewer):
         priors.on_click(
             lambda item: self.workspace.edit(lambda t: _apply_priors(t, PRIOR_SETS[str(item)]))
         )
-        load = pmui.FileInput(label="Load", accept=".toml", max_file_size=MAX_UPLOAD_BYTES, **style)
+        load = pmui.FileInput(
+            label="Load",
+            accept=".toml",
+            css_classes=["load-model"],
+            max_file_size=MAX_UPLOAD_BYTES,
+            **style,
+        )
         load.param.watch(self._load, "value", onlychanged=False)
         save = pmui.FileDownload(label="Save", callback=self._save, filename="model.toml", **style)
         return [add, priors, load, save]

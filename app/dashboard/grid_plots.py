@@ -11,11 +11,21 @@ from ptanoise_core.model.parameters import Uniform
 
 from .theme import FAINT, FONT, INK
 
+# Alignment, baseline, colour and angle. Each style has a glyph of its own, because BokehJS fails
+# when a source with styles in its columns shrinks.
+_TEXT_STYLES = {
+    "x ticks": ("center", "top", FAINT, 0),
+    "y ticks": ("right", "middle", FAINT, 0),
+    "x names": ("center", "top", INK, 0),
+    "y names": ("center", "middle", INK, np.pi / 2),
+    "headings": ("left", "bottom", INK, 0),
+    "overlines": ("left", "bottom", FAINT, 0),
+}
 _LAYERS = {
     "bars": ("left", "right", "bottom", "top", "colour"),
     "regions": ("xs", "ys", "colour", "alpha"),
     "lines": ("xs", "ys", "colour", "width", "dash"),
-    "labels": ("x", "y", "text", "align", "baseline", "colour", "size", "angle"),
+    **{style: ("x", "y", "text") for style in _TEXT_STYLES},
 }
 
 
@@ -39,18 +49,10 @@ class Sheet:
     def __init__(self, height: int) -> None:
         self.height = height
         self.layers: dict[str, dict[str, list]] = {name: defaultdict(list) for name in _LAYERS}
-        # BokehJS looks at the first label's font, even if there is none.
-        self.label(0, 0, "")
 
     def add(self, layer: str, *values: Any) -> None:
         for key, value in zip(_LAYERS[layer], values, strict=True):
             self.layers[layer][key].append(value)
-
-    def label(
-        self, x: float, y: float, text: str, anchor: str = "center top", **style: Any
-    ) -> None:
-        look = (style.get("colour", FAINT), f"{style.get('size', 10)}px", style.get("angle", 0))
-        self.add("labels", x, y, text, *anchor.split(), *look)
 
 
 class Cell:
@@ -81,18 +83,19 @@ class Cell:
         if xs:
             self.sheet.add("regions", xs, ys, colour, alpha)
 
-    def heading(self, text: str, rise: float = 4, colour: str = INK, size: int = 12) -> None:
-        self.sheet.label(self.left, self.top - rise, text, "left bottom", colour=colour, size=size)
+    def heading(self, text: str, overline: str = "") -> None:
+        self.sheet.add("headings", self.left, self.top - 4, text)
+        self.sheet.add("overlines", self.left, self.top - 18, overline)
 
     def x_ticks(self, shown: Uniform, count: int = 4) -> None:
         for position, text in nice_ticks(shown, count):
             self.line([position] * 2, [0, 4 / self.height], FAINT)
             if 0.04 < position < 0.96 or count > 3:
-                self.sheet.label(self.x(position), self.y(0) + 4, text)
+                self.sheet.add("x ticks", self.x(position), self.y(0) + 4, text)
 
     def y_ticks(self, shown: Uniform, count: int = 3) -> None:
         for position, text in nice_ticks(shown, count):
-            self.sheet.label(self.left - 0.004, self.y(position), text, "right middle")
+            self.sheet.add("y ticks", self.left - 0.004, self.y(position), text)
 
 
 class SheetPlot:
@@ -114,8 +117,7 @@ class SheetPlot:
             layer: ColumnDataSource({key: [] for key in keys}, name=f"{name}-{layer}")
             for layer, keys in _LAYERS.items()
         }
-        self.show(Sheet(300))
-        bars, regions, lines, labels = self.sources.values()
+        bars, regions, lines, *_ = self.sources.values()
         self.plot.quad(
             "left", "right", "top", "bottom", color="colour", line_width=0.5, source=bars
         )
@@ -125,18 +127,12 @@ class SheetPlot:
         self.plot.multi_line(
             "xs", "ys", color="colour", line_width="width", line_dash="dash", source=lines
         )
-        self.plot.text(
-            "x",
-            "y",
-            "text",
-            angle="angle",
-            text_align="align",
-            text_baseline="baseline",
-            text_color="colour",
-            text_font_size="size",
-            text_font={"value": FONT},
-            source=labels,
-        )
+        for style, (align, baseline, colour, angle) in _TEXT_STYLES.items():
+            look = {"text_align": align, "text_baseline": baseline, "text_color": colour}
+            font = {"text_font": {"value": FONT}, "text_font_size": "11.5px"}
+            self.plot.text(
+                "x", "y", "text", angle=angle, source=self.sources[style], **look, **font
+            )
 
     def show(self, sheet: Sheet) -> None:
         self.plot.height = self.plot.y_range.start = sheet.height

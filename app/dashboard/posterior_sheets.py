@@ -65,8 +65,7 @@ def marginals_sheet(parameters: list[Series], whole_prior: bool, columns: int = 
             digits = decimals(found.q16, found.q84)
             above, below = found.q84 - found.median, found.q16 - found.median
             value = f" = {found.median:.{digits}f} ({above:+.{digits}f}, {below:+.{digits}f})"
-        cell.heading(series.owner, rise=18, colour=FAINT, size=11)
-        cell.heading(series.symbol + value.replace("-", "−"))
+        cell.heading(series.symbol + value.replace("-", "−"), series.owner)
     return sheet
 
 
@@ -89,17 +88,11 @@ def corner_sheet(parameters: list[Series]) -> Sheet:
             if place == 0 and row > 0:
                 cell.y_ticks(y_range)
                 name = f"{upward.owner}\n{upward.symbol}"
-                sheet.label(
-                    0.03, cell.y(0.5), name, "center middle", size=11, angle=math.pi / 2, colour=INK
-                )
+                sheet.add("y names", 0.03, cell.y(0.5), name)
             if row == count - 1:
                 cell.x_ticks(x_range, 3)
-                sheet.label(
-                    cell.x(0.5),
-                    cell.y(0) + 21,
-                    f"{series.owner}\n{series.symbol}",
-                    size=11,
-                    colour=INK,
+                sheet.add(
+                    "x names", cell.x(0.5), cell.y(0) + 21, f"{series.owner}\n{series.symbol}"
                 )
     return sheet
 
@@ -122,5 +115,5 @@ def traces_sheet(parameters: list[Series], columns: int = 2) -> Sheet:
         cell.x_ticks(Uniform(0, length), 6)
         cell.y_ticks(shown)
         if number >= len(parameters) - columns:
-            sheet.label(cell.x(0.5), cell.y(0) + 19, "Sweep", size=11)
+            sheet.add("x names", cell.x(0.5), cell.y(0) + 19, "Sweep")
     return sheet

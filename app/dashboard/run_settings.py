@@ -58,7 +58,11 @@ class RunSettings(Viewer):
         self._text.param.watch(self._set_fixed, "value")
         style = {"size": "small", "variant": "outlined", "margin": 4}
         upload = pmui.FileInput(
-            label="Noise dictionary", accept=".json", max_file_size=MAX_UPLOAD_BYTES, **style
+            label="Noise dictionary",
+            accept=".json",
+            css_classes=["load-noise"],
+            max_file_size=MAX_UPLOAD_BYTES,
+            **style,
         )
         upload.param.watch(self._load_noise, "value", onlychanged=False)
         self._released = small_button("Released white noise", self._use_released, **style)

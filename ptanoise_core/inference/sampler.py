@@ -82,13 +82,15 @@ class Segment:
 def sweep(point: Point, proposals: Proposals, rng: np.random.Generator) -> tuple[Point, Floats]:
     """Update every parameter once. Returns the new point, and coefficients that belong to it."""
     bound = point.bound
-    moved = update_ecorr(point, rng)
+    # Processes go first: from a cold start ECORR would otherwise swallow their signal.
+    moved = point
     for process, block in zip(bound.processes, proposals.processes, strict=True):
         if len(block.slots):
             moved = update_process(
                 moved, process, block, STEPS_PER_PARAMETER * len(block.slots), rng
             )
     point = _if_regular(moved, point)
+    point = _if_regular(update_ecorr(point, rng), point)
     for block in proposals.indices:
         point = _update_index(point, block, rng)
     for event, block in zip(bound.events, proposals.events, strict=True):

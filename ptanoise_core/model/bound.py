@@ -93,7 +93,7 @@ class BoundModel:
     def starting_values(self, known: Mapping[str, float]) -> Floats:
         """Plausible values inside the prior, which use whatever is `known` by name."""
         values = np.array([known.get(p.name, p.quantity.start) for p in self.parameters], float)
-        inside = (values > self.low) & (values < self.high)
+        inside = (values >= self.low) & (values <= self.high)
         return np.where(inside, values, (self.low + self.high) / 2)
 
     def draw_prior(self, rng: np.random.Generator) -> Floats:

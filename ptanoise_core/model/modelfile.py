@@ -149,7 +149,7 @@ def _gp(table: "_Table") -> GP:
         "backend": table.text("backend"),
         "band": table.edges("band", pair=True),
         "rf_edges": table.edges("rf_edges"),
-        "regulariser": table.number("regulariser", 1, 1e6),
+        "regulariser": table.number("regulariser", 1, 1e5),
     }
     usual_name = {0: "red_noise", 2: "dm_gp", "solar_wind": "sw_gp"}.get(index, "chrom_gp")
     given = {key: value for key, value in settings.items() if value is not None}

@@ -1,0 +1,68 @@
+"""Times the dashboard in Chromium on B1855+09, from each click to the painted plot.
+
+python -m benchmarks.dashboard [--screenshot FILE]
+"""
+
+import argparse
+import re
+import tempfile
+import time
+from contextlib import contextmanager
+
+import ptanoise
+from tests.browser import Dashboard, chromium, serving
+
+from .cases import data_folder
+
+TOGGLES = [
+    ("dm", "QP"),
+    ("dm", "Ridge"),
+    ("dm", "QP_RF"),
+    ("dm", "Power law"),
+    ("dm", "SE"),
+    ("chromatic", "SE"),
+    ("chromatic", "Off"),
+    ("chromatic", "QP"),
+]
+
+
+@contextmanager
+def timed(what):
+    began = time.perf_counter()
+    yield
+    print(f"{what}: {time.perf_counter() - began:.2f} s", flush=True)
+
+
+def toggle_all(app, suffix=""):
+    for card, kernel in TOGGLES:
+        app.page.wait_for_timeout(1000)
+        with timed(f"{card} to {kernel}{suffix}"), app.redraw():
+            app.button(kernel, f".card-{card}").click()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--screenshot")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home, chromium() as browser:
+        began = time.perf_counter()
+        with serving(home, data_folder() / "ng12p5") as url:
+            app = Dashboard(browser, url)
+            print(f"command to first plot: {time.perf_counter() - began:.1f} s")
+            app.page.wait_for_timeout(5000)
+            toggle_all(app)
+            app.select("Preset", "DM SE + chromatic QP")
+            app.page.wait_for_timeout(2000)
+            with timed("Run to convergence"):
+                with timed("Run to live draws"), app.redraw():
+                    app.button("Run").click()
+                app.text(re.compile("^Converged posterior"))
+            for name, found in ptanoise.runs(home)[0].status().estimates.items():
+                if "_gp_" in name:
+                    print(f"  {name} {found.median:.2f}")
+            if options.screenshot:
+                app.page.mouse.move(0, 0)
+                app.page.wait_for_timeout(1500)
+                app.page.screenshot(path=options.screenshot)
+            app.button("Double the ESS").click()
+            toggle_all(app, ", while both cores sample")
