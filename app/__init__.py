@@ -1,32 +1,23 @@
 """ptanoise: fast, interactive noise analysis for pulsar timing arrays.
 
-The names of `ptanoise.api` are available here. They load on first use, so that the command line
-starts quickly.
+The functions load on first use, so that the command line starts quickly.
 """
 
 from importlib import import_module
 from typing import Any
 
-__all__ = [
-    "InputError",
-    "check_with_enterprise",
-    "export_script",
-    "info",
-    "load_model",
-    "load_pulsar",
-    "loglike",
-    "open_run",
-    "reconstruct",
-    "resume",
-    "run",
-    "runs",
-    "save_pulsar",
-    "simulate",
-    "to_enterprise",
-]
+_NAMES = {
+    "api": (
+        "InputError check_with_enterprise export_script info load_model load_pulsar loglike "
+        "open_run reconstruct resume run runs save_pulsar simulate to_enterprise"
+    ),
+    "comparing": "Grid compare narrow_prior run_grid savage_dickey search_events select",
+}
+_MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(".api", __name__), name)
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)

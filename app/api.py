@@ -19,7 +19,8 @@ from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.interop import export
 from ptanoise_core.interop.noise_dictionary import Match, match_noise, read_noise
 from ptanoise_core.jobs.records import DEFAULT_ESS, worker_count
-from ptanoise_core.jobs.store import Run, RunStore
+from ptanoise_core.jobs.run import Run
+from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model import simulate as simulation
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import STORIES, demo_pulsar
@@ -31,6 +32,7 @@ from .wording import describe_progress
 
 if TYPE_CHECKING:
     from ptanoise_core.jobs.checks import Check
+    from ptanoise_core.jobs.coordinator import Coordinator
 
 Location = Path | str
 PulsarLike = Pulsar | Location
@@ -140,14 +142,11 @@ def resume(
     progress: bool = True,
 ) -> Run:
     """Continue a run from its last committed draw. One that spent its budget gets it doubled."""
-    # Dask takes a second to import, which the other functions need not pay.
-    from ptanoise_core.jobs.coordinator import Coordinator
-
     run = open_run(run, home)
     if run.status().converged and ess is None:
         return run
     layout = "{percentage:3.0f}%|{bar:20}| {desc}"
-    with Coordinator(workers) as coordinator:
+    with cluster(workers) as coordinator:
         coordinator.launch(run, ess, max_sweeps)
         with tqdm(total=1.0, bar_format=layout, disable=not progress) as bar:
             finished, shown = False, None
@@ -159,6 +158,13 @@ def resume(
     if status.state in ("failed", "damaged"):
         raise InputError(f"Run {run.id} failed. {status.message}")
     return run
+
+
+def cluster(workers: int | None) -> "Coordinator":
+    # Dask takes a second to import, which functions that do not sample need not pay.
+    from ptanoise_core.jobs.coordinator import Coordinator
+
+    return Coordinator(workers)
 
 
 def open_run(run: Run | str, home: Location | None = None) -> Run:
@@ -184,7 +190,7 @@ def simulate(
 
 def save_pulsar(pulsar: Pulsar, path: Location) -> None:
     """As a feather file that ptanoise and enterprise read. An existing file is never replaced."""
-    _write_new(path, encode_feather(pulsar))
+    write_new(path, encode_feather(pulsar))
 
 
 def to_enterprise(pulsar: PulsarLike, model: ModelLike, fix: NoiseLike | None = None) -> Any:
@@ -196,10 +202,10 @@ def export_script(
     pulsar: PulsarLike, model: ModelLike, path: Location, fix: NoiseLike | None = None
 ) -> None:
     """Write a zip file whose sample.py samples the model with enterprise and PTMCMCSampler."""
-    _write_new(path, export.export_archive(bind(pulsar, model, fix)[0]))
+    write_new(path, export.export_archive(bind(pulsar, model, fix)[0]))
 
 
-def _write_new(path: Location, content: bytes) -> None:
+def write_new(path: Location, content: bytes) -> None:
     try:
         with Path(path).expanduser().open("xb") as file:
             file.write(content)
@@ -210,15 +216,14 @@ def _write_new(path: Location, content: bytes) -> None:
 def check_with_enterprise(run: Run | str, home: Location | None = None) -> "Check":
     """Compare both likelihoods at posterior draws of a run."""
     from ptanoise_core.jobs import checks
-    from ptanoise_core.jobs.coordinator import Coordinator
 
     run = open_run(run, home)
-    with Coordinator(1) as coordinator:
+    with cluster(1) as coordinator:
         return checks.check_with_enterprise(run, coordinator.client)
 
 
 def reconstruct(run: Run | str, home: Location | None = None) -> reconstruction.Reconstruction:
     """Each component of a run against time, with credible bands."""
     run = open_run(run, home)
-    run.chains()
+    run.draws()
     return reconstruction.reconstruct(run.bound, stored_draws(run.bound, run.rounds()))

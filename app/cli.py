@@ -64,6 +64,22 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, required=True, metavar="FILE", help="the zip file to create")
     add = command("check", "compare a run's likelihood with enterprise's").add_argument
     add("run", metavar="RUN", help="the run's id")
+    add = command("compare", "rank runs by their evidence", "workers").add_argument
+    add("runs", nargs="+", metavar="RUN", help="the runs' ids")
+    add("--product-space", action="store_true", help="check by product-space sampling")
+    add("--savage-dickey", action="store_true", help="add each run's nested Bayes factors")
+    add = command(
+        "events", "search a run's residuals for dips, cusps and annual terms"
+    ).add_argument
+    add("run", metavar="RUN", help="the run's id")
+    add = command(
+        "select", "choose a noise model by either paper's protocol", "workers"
+    ).add_argument
+    add("pulsar", metavar="PULSAR", help="a feather file, a folder of them, or a demo")
+    add("--protocol", type=str.lower, choices=("nanograv", "epta"), default="nanograv")
+    add("--quick", action="store_true", help="fix the white noise during the search")
+    add("--seed", type=int, metavar="N", help="fixes every draw (random, and recorded)")
+    add("--out", type=Path, metavar="DIR", help="also write the model files here")
     return parser
 
 

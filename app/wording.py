@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ptanoise_core.jobs.checks import Check
     from ptanoise_core.jobs.records import Status
-    from ptanoise_core.jobs.store import Run
+    from ptanoise_core.jobs.run import Run
+    from ptanoise_core.jobs.selection import Decision
 
 _STAGES = {"scouting": "warm-up, scouting for modes", "tuning": "warm-up, tuning"}
 
@@ -20,14 +21,44 @@ def duration(seconds: float) -> str:
 def describe_progress(status: "Status") -> str:
     parts = [str(status.state).replace("unconverged", "not converged")]
     if status.state == "running":
-        parts = [_STAGES.get(status.stage, "sampling") if status.rounds else "starting"]
+        parts = [_STAGES.get(status.stage, "sampling") if status.rounds else "waiting to start"]
     elif status.converged:
         parts = [f"converged in {duration(status.wall_seconds)}"]
     if status.estimates:
         parts.append(f"ESS {status.min_ess:.0f}, R-hat {status.max_rhat:.3f}")
+    if status.converged and status.evidence:
+        parts.append(f"ln Z = {status.evidence.value:.2f} ± {status.evidence.error:.2f}")
     if status.state == "running" and status.remaining_seconds is not None:
         parts.append(f"about {duration(max(status.remaining_seconds, 1))} left")
     return ", ".join(parts)
+
+
+JEFFREYS = (
+    (0.5, "barely"),
+    (1.0, "substantial"),
+    (1.5, "strong"),
+    (2.0, "very strong"),
+    (math.inf, "decisive"),
+)
+"""Jeffreys's scale: each grade with the log10 B up to which it reaches."""
+
+
+def jeffreys(ln_factor: float) -> str:
+    return next(grade for reach, grade in JEFFREYS if abs(ln_factor) / math.log(10) < reach)
+
+
+def describe_decision(decision: "Decision") -> str:
+    scores = (
+        option.label
+        + (
+            f" {option.log10_b:+.2f} ± {option.error:.2f}"
+            if option.error or option.log10_b
+            else " 0"
+        )
+        for option in decision.options
+    )
+    numbers = f"log10 B: {'; '.join(scores)}. " if decision.options else ""
+    return numbers + decision.note
 
 
 def describe_check(check: "Check") -> str:

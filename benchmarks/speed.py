@@ -5,6 +5,7 @@ python -m benchmarks.speed [CASE…] [--iterations N]
 
 import argparse
 import contextlib
+import io
 import os
 import tempfile
 import time
@@ -55,7 +56,7 @@ def peer_chain(bound, pta, iterations, seed, folder):
         point = point.moved(slots, vector)
         return point.ln_l
 
-    with contextlib.redirect_stdout(None):
+    with contextlib.redirect_stdout(io.StringIO()):
         sample(pta, describe(bound), folder, iterations, seed, ln_likelihood)
     chain = np.loadtxt(folder / "chain_1.txt")[:, : len(slots)]
     kept = chain[-(3 * len(chain) // 8) * 2 :]
@@ -82,7 +83,7 @@ def compare(case, iterations, seed):
         f"{case}: {bound.pulsar.n_toas} TOAs, {bound.n_columns} columns, {len(chains)} parameters\n"
         f"  ln L: {ours * 1e3:.2f} ms against {theirs * 1e3:.0f} ms = {theirs / ours:.0f} times; "
         f"equal to {spread:.0e}\n"
-        f"  ptanoise: ESS {status.min_ess:.0f} in {cpu:.0f} CPU s, {wall:.0f} s wall = {rate:.2f}/s\n"
+        f"  ours: ESS {status.min_ess:.0f} in {cpu:.0f} CPU s, {wall:.0f} s wall: {rate:.2f}/s\n"
         f"  peer: {per_sample:.0f} iterations a sample (ESS {ess:.0f}, {slowest}) at "
         f"{per_iteration * 1e3:.0f} ms = {peer_rate:.4f}/s\n"
         f"  effective samples per CPU second: {rate / peer_rate:.0f} times",

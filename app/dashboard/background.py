@@ -13,7 +13,7 @@ from panel.io.state import set_curdoc
 from ptanoise_core.errors import InputError
 
 logger = logging.getLogger("ptanoise")
-_POOL = ThreadPoolExecutor(4, thread_name_prefix="dashboard")
+_POOL = ThreadPoolExecutor(16, thread_name_prefix="dashboard")
 
 
 class Latest:
@@ -26,14 +26,14 @@ class Latest:
         self._on_error = on_error
         self._document: Document | None = pn.state.curdoc
         self._lock = threading.Lock()
-        self._request: tuple[Callable[[], Any], Callable[[Any], None]] | None = None
+        self._request: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
         self._is_working = False
 
     @property
     def is_busy(self) -> bool:
         return self._request is not None
 
-    def submit(self, compute: Callable[[], Any], apply: Callable[[Any], None]) -> None:
+    def submit(self, compute: Callable[[], Any], apply: Callable[[Any], object]) -> None:
         document = self._document
         with self._lock:
             request = self._request = (compute, apply)

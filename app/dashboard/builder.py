@@ -11,6 +11,7 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.inference.forecast import forecast_seconds
 from ptanoise_core.model.kernels import KERNELS
 from ptanoise_core.model.modelfile import model_from_dict, model_to_toml, parse_model
+from ptanoise_core.model.variants import unused_name
 from ptanoise_core.model.waveforms import WAVEFORMS
 
 from ..presets import PRIOR_SETS
@@ -167,9 +168,8 @@ def add_component(workspace: Workspace, title: str, **settings: Any) -> None:
     table = {**(processes | events)[title], **settings}
 
     def change(tables: dict[str, Any]) -> None:
-        taken = {each["name"] for each in (*tables.get("gp", []), *tables.get("event", []))}
-        names = (table["name"], *(f"{table['name']}_{n}" for n in range(2, len(taken) + 2)))
-        named = table | {"name": next(name for name in names if name not in taken)}
+        taken = [each["name"] for each in (*tables.get("gp", []), *tables.get("event", []))]
+        named = table | {"name": unused_name(table["name"], taken)}
         tables.setdefault("gp" if title in processes else "event", []).append(named)
 
     workspace.edit(change)

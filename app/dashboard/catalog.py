@@ -1,23 +1,17 @@
 """The pulsars that the picker offers."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
-from ptanoise_core.data.feather import read_feather
+from ptanoise_core.data.feather import feather_files, read_feather
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.errors import InputError
 from ptanoise_core.model.demo import STORIES, demo_pulsar
+from ptanoise_core.model.variants import unused_name
 
 Loader = Callable[[], Pulsar]
-
-
-def check_folders(folders: Sequence[Path]) -> None:
-    for folder in folders:
-        if not folder.is_dir():
-            raise InputError(f"--data {folder} is not a folder.")
-        if not any(folder.rglob("*.feather")):
-            raise InputError(f"--data {folder} holds no .feather files.")
 
 
 def scan(folders: Sequence[Path]) -> dict[str, Loader]:
@@ -25,16 +19,12 @@ def scan(folders: Sequence[Path]) -> dict[str, Loader]:
     found: dict[str, Loader] = {}
     for folder in folders:
         prefix = f"{folder.resolve().name}/" if len(folders) > 1 else ""
-        for path in sorted(folder.rglob("*.feather")):
-            if not path.name.startswith("."):
+        # A folder that has been emptied since the server started leaves the others on offer.
+        with suppress(InputError):
+            for path in feather_files(folder):
                 label = prefix + path.relative_to(folder).with_suffix("").as_posix()
-                found[unused_label(label, found)] = partial(_load, path)
+                found[unused_name(label, found)] = partial(_load, path)
     return found | {f"{name} (simulated)": partial(demo_pulsar, name) for name in STORIES}
-
-
-def unused_label(label: str, taken: dict[str, Loader]) -> str:
-    numbered = (f"{label} ({number})" for number in range(2, len(taken) + 2))
-    return next(each for each in (label, *numbered) if each not in taken)
 
 
 def _load(path: Path) -> Pulsar:

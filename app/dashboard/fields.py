@@ -71,7 +71,7 @@ def choice_field(key: str, label: str, options: dict[str, Any], write: Write) ->
     return Field(key, widget, write, next(iter(options.values())))
 
 
-def toggles(options: dict[str, Any]) -> pmui.RadioButtonGroup:
+def toggles(options: dict[str, Any], kind: type = pmui.RadioButtonGroup) -> Any:
     """One click to any option, wrapping onto as many lines as they need."""
     button = {
         "flex": "1 1 auto",
@@ -81,7 +81,7 @@ def toggles(options: dict[str, Any]) -> pmui.RadioButtonGroup:
         "margin": "0 !important",
         "border": "1px solid #d5dbe2 !important",
     }
-    return pmui.RadioButtonGroup(
+    return kind(
         options=options,
         size="small",
         sizing_mode="stretch_width",

@@ -16,6 +16,7 @@ from .theme import FAINT, FONT, INK
 _TEXT_STYLES = {
     "x ticks": ("center", "top", FAINT, 0),
     "y ticks": ("right", "middle", FAINT, 0),
+    "row names": ("right", "middle", INK, 0),
     "x names": ("center", "top", INK, 0),
     "y names": ("center", "middle", INK, np.pi / 2),
     "headings": ("left", "bottom", INK, 0),
@@ -25,7 +26,7 @@ _LAYERS = {
     "bars": ("left", "right", "bottom", "top", "colour"),
     "regions": ("xs", "ys", "colour", "alpha"),
     "lines": ("xs", "ys", "colour", "width", "dash"),
-    **{style: ("x", "y", "text") for style in _TEXT_STYLES},
+    **dict.fromkeys(_TEXT_STYLES, ("x", "y", "text")),
 }
 
 
@@ -76,6 +77,9 @@ class Cell:
             self.x(edges[:-1]), self.x(edges[1:]), self.y(heights), strict=True
         ):
             self.sheet.add("bars", left, right, self.y(0), top, colour)
+
+    def rectangle(self, x: tuple[float, float], y: tuple[float, float], colour: str) -> None:
+        self.sheet.add("bars", *self.x(x), *self.y(y), colour)
 
     def region(self, polygons: list, colour: str, alpha: float) -> None:
         xs = [[self.x(ring[:, 0]).tolist() for ring in polygon] for polygon in polygons]

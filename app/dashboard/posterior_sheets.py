@@ -15,6 +15,7 @@ from .grid_plots import Cell, Sheet, share
 from .theme import CHAIN_COLOURS, FAINT, INK
 
 TRACE_POINTS = 250
+_PITCH = 140
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +52,15 @@ def _mark_truth(cell: Cell, series: Series, shown: Uniform, is_vertical: bool) -
         cell.line(x, y, INK, width=1.3, dash="dashed")
 
 
+def _small_cell(sheet: Sheet, number: int, columns: int) -> Cell:
+    row, place = divmod(number, columns)
+    return Cell(sheet, (place + 0.06) / columns, 0.86 / columns, row * _PITCH + 40, 80)
+
+
 def marginals_sheet(parameters: list[Series], whole_prior: bool, columns: int = 4) -> Sheet:
-    pitch = 140
-    sheet = Sheet(pitch * math.ceil(len(parameters) / columns) + 10)
+    sheet = Sheet(_PITCH * math.ceil(len(parameters) / columns) + 10)
     for number, series in enumerate(parameters):
-        row, place = divmod(number, columns)
-        cell = Cell(sheet, (place + 0.06) / columns, 0.86 / columns, row * pitch + 40, 80)
+        cell = _small_cell(sheet, number, columns)
         shown = series.shown(whole_prior)
         _histogram(cell, series, shown)
         cell.x_ticks(shown)
@@ -66,6 +70,22 @@ def marginals_sheet(parameters: list[Series], whole_prior: bool, columns: int = 
             above, below = found.q84 - found.median, found.q16 - found.median
             value = f" = {found.median:.{digits}f} ({above:+.{digits}f}, {below:+.{digits}f})"
         cell.heading(series.symbol + value.replace("-", "−"), series.owner)
+    return sheet
+
+
+def overlay_sheet(groups: list[tuple[str, list[Series]]], columns: int = 4) -> Sheet:
+    """Outlines of one parameter from several runs to a cell, each cell with a remark."""
+    sheet = Sheet(_PITCH * math.ceil(len(groups) / columns) + 10)
+    for number, (remark, group) in enumerate(groups):
+        cell, ranges = _small_cell(sheet, number, columns), [series.shown() for series in group]
+        shown = Uniform(min(each.low for each in ranges), max(each.high for each in ranges))
+        found = [marginal(series.draws, series.prior, shown) for series in group]
+        peak = 1.08 * max(each.density.max() for each in found)
+        for series, each in zip(group, found, strict=True):
+            x = share(shown, each.edges.repeat(2)[1:-1])
+            cell.line(x, each.density.repeat(2) / peak, series.colour, width=1.6)
+        cell.x_ticks(shown)
+        cell.heading(f"{group[0].symbol}   {remark}", group[0].owner)
     return sheet
 
 

@@ -9,7 +9,7 @@ import panel_material_ui as pmui
 from ptanoise_core.inference.diagnostics import rhat_limit
 from ptanoise_core.inference.schedule import joined
 from ptanoise_core.jobs.records import Status
-from ptanoise_core.jobs.store import Run
+from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.parameters import Uniform
 
 from ..wording import decimals
@@ -29,7 +29,7 @@ _GUIDES = {
 
 
 class PosteriorsView(View):
-    title, watched = "Posteriors", ("run", "status")
+    watched = ("run", "status")
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -79,7 +79,7 @@ class PosteriorsView(View):
         state = "Converged." if status.converged else "Not converged."
         state = state if rounds[-1].stage == "sampling" else "Warm-up draws, not converged."
         dashed = " Dashed: the injected truth." if run.pulsar.truth and mode != "Table" else ""
-        caption, parameters = f"{state} {_GUIDES[mode]}{dashed}", _series(run, status, draws)
+        caption, parameters = f"{state} {_GUIDES[mode]}{dashed}", run_series(run, status, draws)
         if not parameters:
             return caption, box("This model has no free parameters.", "empty")
         if mode == "Table":
@@ -108,7 +108,7 @@ def _is_white(run: Run, owner: str) -> bool:
     return run.model.role_of(owner) == "white"
 
 
-def _series(run: Run, status: Status, draws: np.ndarray) -> dict[str, Series]:
+def run_series(run: Run, status: Status, draws: np.ndarray) -> dict[str, Series]:
     truth = run.pulsar.truth.parameters if run.pulsar.truth else {}
     numbered = sorted(
         enumerate(run.bound.free_parameters), key=lambda n: _is_white(run, n[1].owner)

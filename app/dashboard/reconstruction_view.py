@@ -19,6 +19,7 @@ from ptanoise_core.model.parameters import Uniform
 from ptanoise_core.model.waveforms import ONSET, WAVEFORMS
 
 from .builder import add_component
+from .event_search import EventSearch
 from .hand_set import HandSet
 from .theme import COLOURS, html_pane, span
 from .time_plots import BandPanel, PointsPanel, add_year_axis, set_limits
@@ -39,7 +40,7 @@ class Scene:
 
 
 class ReconstructionView(View):
-    title, watched = "Reconstruction", ("pulsar", "bound", "run", "status", "hand_values")
+    watched = ("pulsar", "bound", "run", "status", "hand_values")
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -66,16 +67,18 @@ class ReconstructionView(View):
         self._click = pmui.Select(
             label="A click adds", options=events, size="small", width=120, margin=6
         )
-        hand_set = HandSet(workspace)
+        hand_set, search = HandSet(workspace), EventSearch(workspace, self._residuals.plot)
         self.layout.objects = [
             pn.Row(
                 self._caption,
                 self._all_toas,
                 hand_set.switch,
                 self._click,
+                search.button,
                 sizing_mode="stretch_width",
             ),
             hand_set,
+            search,
             pn.pane.Bokeh(self._stack, sizing_mode="stretch_width", margin=(0, 6)),
         ]
 

@@ -1,13 +1,12 @@
 """The Runs tab."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
 import panel as pn
 
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.store import Run
+from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.modelfile import model_to_toml
 
 from ..wording import list_entry
@@ -29,7 +28,7 @@ RESUME_LABELS = {"converged": "Double the ESS", "unconverged": "Extend"}
 
 
 class RunsView(View):
-    title, watched = "Runs", ("run",)
+    watched = ("run",)
 
     def __init__(self, workspace: Workspace, show_results: Callable[[], object]) -> None:
         super().__init__(workspace)
@@ -58,8 +57,7 @@ class RunsView(View):
         self.layout.objects = [self._empty, self._table, self._chosen]
 
     def subject(self) -> tuple:
-        # A run whose process dies reports nothing, so the list is also read every few seconds.
-        return self.workspace.services.store.revision(), time.monotonic() // 5
+        return self.workspace.store_revision()
 
     def compute(self, subject: tuple) -> list[dict[str, Any]]:
         return [list_entry(run) for run in self.workspace.services.store.runs()]

@@ -12,11 +12,11 @@ from panel.io.server import get_server
 from threadpoolctl import threadpool_limits
 from tornado.routing import HostMatches
 
+from ptanoise_core.data.feather import feather_files
 from ptanoise_core.errors import InputError
 from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.jobs.store import RunStore
 
-from .catalog import check_folders
 from .shell import Shell
 from .workspace import Services
 
@@ -33,7 +33,8 @@ def serve(
     announce: Callable[[str], None] = print,
 ) -> None:
     """Serve until interrupted. Runs still in progress can then be resumed."""
-    check_folders(folders)
+    for folder in folders:
+        feather_files(folder)
     if port is not None and not 0 <= port <= 65535:
         raise InputError(f"--port {port} is not between 0 and 65535.")
     # Previews share the processor with the workers, where more threads would only collide.

@@ -8,11 +8,12 @@ import panel_material_ui as pmui
 
 from .banner import Banner
 from .builder import Builder
+from .compare import compare_tab
 from .posteriors_view import PosteriorsView
 from .reconstruction_view import ReconstructionView
 from .runs_view import RunsView
 from .theme import ASSETS, MATERIAL, html_pane, span
-from .view import View
+from .view import Switcher
 from .workspace import Services, Workspace
 
 POLL_MILLISECONDS = 300
@@ -38,20 +39,19 @@ class Shell:
         )
         self._picker.param.watch(self._pick, "value")
         self._jobs = html_pane(align="center", styles={"text-align": "right", "color": "white"})
-        self._makers = {
-            ReconstructionView.title: lambda: ReconstructionView(workspace),
-            PosteriorsView.title: lambda: PosteriorsView(workspace),
-            RunsView.title: lambda: RunsView(workspace, lambda: self._tabs.param.update(active=0)),
-        }
-        self._views: dict[int, View] = {}
-        self._frames = [pn.Column(sizing_mode="stretch_width") for _ in self._makers]
-        self._tabs = pmui.Tabs(
-            *zip(self._makers, self._frames, strict=True),
-            sizing_mode="stretch_width",
-            color="secondary",
+        self._views = Switcher(
+            {
+                "Reconstruction": lambda: ReconstructionView(workspace),
+                "Posteriors": lambda: PosteriorsView(workspace),
+                "Compare": lambda: compare_tab(workspace, self._show_results),
+                "Runs": lambda: RunsView(workspace, self._show_results),
+            }
         )
-        self._tabs.param.watch(self._activate, "active")
-        self._activate()
+        frames = self._views.frames
+        self._tabs = pmui.Tabs(*frames.items(), sizing_mode="stretch_width", color="secondary")
+        self._tabs.param.watch(lambda event: self._views.show(list(frames)[event.new]), "active")
+        self._views.is_active = True
+        self._views.refresh()
         logo = Path(str(ASSETS / "logo.svg"))
         self.page = pmui.Page(
             title="ptanoise",
@@ -84,20 +84,13 @@ class Shell:
         if pn.state.location is not None:
             pn.state.location.search = f"?run={event.new.id}" if event.new else ""
 
-    def _activate(self, *_: object) -> None:
-        """Views are built when first opened."""
-        active = self._tabs.active
-        if active not in self._views:
-            self._views[active] = list(self._makers.values())[active]()
-            self._frames[active].objects = [self._views[active]]
-        for number, view in self._views.items():
-            view.is_active = number == active
-        self._views[active].refresh()
+    def _show_results(self) -> None:
+        self._tabs.active = 0
 
     def _poll(self) -> None:
         self.workspace.poll()
-        self._views[self._tabs.active].refresh()
+        self._views.refresh()
         count = self.workspace.services.coordinator.running
         self._jobs.object = span(
-            f"{count} {'run' if count == 1 else 'runs'} sampling" if count else ""
+            f"{count} {'job' if count == 1 else 'jobs'} running" if count else ""
         )

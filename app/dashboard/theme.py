@@ -1,5 +1,6 @@
 """Colours, and HTML fragments in which text stays text."""
 
+from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
 from typing import Any
@@ -46,8 +47,18 @@ def box(text: str, style: str) -> str:
     return f'<div class="{style}">{escape(text)}</div>' if text else ""
 
 
+def swatch(colour: str) -> str:
+    return f'<span class="dot" style="background:{colour}"></span>'
+
+
 def dot(role: Role) -> str:
-    return f'<span class="dot" style="background:{COLOURS[role]}"></span>'
+    return swatch(COLOURS[role])
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]], style: str = "numbers") -> str:
+    head = "".join(f"<th>{escape(text)}</th>" for text in headings)
+    body = ("".join(f"<td>{escape(text)}</td>" for text in row) for row in rows)
+    return f'<table class="{style}"><tr>{"</tr><tr>".join([head, *body])}</tr></table>'
 
 
 def progress_bar(share: float) -> str:

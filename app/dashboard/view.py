@@ -1,28 +1,26 @@
 """What the tabs have in common."""
 
 import time
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import panel as pn
-from panel.viewable import Viewer
 
 from .background import Latest
 from .workspace import Workspace
 
-LIVE_REDRAW_SECONDS = 2.0
+LIVE_REDRAW_SECONDS = 3.0
 
 
-class View(Viewer):
+class View:
     """Computes in the background what the workspace calls for, but only while it is on show.
 
     A change of subject redraws at once. More draws of the same run redraw at a measured pace.
     """
 
-    title: ClassVar[str]
     watched: ClassVar[tuple[str, ...]]
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
         self.workspace, self.is_active = workspace, False
         self.layout = pn.Column(sizing_mode="stretch_width")
         self._latest = Latest(workspace.report)
@@ -30,9 +28,6 @@ class View(Viewer):
         self._progress: tuple | None = None
         self._requested = 0.0
         workspace.param.watch(self.refresh, list(self.watched))
-
-    def __panel__(self) -> pn.Column:
-        return self.layout
 
     def subject(self) -> tuple:
         """Everything that `compute` depends on, apart from how far a run has come."""
@@ -56,3 +51,25 @@ class View(Viewer):
         ):
             self._subject, self._progress, self._requested = subject, progress, time.monotonic()
             self._latest.submit(lambda: self.compute(subject), self.draw)
+
+
+class Switcher:
+    """Shows one of several views in its own frame. Each is built when it is first opened."""
+
+    def __init__(self, makers: Mapping[str, Callable[[], "View | Switcher"]]) -> None:
+        self._makers, self._shown, self.is_active = makers, next(iter(makers)), False
+        self.frames = {title: pn.Column(sizing_mode="stretch_width") for title in makers}
+        self._views: dict[str, View | Switcher] = {}
+        self.layout = pn.Column(sizing_mode="stretch_width")
+
+    def show(self, title: str) -> None:
+        self._shown = title
+        self.refresh()
+
+    def refresh(self) -> None:
+        if self.is_active and self._shown not in self._views:
+            self._views[self._shown] = self._makers[self._shown]()
+            self.frames[self._shown].objects = [self._views[self._shown].layout]
+        for title, view in self._views.items():
+            view.is_active = self.is_active and title == self._shown
+            view.refresh()

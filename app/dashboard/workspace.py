@@ -1,8 +1,9 @@
 """What one browser tab is looking at. Views watch it; they never talk to each other."""
 
 import copy
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ from ptanoise_core.data.timing import NoDmxValuesError
 from ptanoise_core.errors import InputError
 from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.jobs.records import DEFAULT_ESS
-from ptanoise_core.jobs.store import Run, RunStore
-from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.jobs.run import Run
+from ptanoise_core.jobs.store import RunStore
+from ptanoise_core.model.bound import BoundModel, leniently_bound
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
 from ptanoise_core.model.spec import Model
+from ptanoise_core.model.variants import unused_name
 
 from .. import api
 from ..presets import presets_for
@@ -96,7 +99,7 @@ class Workspace(param.Parameterized):
 
     def add_pulsar(self, pulsar: Pulsar, label: str) -> str:
         """Offer a pulsar in this tab's picker."""
-        label = catalog.unused_label(label, self.sources)
+        label = unused_name(label, self.sources)
         self.sources = {**self.sources, label: lambda: pulsar}
         return label
 
@@ -120,13 +123,11 @@ class Workspace(param.Parameterized):
         pulsar, noise = self.pulsar, self.noise
 
         def bind() -> tuple[BoundModel, dict[str, Any] | None, str]:
-            model = model_from_dict(tables)
             # Switching a component off must not be blocked by its fixed values.
-            unfixed = BoundModel(pulsar, replace(model, fixed={}))
-            absent = [name for name in model.fixed if unfixed.slot(name) is None]
-            present = {name: v for name, v in model.fixed.items() if name not in absent}
+            bound, absent = leniently_bound(pulsar, model_from_dict(tables))
             ignored = f"Fixed, but not in this model: {', '.join(absent)}." if absent else ""
-            return *api.bind(pulsar, replace(model, fixed=present), noise), ignored
+            bound, fixed = (bound, None) if noise is None else api.bind(pulsar, bound.model, noise)
+            return bound, fixed, ignored
 
         def show(result: tuple[BoundModel, dict[str, Any] | None, str]) -> None:
             bound, fixed, ignored = result
@@ -147,7 +148,6 @@ class Workspace(param.Parameterized):
         elif self.bound is not None:
             try:
                 run = self.services.store.create(self.bound, self.seed, self.ess, None, self.fixed)
-                run.bound = self.bound
                 self.services.coordinator.launch(run)
             except (InputError, OSError) as error:
                 return self.report(error)
@@ -200,6 +200,10 @@ class Workspace(param.Parameterized):
             )
 
         self._loading.submit(load, show)
+
+    def store_revision(self) -> tuple:
+        """A run whose process dies reports nothing, so this also changes every few seconds."""
+        return self.services.store.revision(), time.monotonic() // 5
 
     def poll(self) -> None:
         if self.run is not None and (status := self.run.status()) != self.status:

@@ -20,6 +20,11 @@ class Marginal:
     prior_density: float
 
 
+def interval(samples: Floats) -> list[float]:
+    """The median, and the 16% and 84% quantiles."""
+    return np.quantile(samples, [0.5, 0.16, 0.84]).tolist()
+
+
 def plot_range(samples: Floats, prior: Uniform, include: float | None = None) -> Uniform:
     """The part of the prior that holds the posterior, with some room around it."""
     low, high = np.quantile(samples, [0.002, 0.998])

@@ -24,6 +24,18 @@ _VECTORS = {"earth": "planetssb_2", "sun": "sunssb", "direction": "pos_t"}
 _PLANETS = 9
 
 
+def feather_files(folder: Path) -> list[Path]:
+    """At any depth, without the hidden ones that macOS leaves beside them."""
+    found = sorted(path for path in folder.rglob("*.feather") if not path.name.startswith("."))
+    if not found:
+        raise InputError(
+            f"{folder} holds no .feather files."
+            if folder.is_dir()
+            else f"{folder} is not a folder."
+        )
+    return found
+
+
 def read_feather(path: Path) -> Pulsar:
     content = read_bytes(path)
     try:

@@ -33,6 +33,7 @@ class Timing:
             stored coefficients stay valid.
         dm_part: takes coefficients of `basis` to those of the part that DM columns contribute.
         dm_removed: the DMX values still missing from the residuals, in pc cm⁻³ per TOA.
+        description: which columns these are. Runs that differ in it cannot be ranked together.
     """
 
     residuals: Floats
@@ -40,6 +41,7 @@ class Timing:
     basis: Floats
     dm_part: Floats
     dm_removed: Floats
+    description: str
 
     @cached_property
     def offset(self) -> Floats:
@@ -65,18 +67,21 @@ def prepare_timing(pulsar: Pulsar, dmx: DmxChoice = "replace", dm_terms: int = 3
 
     if dmx == "keep" or (dmx == "replace" and not has_dmx(pulsar)):
         dm_columns = pulsar.design[:, is_dmx | is_polynomial]
-        return _orthonormalise(pulsar.residuals, dm_columns, others, removed)
+        description = "DMX kept" if has_dmx(pulsar) else "the file's own timing model"
+        return _orthonormalise(pulsar.residuals, dm_columns, others, removed, description)
 
     _require_dmx_values(pulsar, is_dmx)
     if dmx == "replace":
         # The file's own DM terms are snapped onto ours, so that they cancel exactly.
         dm_columns = np.hstack([polynomial[:, 3 - dm_terms :], on_polynomial])
+        description = f"DMX replaced by {dm_terms} DM terms"
     else:
         window = group_times(pulsar.site_toas, float(dmx) * DAY)
         check_size(pulsar.n_toas, int(window.max()) + 1 + others.shape[1])
         dm_columns = unit_dm[:, None] * (window[:, None] == np.arange(window.max() + 1))
+        description = f"new DMX windows of {dmx:g} days"
     restored = pulsar.residuals + removed * unit_dm
-    return _orthonormalise(restored, dm_columns, others, np.zeros(pulsar.n_toas))
+    return _orthonormalise(restored, dm_columns, others, np.zeros(pulsar.n_toas), description)
 
 
 def weighted_rms(pulsar: Pulsar) -> float:
@@ -134,7 +139,7 @@ def _lying_in(space: Floats, columns: Floats) -> tuple[Mask, Floats]:
 
 
 def _orthonormalise(
-    residuals: Floats, dm_columns: Floats, others: Floats, dm_removed: Floats
+    residuals: Floats, dm_columns: Floats, others: Floats, dm_removed: Floats, description: str
 ) -> Timing:
     columns = np.hstack([dm_columns, others])
     norms = np.linalg.norm(columns, axis=0)
@@ -155,5 +160,10 @@ def _orthonormalise(
     is_dm = kept < dm_columns.shape[1]
     dm_part = triangle[:, is_dm] @ solve_triangular(triangle, np.eye(len(kept)))[is_dm]
     return Timing(
-        residuals, columns[:, kept], np.ascontiguousarray(basis * signs), dm_part, dm_removed
+        residuals,
+        columns[:, kept],
+        np.ascontiguousarray(basis * signs),
+        dm_part,
+        dm_removed,
+        description,
     )

@@ -59,9 +59,11 @@ class Aliases:
         return math.log10(self._unfold(unit)[1].max())
 
     def ln_prior(self, unit: float) -> float:
-        """Of the unit coordinate, up to a constant. Uniform in log p weights each alias by p."""
+        """The density of the unit coordinate. Uniform in log p weights each alias by p."""
         folded, periods = self._unfold(unit)
-        return math.log(periods.sum() * (folded + self._knee)) if len(periods) else -math.inf
+        stretch = (folded + self._knee) * math.log1p(0.5 / self._knee)
+        density = periods.sum() / self.step * stretch / math.log(self.highest / self.lowest)
+        return math.log(density) if len(periods) else -math.inf
 
     def redraw(self, log10_period: Floats, rng: np.random.Generator) -> Floats:
         periods = self._unfold(self.to_unit(log10_period).item())[1]

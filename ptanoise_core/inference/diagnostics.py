@@ -41,6 +41,13 @@ def estimate(chains: Floats) -> list[Estimate]:
     return [Estimate(*map(float, row)) for row in zip(median, q16, q84, ess, rhat, strict=True)]
 
 
+def mean_ess(series: Floats) -> float:
+    """The effective size of (chain, draw) for estimating its mean; never more than its size."""
+    if np.ptp(series) == 0:
+        return float(series.size)
+    return min(float(array_stats.ess(series.astype(float), method="mean")), float(series.size))
+
+
 def progress(estimates: list[Estimate], draws_per_chain: int, ess_target: float) -> float:
     """The share of the needed draws that a run has; 1 exactly when it has converged.
 

@@ -1,5 +1,7 @@
 """How long a run will take."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..model.bound import BoundModel
@@ -47,3 +49,9 @@ def forecast_seconds(bound: BoundModel, ess: float, workers: int) -> float:
     return 2 + (WARM_UP_SWEEPS + forecast_sweeps(bound, ess)) * sweep_seconds(bound) / min(
         workers, CHAINS
     )
+
+
+def batch_seconds(bounds: Sequence[BoundModel], ess: float, workers: int) -> float:
+    """Several runs together keep every worker busy."""
+    total = sum(forecast_seconds(bound, ess, 1) for bound in bounds)
+    return total / min(workers, CHAINS * max(len(bounds), 1))

@@ -167,10 +167,19 @@ class EpochSums:
 
     def epoch_rows(self, chosen: Ints, jitter: Floats) -> tuple[Floats, Floats]:
         """Uᵀ N⁻¹ T and the diagonal of Uᵀ N⁻¹ U, with U the chosen epochs' indicators."""
+        damping = 1 / (1 + jitter[chosen] * self.total_weight[chosen])
+        rows = self._rows(chosen, self.with_timing[-1], self.with_profiles[:, :, -1])
+        return rows * damping[:, None], self.total_weight[chosen] * damping
+
+    def project_by_epoch(self, per_toa: Floats) -> Floats:
+        """Tᵀ applied to each epoch's share of `per_toa`, one epoch to a row."""
+        with_timing = self.epochs.total(self.timing * per_toa[:, None])
+        with_profiles = self.epochs.total((self.profiles * per_toa).T).T
+        return self._rows(np.arange(len(self.epochs)), with_timing, with_profiles)
+
+    def _rows(self, chosen: Ints, with_timing: Floats, with_profiles: Floats) -> Floats:
         parts = [
-            block.rows(chosen) * self.with_profiles[p, chosen, -1:]
+            block.rows(chosen) * with_profiles[p, chosen, None]
             for p, block in enumerate(self.columns.blocks)
         ]
-        damping = 1 / (1 + jitter[chosen] * self.total_weight[chosen])
-        rows = np.hstack([self.with_timing[-1, chosen], *parts]) * damping[:, None]
-        return rows, self.total_weight[chosen] * damping
+        return np.hstack([with_timing[chosen], *parts])

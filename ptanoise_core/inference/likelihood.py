@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..model.bound import BoundModel
 from ..model.components import Process
@@ -202,3 +203,18 @@ class Solver:
         solved = self._solve(rows.T)
         cross = self._sums.epochs.total(self._sums.whiten(self._residuals[:, None], self._jitter))
         return np.diag(diagonal) - solved.T @ solved, cross[chosen, 0] - self._solved @ solved
+
+    def group_products(self, profiles: Floats, group_of_epoch: Ints) -> tuple[Floats, Floats]:
+        """The same for each profile (a column) on each group of epochs, ordered by profile."""
+        sums, whitened = self._sums, self._sums.whiten(profiles, self._jitter)
+        member = csr_array(
+            (np.ones(len(group_of_epoch)), (group_of_epoch, np.arange(len(group_of_epoch))))
+        )
+
+        def by_group(per_toa: Floats) -> Floats:
+            return member @ sums.epochs.total(per_toa)
+
+        solved = self._solve(np.vstack([member @ sums.project_by_epoch(w) for w in whitened.T]).T)
+        white = np.block([[np.diag(by_group(p * w)) for w in whitened.T] for p in profiles.T])
+        cross = by_group(whitened * self._residuals[:, None]).T.ravel()
+        return white - solved.T @ solved, cross - self._solved @ solved

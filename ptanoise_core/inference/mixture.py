@@ -4,12 +4,9 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import logsumexp, ndtr, ndtri
 
 from ..units import Floats
-
-_PRIOR_SHARE = 0.05
-_INFLATION = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +23,8 @@ class Mixture:
     ln_scales: Floats
 
     @classmethod
-    def fit(cls, units: Floats, max_components: int, seed: int = 0) -> "Mixture":
+    def fit(cls, units: Floats, max_components: int, is_tight: bool = False) -> "Mixture":
+        """Wide enough to jump with, or if `is_tight` as close to the draws' density as can be."""
         # Imported here: it takes a second, and only the end of a warm-up stage needs it.
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.mixture import GaussianMixture
@@ -34,21 +32,41 @@ class Mixture:
         normal = _to_normal(units)
         count, size = normal.shape
         centre, scale = normal.mean(axis=0), normal.std(axis=0) + 1e-9
-        components = int(np.clip(count // (6 * size + 10), 1, max_components))
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fitted = GaussianMixture(components, reg_covar=1e-6, n_init=2, random_state=seed).fit(
-                (normal - centre) / scale
-            )
+        standard = (normal - centre) / scale
+        most = int(np.clip(count // (6 * size + 10), 1, max_components))
+        trials = sorted({min(n, most) for n in (1, 2, 4, 8)}) if is_tight else [most]
+        fitted, best = None, np.inf
+        for components in trials:
+            trial = GaussianMixture(components, reg_covar=1e-6, n_init=2 - is_tight, random_state=0)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                score = trial.fit(standard).bic(standard)
+            if fitted is not None and score > best:
+                break
+            fitted, best = trial, score
+        assert fitted is not None
+        inflation, prior_share = (1.02, 0.003) if is_tight else (1.1, 0.05)
         # Components with few draws are widened, and lose their chance correlations.
         members = (fitted.weights_ * count)[:, None, None]
         own = fitted.covariances_ * np.eye(size)
         covariances = (members * fitted.covariances_ + 2 * size * own) / (members + size)
-        roots = _INFLATION * scale[:, None] * np.linalg.cholesky(covariances)
-        weights = np.append((1 - _PRIOR_SHARE) * fitted.weights_, _PRIOR_SHARE)
+        roots = inflation * scale[:, None] * np.linalg.cholesky(covariances)
+        weights = np.append((1 - prior_share) * fitted.weights_, prior_share)
         roots = np.concatenate([roots, [np.eye(size)]])
         means = np.vstack([centre + scale * fitted.means_, np.zeros(size)])
         ln_scales = np.log(weights) - np.log(np.einsum("kii->ki", roots)).sum(axis=1)
         return cls(weights, means, roots, np.linalg.inv(roots), ln_scales)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        chosen = rng.choice(len(self.weights), count, p=self.weights)
+        standard = rng.standard_normal((count, self.means.shape[1]))
+        return ndtr(self.means[chosen] + np.einsum("nij,nj->ni", self.roots[chosen], standard))
+
+    def ln_density(self, units: Floats) -> Floats:
+        """At each row."""
+        normal = _to_normal(units)
+        standard = np.einsum("kij,nkj->nki", self.inverse_roots, normal[:, None] - self.means)
+        parts = self.ln_scales - np.sum(standard**2, axis=2) / 2
+        return logsumexp(parts, axis=1) + np.sum(normal**2, axis=1) / 2
 
     def propose(
         self, unit: Floats, memory: Floats, is_local: bool, rng: np.random.Generator

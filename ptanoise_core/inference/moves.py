@@ -1,4 +1,4 @@
-"""Reversible moves within a box of uniform priors. They see a log density, never a model."""
+"""Reversible moves within a box of uniform priors. They see only a log density."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..model.bound import BoundModel
 from ..units import Floats, Ints
 from .aliases import Aliases
 from .mixture import Mixture
@@ -23,6 +24,15 @@ class Block:
     folded: tuple[tuple[int, Aliases], ...] = ()
     history: Floats | None = None
     mixture: Mixture | None = None
+
+    @classmethod
+    def of(cls, bound: BoundModel, slots: Ints) -> "Block":
+        """The free ones among `slots`."""
+        free = bound.free_among(slots)
+        folded = tuple(
+            (free.tolist().index(a.slot), a) for a in Aliases.of(bound) if a.slot in free
+        )
+        return cls(free, bound.low[free], (bound.high - bound.low)[free], folded)
 
     def to_unit(self, own_values: Floats) -> Floats:
         unit = (own_values - self.low) / self.width

@@ -41,12 +41,9 @@ class Proposals:
     ) -> "Proposals":
         """Untrained, or learnt from warm-up `draws` and frozen from then on."""
         values = None if draws is None else bound.values(draws)
-        aliases = Aliases.of(bound)
 
         def block(slots: list[Ints], components: int) -> Block:
-            free = bound.free_among(np.concatenate([np.zeros(0, np.intp), *slots]))
-            folded = tuple((free.tolist().index(a.slot), a) for a in aliases if a.slot in free)
-            untrained = Block(free, bound.low[free], (bound.high - bound.low)[free], folded)
+            untrained = Block.of(bound, np.concatenate([np.zeros(0, np.intp), *slots]))
             return untrained if values is None else untrained.trained(values, components)
 
         # A free spectrum has too many parameters to learn, and an exact update of its own.
@@ -63,7 +60,7 @@ class Proposals:
             ],
             events=[block([event.slots], 6) for event in bound.events],
             joint=block([*joint, bound.white.slots[:, 2]] if joint else [], 8),
-            aliases=aliases,
+            aliases=Aliases.of(bound),
             # Tuning is when chains must find their way out of minor modes.
             jumps=JUMPS * (3 if is_tuning else 1),
         )

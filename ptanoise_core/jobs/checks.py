@@ -8,7 +8,7 @@ from distributed import Client
 from ..errors import InputError
 from ..interop.export import missing_enterprise, to_pta
 from ..units import Floats
-from .store import Run
+from .run import Run
 from .tasks import Problem, likelihood_of
 
 TOLERANCE = 1e-3

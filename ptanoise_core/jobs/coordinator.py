@@ -1,8 +1,10 @@
-"""Drives runs in the background of a process, independently of whoever asked for them."""
+"""Drives jobs in the background of a process, independently of whoever asked for them."""
 
 import logging
 import threading
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from types import TracebackType
 
@@ -10,11 +12,15 @@ from distributed import Client, KilledWorker
 from filelock import FileLock
 
 from ..errors import InputError
+from ..inference.schedule import CHAINS
+from ..model.bound import BoundModel
 from . import tasks
 from .cluster import start_local_cluster
-from .driver import Driver, Stopped
+from .driver import Driver
+from .job import Job, Stopped
 from .records import worker_count
-from .store import Run
+from .run import Run
+from .store import RunStore
 
 logger = logging.getLogger("ptanoise")
 
@@ -26,12 +32,12 @@ class Coordinator:
     """
 
     def __init__(self, workers: int | None = None, in_background: bool = False) -> None:
-        self.workers = worker_count(workers)
-        self._in_background = in_background
+        self.workers, self._in_background = worker_count(workers), in_background
         self._client: Client | None = None
         self._starting, self._listing = threading.Lock(), threading.Lock()
         self._closing = threading.Event()
         self._threads: dict[str, threading.Thread] = {}
+        self._queue: list[Run] = []
 
     def __enter__(self) -> "Coordinator":
         return self
@@ -54,48 +60,85 @@ class Coordinator:
     def running(self) -> int:
         return sum(thread.is_alive() for thread in list(self._threads.values()))
 
+    def should_stop(self, job: Job | None = None) -> bool:
+        return self._closing.is_set() or (job is not None and job.is_cancelled)
+
     def warm_up(self) -> None:
         """Start the workers ahead of need. If that fails, the first run will say why."""
         with suppress(Exception):
             self.client.run(tasks.warm_up)
 
-    def launch(self, run: Run, ess: int | None = None, max_sweeps: int | None = None) -> None:
-        """Start or resume a run and return at once. One that spent its budget gets it doubled."""
-        lock = run.claim()
-        try:
+    def launch(
+        self, run: Run, ess: int | None = None, max_sweeps: int | None = None, queued: bool = False
+    ) -> None:
+        """Start or resume a run and return at once. One that spent its budget gets it doubled.
+
+        `queued` runs go a few at a time, so that the first results of a batch come early.
+        """
+
+        def prepare() -> None:
             settings, status = run.settings, run.status()
             if status.state == "damaged":
                 raise InputError(status.message)
             _ = run.bound, run.rounds()
-            if max_sweeps is None:
-                is_spent = status.sweeps >= settings.max_sweeps
-                max_sweeps = 2 * status.sweeps if is_spent else settings.max_sweeps
-                max_sweeps = max(max_sweeps, settings.max_sweeps * (ess or 0) // settings.ess)
+            budget = (
+                2 * status.sweeps if status.sweeps >= settings.max_sweeps else settings.max_sweeps
+            )
+            budget = max(budget, settings.max_sweeps * (ess or 0) // settings.ess)
             settings = replace(
-                settings, ess=settings.ess if ess is None else ess, max_sweeps=max_sweeps
+                settings,
+                ess=settings.ess if ess is None else ess,
+                max_sweeps=budget if max_sweeps is None else max_sweeps,
             )
             run.reopen(settings, replace(status, state="running", message=""))
+            if queued:
+                self._queue.append(run)
+
+        def drive() -> None:
+            with self._turn(run):
+                Driver(run, self.client, lambda: self.should_stop(run)).drive()
+
+        self.start(run, prepare, drive)
+
+    def ensure(
+        self, store: RunStore, bounds: list[BoundModel], ess: int, seed: int | None
+    ) -> list[Run]:
+        """A run of each model that has reached `ess` or is on its way. Stored runs are reused."""
+        runs = []
+        for bound, stored in zip(bounds, store.find(bounds), strict=True):
+            run = stored or store.create(bound, seed, ess)
+            status = run.status()
+            if status.state != "running" and not (status.converged and run.settings.ess >= ess):
+                self.launch(run, max(ess, run.settings.ess), queued=True)
+            runs.append(run)
+        return runs
+
+    def start(self, job: Job, prepare: Callable[[], None], work: Callable[[], None]) -> None:
+        """Claim a job, `prepare` it here, where errors reach the caller, and `work` in a thread."""
+        lock = job.claim()
+        try:
+            prepare()
         except BaseException:
             lock.release()
             raise
-        thread = threading.Thread(target=self._drive, args=(run, lock), name=run.id, daemon=True)
+        thread = threading.Thread(target=_work, args=(job, lock, work), name=job.id, daemon=True)
         with self._listing:
             self._threads = {key: each for key, each in self._threads.items() if each.is_alive()}
-            self._threads[run.id] = thread
+            self._threads[job.id] = thread
             thread.start()
 
-    def wait(self, run: Run, timeout: float | None = None) -> bool:
-        """Whether the run has stopped, after waiting up to `timeout` seconds for that."""
-        thread = self._threads.get(run.id)
+    def wait(self, job: Job, timeout: float | None = None) -> bool:
+        """Whether the job has stopped, after waiting up to `timeout` seconds for that."""
+        thread = self._threads.get(job.id)
         if thread is not None:
             thread.join(timeout)
         return thread is None or not thread.is_alive()
 
     def close(self) -> None:
-        """Runs in progress become interrupted, and can be resumed."""
+        """Jobs in progress become interrupted, and can be resumed."""
         self._closing.set()
-        for thread in list(self._threads.values()):
-            thread.join()
+        while alive := [thread for thread in list(self._threads.values()) if thread.is_alive()]:
+            alive[0].join()
         with self._starting:
             if self._client is not None:
                 cluster = self._client.cluster
@@ -103,19 +146,30 @@ class Coordinator:
                 cluster.close()
                 self._client = None
 
-    def _drive(self, run: Run, lock: FileLock) -> None:
+    @contextmanager
+    def _turn(self, run: Run) -> Iterator[None]:
         try:
-            Driver(run, self.client, lambda: run.is_cancelled or self._closing.is_set()).drive()
-        except Stopped:
-            state = "cancelled" if run.is_cancelled else "interrupted"
-            run.report(replace(run.status(), state=state, remaining_seconds=None))  # type: ignore[arg-type]
-        except Exception as error:
-            if not isinstance(error, InputError | KilledWorker | OSError):
-                logger.exception("Run %s failed", run.id)
-            failed = replace(run.status(), state="failed", message=_explain(error))
-            run.report(replace(failed, remaining_seconds=None))
+            while run in self._queue[2 + self.workers // CHAINS :]:
+                if self.should_stop(run):
+                    raise Stopped
+                time.sleep(0.1)
+            yield
         finally:
-            lock.release()
+            with suppress(ValueError):
+                self._queue.remove(run)
+
+
+def _work(job: Job, lock: FileLock, work: Callable[[], None]) -> None:
+    try:
+        work()
+    except Stopped:
+        job.conclude("cancelled" if job.is_cancelled else "interrupted")
+    except Exception as error:
+        if not isinstance(error, InputError | KilledWorker | OSError):
+            logger.exception("The %s %s failed", job.noun, job.id)
+        job.conclude("failed", _explain(error))
+    finally:
+        lock.release()
 
 
 def _explain(error: Exception) -> str:

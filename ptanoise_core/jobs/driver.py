@@ -5,9 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from distributed import Client, Future
 
 from ..inference.diagnostics import estimate, progress, rhat_limit
+from ..inference.evidence import MIN_DRAWS, bridge_estimate
 from ..inference.forecast import forecast_sweeps
 from ..inference.schedule import (
     CHAINS,
@@ -15,18 +17,24 @@ from ..inference.schedule import (
     Round,
     Step,
     continuation,
-    joined,
     next_step,
     starting_draws,
     training_draws,
 )
 from . import tasks
-from .records import Status
-from .store import Run
+from .job import Stopped
+from .records import MAX_EVIDENCE_ERROR, Status
+from .run import Run
+
+_BRIDGE_STREAM = 2**31
 
 
-class Stopped(Exception):
-    """The run was cancelled, or its process is closing."""
+def gather(client: Client, futures: list[Future], should_stop: Callable[[], bool]) -> list:
+    while not should_stop():
+        if all(future.done() for future in futures):
+            return client.gather(futures)
+        time.sleep(0.02)
+    raise Stopped
 
 
 class Driver:
@@ -36,21 +44,23 @@ class Driver:
     """
 
     def __init__(self, run: Run, client: Client, should_stop: Callable[[], bool]) -> None:
-        self.run, self.client, self.should_stop = run, client, should_stop
-        self.settings, self.status = run.settings, run.status()
+        self.run, self.settings, self.status = run, run.settings, run.status()
+        # Without the timeout Dask serves tasks in order, and so finishes one round before the next.
+        self._submit = partial(client.submit, pure=False, fifo_timeout="0ms")
+        self._gather = partial(gather, client, should_stop=should_stop)
         self._began, self._earlier_seconds = time.monotonic(), self.status.wall_seconds
-        self._swept = 0
+        self._swept, self._share = 0, 0.0
         self._planned = [each.step for each in run.rounds()]
         self._learnt: dict[int, Future] = {}
-        self._problem = client.submit(tasks.hold, tasks.Problem.of(run), pure=False)
+        self._problem = self._submit(tasks.hold, tasks.Problem.of(run))
 
     def drive(self) -> Status:
         self._assess()
         following, length = None, self.settings.segment_sweeps
         while self.status.state == "running":
-            step, current = following or self._submit(next_step(self.run.rounds(), length), None)
-            ahead = continuation(self._planned, length)
-            following = self._submit(ahead, current) if ahead else None
+            step, current = following or self._start(next_step(self.run.rounds(), length), None)
+            ahead = None if self._may_end_with(step) else continuation(self._planned, length)
+            following = self._start(ahead, current) if ahead else None
             segments, seconds = zip(*self._gather(current), strict=True)
             if not (rounds := self.run.rounds()) or rounds[-1].phase != step.phase:
                 seconds += (self._learnt[step.phase].result()[1],)
@@ -60,65 +70,95 @@ class Driver:
             self._assess()
         return self.status
 
-    def _submit(self, step: Step, previous: list[Future] | None) -> tuple[Step, list[Future]]:
-        # Without the timeout Dask serves tasks in order, and so finishes one round before the next.
-        submit = partial(self.client.submit, pure=False, fifo_timeout="0ms")
+    def _may_end_with(self, step: Step) -> bool:
+        """Then a round sent ahead would probably be wasted."""
+        sweeps = self.status.sweeps
+        return sweeps > 0 and self._share * (sweeps + step.sweeps) / sweeps > 1
+
+    def _start(self, step: Step, previous: list[Future] | None) -> tuple[Step, list[Future]]:
         if step.phase not in self._learnt:
-            draws = training_draws(self.run.rounds(), step.phase)
-            self._learnt[step.phase] = submit(
-                tasks.learn, self._problem, draws, step.stage == "tuning"
-            )
+            draws, is_tuning = training_draws(self.run.rounds(), step.phase), step.stage == "tuning"
+            self._learnt[step.phase] = self._submit(tasks.learn, self._problem, draws, is_tuning)
         starts = previous or starting_draws(self.run.rounds(), step)
         stream = (self.settings.seed, len(self._planned))
         self._planned.append(step)
         shared = (self._problem, self._learnt[step.phase])
         return step, [
-            submit(tasks.extend, *shared, start, (*stream, chain), step.sweeps)
+            self._submit(tasks.extend, *shared, start, (*stream, chain), step.sweeps)
             for chain, start in enumerate(starts)
         ]
-
-    def _gather(self, futures: list[Future]) -> list:
-        while not self.should_stop():
-            if all(future.done() for future in futures):
-                return self.client.gather(futures)
-            time.sleep(0.02)
-        raise Stopped
 
     def _assess(self) -> None:
         rounds = self.run.rounds()
         sampled = [each.draws.shape[1] for each in rounds if each.stage == "sampling"]
-        status = replace(self.status, rounds=len(rounds), sweeps=sum(sampled))
-        done = sum(each.ln_l.size for each in rounds)
-        warm_up = max(done - CHAINS * status.sweeps, WARM_UP_SWEEPS)
-        needed = warm_up + forecast_sweeps(self.run.bound, self.settings.ess)
-        is_spent = status.sweeps >= self.settings.max_sweeps
-        if status.sweeps >= 4 and (is_spent or _is_due(len(sampled))):
-            estimates = estimate(joined(rounds)[0])
-            names = self.run.record["parameters"]
-            status = replace(status, estimates=dict(zip(names, estimates, strict=True)))
-            if progress(estimates, status.sweeps, self.settings.ess) == 1:
-                status = replace(status, state="converged")
-            elif is_spent:
-                status = replace(status, state="unconverged", message=self._shortfall(status))
-        if status.estimates:
-            share = progress(list(status.estimates.values()), status.sweeps, self.settings.ess)
-            # Early diagnostics are noisy, so the forecast gives way to them gradually.
-            trust = min(1.0, status.sweeps / 200)
-            measured = CHAINS * min(status.sweeps / max(share, 1e-3), self.settings.max_sweeps)
-            needed = max(done + 1, (1 - trust) * needed + trust * (warm_up + measured))
-        elapsed, is_running = time.monotonic() - self._began, status.state == "running"
-        remaining = (needed - done) * elapsed / self._swept if self._swept and is_running else None
-        self.status = replace(
-            status,
-            stage=rounds[-1].stage if rounds else "scouting",
-            progress=min(done / needed, 0.99) if is_running else 1.0,
-            remaining_seconds=None if remaining is None else max(remaining, 0.0),
-            wall_seconds=self._earlier_seconds + elapsed,
+        stage = rounds[-1].stage if rounds else "scouting"
+        self.status = replace(self.status, rounds=len(rounds), sweeps=sum(sampled), stage=stage)
+        done, is_spent = (
+            sum(each.ln_l.size for each in rounds),
+            sum(sampled) >= self.settings.max_sweeps,
         )
+        if sum(sampled) >= 4 and (is_spent or _is_due(len(sampled))):
+            self._judge(done, is_spent, is_milestone=len(sampled) in (2, 5, 16, 48, 144))
+        self._forecast(done)
         self.run.report(self.status)
 
-    def _shortfall(self, status: Status) -> str:
-        ess, text = self.settings.ess, f"Not converged within the budget of {status.sweeps} sweeps"
+    def _judge(self, done: int, is_spent: bool, is_milestone: bool) -> None:
+        estimates, sweeps = estimate(self.run.draws()[0]), self.status.sweeps
+        named = dict(zip(self.run.record["parameters"], estimates, strict=True))
+        self.status = replace(self.status, estimates=named)
+        self._share = progress(estimates, sweeps, self.settings.ess)
+        is_final = self._share == 1 or is_spent
+        if sweeps >= MIN_DRAWS and (is_final or (is_milestone and self._share < 0.6)):
+            # A proposal costs a tenth of a sweep, so this many keep the evidence a minor cost.
+            self._weigh(min(done, 6000) // (1 if is_final else 6))
+        evidence = self.status.evidence
+        if self._share == 1 and evidence and evidence.error <= MAX_EVIDENCE_ERROR:
+            self.status = replace(self.status, state="converged")
+        elif is_spent:
+            self.status = replace(self.status, state="unconverged", message=self._shortfall())
+
+    def _weigh(self, proposals: int) -> None:
+        submit = partial(self._submit, priority=1)
+        bridge = submit(tasks.build_bridge, self._problem, *self.run.draws())
+        stream = (self.settings.seed, _BRIDGE_STREAM + self.status.rounds)
+        batches = [
+            submit(tasks.weigh, self._problem, bridge, (*stream, batch), proposals // CHAINS)
+            for batch in range(CHAINS)
+        ]
+        (built, *weights), seconds = zip(*self._gather([bridge, *batches]), strict=True)
+        self.status = replace(
+            self.status,
+            evidence=bridge_estimate(built.ln_weights, np.concatenate(weights)),
+            evidence_seconds=self.status.evidence_seconds + sum(seconds),
+            cpu_seconds=self.status.cpu_seconds + sum(seconds),
+        )
+
+    def _forecast(self, done: int) -> None:
+        status = self.status
+        warm_up = max(done - CHAINS * status.sweeps, WARM_UP_SWEEPS)
+        needed = warm_up + forecast_sweeps(self.run.bound, self.settings.ess)
+        if self._share:
+            # Early diagnostics are noisy, so the forecast gives way to them gradually.
+            trust = min(1.0, status.sweeps / 200)
+            measured = CHAINS * min(status.sweeps / self._share, self.settings.max_sweeps)
+            needed = (1 - trust) * needed + trust * (warm_up + measured)
+        needed, elapsed = max(needed, done + 1), time.monotonic() - self._began
+        is_running = status.state == "running"
+        self.status = replace(
+            status,
+            progress=min(done / needed, 0.99) if is_running else 1.0,
+            remaining_seconds=(needed - done) * elapsed / self._swept
+            if self._swept and is_running
+            else None,
+            wall_seconds=self._earlier_seconds + elapsed,
+        )
+
+    def _shortfall(self) -> str:
+        status, ess = self.status, self.settings.ess
+        text = f"Not converged within the budget of {status.sweeps} sweeps"
+        if self._share == 1 and status.evidence:
+            error = status.evidence.error
+            return f"{text}: the error of ln Z is {error:.2f}, above {MAX_EVIDENCE_ERROR}."
         if not status.estimates:
             return f"{text}."
         slowest = min(status.estimates, key=lambda name: status.estimates[name].ess)

@@ -1,10 +1,12 @@
 """What the run store records about a run besides its draws."""
 
+import secrets
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..errors import InputError
 from ..inference.diagnostics import Estimate
+from ..inference.evidence import Evidence
 from ..inference.schedule import CHAINS, Stage
 
 State = Literal[
@@ -14,6 +16,16 @@ State = Literal[
 DEFAULT_ESS = 400
 SWEEPS_PER_ESS = 10
 """The default budget of each chain, per effective sample asked for."""
+
+
+MAX_EVIDENCE_ERROR = 0.2
+"""A run has not converged until ln Z is this precise."""
+
+
+def chosen_seed(seed: int | None) -> int:
+    if seed is not None and not (isinstance(seed, int) and 0 <= seed <= 2**53):
+        raise InputError(f"seed = {seed!r}: give a whole number from 0 to {2**53:,}.")
+    return secrets.randbelow(10**6) if seed is None else seed
 
 
 def worker_count(asked: int | None) -> int:
@@ -38,7 +50,7 @@ class Settings:
     segment_sweeps: int
 
     def __post_init__(self) -> None:
-        limits = {"seed": (0, 2**53), "ess": (20, 1_000_000), "max_sweeps": (4, 100_000_000)}
+        limits = {"ess": (20, 1_000_000), "max_sweeps": (4, 100_000_000)}
         for name, (low, high) in limits.items():
             value = getattr(self, name)
             if not isinstance(value, int) or not low <= value <= high:
@@ -47,7 +59,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Status:
-    """Where a run stands. `estimates` come from the sampled draws, never from warm-up."""
+    """Where a run stands. `estimates` and `evidence` never come from warm-up draws."""
 
     state: State = "running"
     stage: Stage = "scouting"
@@ -57,13 +69,16 @@ class Status:
     remaining_seconds: float | None = None
     wall_seconds: float = 0.0
     cpu_seconds: float = 0.0
+    evidence_seconds: float = 0.0
     message: str = ""
+    evidence: Evidence | None = None
     estimates: dict[str, Estimate] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Status":
         estimates = {name: Estimate(**values) for name, values in stored["estimates"].items()}
-        return cls(**{**stored, "estimates": estimates})
+        evidence = stored["evidence"] and Evidence(**stored["evidence"])
+        return cls(**{**stored, "estimates": estimates, "evidence": evidence})
 
     @property
     def converged(self) -> bool:

@@ -1,20 +1,25 @@
-"""The work that Dask does. Each task is a pure function of its arguments, and reads no disk."""
+"""The work that Dask does. Each task is a pure function of its arguments, and reads no disk.
+
+Those that belong to a run also return the CPU seconds that they took.
+"""
 
 import time
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..data.feather import decode_feather
 from ..errors import read_bytes
+from ..inference.evidence import Bridge
 from ..inference.likelihood import Likelihood
 from ..inference.sampler import Proposals, Segment, advance
 from ..model.bound import BoundModel
 from ..model.demo import Campaign, observe
 from ..model.modelfile import parse_model
 from ..units import Floats
-from .store import Run
+from .run import Run
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ def hold(problem: Problem) -> Problem:
     return problem
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=12)
 def likelihood_of(problem: Problem) -> Likelihood:
     # More threads would gain little, and could change the last digits of a draw.
     threadpool_limits(1)
@@ -42,7 +47,6 @@ def likelihood_of(problem: Problem) -> Likelihood:
 
 
 def learn(problem: Problem, draws: Floats | None, is_tuning: bool) -> tuple[Proposals, float]:
-    """Proposals, and the CPU seconds that they took."""
     began = time.process_time()
     return Proposals.of(likelihood_of(problem).bound, draws, is_tuning), time.process_time() - began
 
@@ -54,11 +58,23 @@ def extend(
     stream: tuple[int, ...],
     sweeps: int,
 ) -> tuple[Segment, float]:
-    """The segment that follows a draw or an earlier segment, and the CPU seconds that it took."""
+    """The segment that follows a draw or an earlier segment."""
     began = time.process_time()
     draw = start[0].draws[-1] if isinstance(start, tuple) else start
     segment = advance(likelihood_of(problem), learnt[0], draw, stream, sweeps)
     return segment, time.process_time() - began
+
+
+def build_bridge(problem: Problem, draws: Floats, ln_l: Floats) -> tuple[Bridge, float]:
+    began = time.process_time()
+    return Bridge.build(likelihood_of(problem).bound, draws, ln_l), time.process_time() - began
+
+
+def weigh(
+    problem: Problem, built: tuple[Bridge, float], stream: tuple[int, ...], count: int
+) -> tuple[Floats, float]:
+    began, rng = time.process_time(), np.random.default_rng(stream)
+    return built[0].weigh_proposals(likelihood_of(problem), count, rng), time.process_time() - began
 
 
 def warm_up() -> None:

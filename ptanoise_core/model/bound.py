@@ -124,3 +124,11 @@ class BoundModel:
             self.parameters[slot].quantity.check(float(value), f"{where} {name}")
             found[slot] = float(value)
         return found
+
+
+def leniently_bound(pulsar: Pulsar, model: Model) -> tuple[BoundModel, list[str]]:
+    """Passes over fixed values of parameters that the model lacks, and lists those."""
+    unfixed = BoundModel(pulsar, replace(model, fixed={}))
+    absent = [name for name in model.fixed if unfixed.slot(name) is None]
+    present = {name: value for name, value in model.fixed.items() if name not in absent}
+    return BoundModel(pulsar, replace(model, fixed=present)) if present else unfixed, absent

@@ -108,11 +108,10 @@ def model_from_dict(tables: Mapping[str, Any]) -> Model:
         else None,
         fixed=_fixed(_Table(tables.get("fixed", {}), "[fixed] ")),
     )
-    names = [gp.name for gp in model.gps] + [event.name for event in model.events]
-    for name in names:
+    for name in model.names:
         if name == "solar_wind":
             raise InputError("The name 'solar_wind' is taken by [solar_wind]; choose another.")
-        if names.count(name) > 1:
+        if model.names.count(name) > 1:
             raise InputError(f"Two components are named '{name}'; give each its own name.")
     return model
 

@@ -62,6 +62,14 @@ class GP:
         return KERNELS[self.kind]
 
     @property
+    def title(self) -> str:
+        """With the size of the basis, unless that is the usual one."""
+        is_fourier = self.kernel.basis == "fourier"
+        size = f", {self.modes} modes" * (self.modes != GP.modes) if is_fourier else ""
+        size += f", dt {self.dt:g}" * (not is_fourier and self.dt != GP.dt)
+        return f"{_SHORT_NAMES.get(self.name, self.name)} ({self.kernel.title}{size})"
+
+    @property
     def role(self) -> Role:
         is_local = self.backend is not None or self.band is not None
         return "system" if is_local else role_of_index(self.index)
@@ -113,6 +121,10 @@ class Model:
     def fixing(self, values: Mapping[str, float]) -> "Model":
         return replace(self, fixed={**self.fixed, **values})
 
+    @property
+    def names(self) -> list[str]:
+        return [*(gp.name for gp in self.gps), *(event.name for event in self.events)]
+
     def role_of(self, owner: str) -> Role:
         """The role of a component by name; anything else is a backend's white noise."""
         roles: dict[str, Role] = {gp.name: gp.role for gp in self.gps}
@@ -122,8 +134,11 @@ class Model:
     @property
     def title(self) -> str:
         """The label, or else a summary of the components."""
-        parts = [f"{_SHORT_NAMES.get(gp.name, gp.name)} ({gp.kernel.title})" for gp in self.gps]
+        parts = [gp.title for gp in self.gps]
         parts += [event.name for event in self.events]
-        parts += ["solar wind"] * (self.solar_wind is not None)
+        if (wind := self.solar_wind) is not None:
+            is_fixed = isinstance(wind.priors.get("n_earth"), float)
+            is_binned = wind.edges is not None or wind.bin_days is not None
+            parts.append("wind bins" if is_binned else "fixed wind" if is_fixed else "free wind")
         parts += ["DMX"] * (self.dmx != "replace")
         return self.label or " + ".join(parts) or "White noise only"

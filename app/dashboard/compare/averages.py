@@ -1,0 +1,58 @@
+"""Results averaged over the models of the league."""
+
+import panel as pn
+
+from ptanoise_core.analysis.marginals import interval
+from ptanoise_core.jobs.league import League
+from ptanoise_core.model.kernels import AMPLITUDE, SLOPE
+from ptanoise_core.model.parameters import Uniform
+
+from ..grid_plots import Sheet, SheetPlot
+from ..posterior_sheets import Series, corner_sheet
+from ..theme import COLOURS, box, html_pane, span, table
+from ..workspace import Workspace
+from .ranked import RankedView
+
+
+class AveragesView(RankedView):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._text, self._sheet = html_pane(), SheetPlot("averaged")
+        self._plot = pn.pane.Bokeh(self._sheet.plot, sizing_mode="stretch_width", margin=(0, 10))
+        self.layout.objects = [self._text, self._plot]
+        self._last: tuple[list, tuple[str, Sheet | None]] | None = None
+
+    def summarise(self, league: League) -> tuple[str, Sheet | None]:
+        key = [(entry.run.id, entry.status.rounds) for entry in league.settled]
+        if self._last is None or self._last[0] != key:
+            self._last = (key, _averages(league))
+        return self._last[1]
+
+    def draw(self, result: tuple[str, Sheet | None]) -> None:
+        text, sheet = result
+        self._plot.visible = sheet is not None
+        if text != self._text.object and sheet is not None:
+            self._sheet.show(sheet)
+        self._text.object = text
+
+
+def _averages(league: League) -> tuple[str, Sheet | None]:
+    if len(league.settled) < 2:
+        return box("Averages need two or more converged models in the league.", "empty"), None
+    rows = [
+        (name, "in every model" if prior == 1 else f"{probability:.3f}", f"{prior:.2f}")
+        for name, (probability, prior) in league.inclusion().items()
+    ]
+    note = f"Over {len(league.settled)} converged models, all equally probable beforehand."
+    text = box(note, "muted") + table(("Component", "Inclusion probability", "Beforehand"), rows)
+    draws = league.averaged_red_noise()
+    if draws is None:
+        return text, None
+    series, rows = [], []
+    for quantity, own in zip((AMPLITUDE, SLOPE), draws.T, strict=True):
+        reach = Uniform(min(quantity.default.low, own.min()), max(quantity.default.high, own.max()))
+        series.append(Series("red_noise", quantity.symbol, COLOURS["achromatic"], own[None], reach))
+        median, low, high = (f"{value:.2f}".replace("-", "−") for value in interval(own))
+        rows.append((quantity.symbol, median, f"{low} to {high}"))
+    heading = span("Red noise, averaged over the models that have it", "heading")
+    return f"{text}<br>{heading}{table(('', 'Median', '68%'), rows)}", corner_sheet(series)

@@ -1,0 +1,138 @@
+"""Automatic selection: start it, watch it decide, and take its model."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import panel as pn
+import panel_material_ui as pmui
+
+from ptanoise_core.errors import InputError
+from ptanoise_core.jobs.protocols import find_selection, launch_selection, obtain_selection
+from ptanoise_core.jobs.selection import Proceedings, Selection
+from ptanoise_core.model.modelfile import model_to_toml
+
+from ...wording import describe_decision
+from ..fields import small_button
+from ..theme import box, html_pane, progress_bar, span, table
+from ..view import View
+from ..workspace import Workspace
+
+_ABOUT = {
+    "nanograv": "DM and chromatic kernels, events, kernels again, dt, solar wind, then pruning.",
+    "epta": "Mode counts, processes, a free index, events, then system and band noise.",
+}
+
+
+@dataclass(frozen=True)
+class Sitting:
+    selection: Selection
+    status: Proceedings
+    progress: float
+
+
+class SelectionView(View):
+    watched = ("pulsar", "seed")
+
+    def __init__(self, workspace: Workspace, show_results: Callable[[], None]) -> None:
+        super().__init__(workspace)
+        self._show_results = show_results
+        self._sitting: Sitting | None = None
+        protocols = {"NANOGrav": "nanograv", "EPTA": "epta"}
+        self._protocol = pmui.RadioButtonGroup(options=protocols, size="small", margin=(8, 10))
+        hint = "Fixes the white noise from one flexible fit during the search."
+        self._quick = pmui.Switch(
+            label="Quick", description=hint, value=True, size="small", width=110, margin=12
+        )
+        for widget in (self._protocol, self._quick):
+            widget.param.watch(self.refresh, "value")
+        style = {"variant": "contained", "margin": (10, 4)}
+        self._action = small_button("Start", self._act, color="secondary", **style)
+        self._open = small_button("Open the final run", self._open_run, **style)
+        self._save = pmui.FileDownload(
+            label="Save the model",
+            callback=self._model_file,
+            filename="model.toml",
+            size="small",
+            variant="outlined",
+            margin=(10, 4),
+        )
+        self._state, self._decisions = html_pane(margin=(6, 10)), html_pane()
+        controls = pn.Row(self._protocol, self._quick, self._action, self._open, self._save)
+        self.layout.objects = [controls, self._state, self._decisions]
+
+    def _settings(self) -> tuple:
+        workspace = self.workspace
+        return (
+            workspace.services.store,
+            workspace.pulsar,
+            self._protocol.value,
+            self._quick.value,
+            workspace.seed,
+        )
+
+    def subject(self) -> tuple:
+        return (
+            self._settings(),
+            self.workspace.store_revision(),
+            self.workspace.services.coordinator.running,
+        )
+
+    def compute(self, subject: tuple) -> Sitting | None:
+        selection, store = find_selection(*subject[0]), self.workspace.services.store
+        if selection is None:
+            return None
+        status, known = selection.status(), store.ids()
+        shares = [store.open(run).status().progress for run in status.pending if run in known]
+        return Sitting(selection, status, sum(shares) / max(len(shares), 1))
+
+    def draw(self, sitting: Sitting | None) -> None:
+        self._sitting, state = sitting, sitting.status.state if sitting else "new"
+        self._action.label = {"new": "Start", "running": "Stop"}.get(state, "Resume")
+        self._action.visible = state != "converged"
+        self._open.visible = self._save.visible = state == "converged"
+        if sitting is None:
+            self._state.object, self._decisions.object = (
+                span(_ABOUT[self._protocol.value], "muted"),
+                "",
+            )
+            return
+        status = sitting.status
+        if state == "converged":
+            self._state.object = span("Chosen", "chip good") + span(sitting.selection.model.title)
+        elif state == "running":
+            waiting = (
+                f"{status.question}: {len(status.pending)} runs" if status.pending else "Deciding"
+            )
+            self._state.object = (
+                span("Running", "chip busy") + span(waiting) + progress_bar(sitting.progress)
+            )
+        else:
+            self._state.object = (
+                span("Stopped", "chip warning") + span(state) + box(status.message, "muted")
+            )
+        rows = [(each.question, each.outcome, describe_decision(each)) for each in status.decisions]
+        self._decisions.object = (
+            table(("Question", "Decision", "Why"), rows, "words") if rows else ""
+        )
+
+    def _act(self) -> None:
+        services = self.workspace.services
+        try:
+            selection = obtain_selection(*self._settings())
+            if selection.status().state == "running":
+                selection.cancel()
+            else:
+                launch_selection(selection, services.store, services.coordinator)
+        except (InputError, OSError) as error:
+            self.workspace.report(error)
+        self.refresh()
+
+    def _open_run(self) -> None:
+        if self._sitting and self._sitting.status.final_run:
+            self.workspace.open_run(self._sitting.status.final_run)
+            self._show_results()
+
+    def _model_file(self) -> io.StringIO:
+        assert self._sitting is not None
+        return io.StringIO(model_to_toml(self._sitting.selection.model))

@@ -1,0 +1,96 @@
+"""The event search of the Reconstruction tab."""
+
+from functools import partial
+from typing import Any
+
+import panel as pn
+from bokeh.models import ColumnDataSource
+from bokeh.plotting import figure
+from panel.viewable import Viewer
+
+from ptanoise_core.analysis.event_search import Candidate, search_events
+from ptanoise_core.model.waveforms import WAVEFORMS
+
+from .background import Latest
+from .builder import add_component
+from .fields import small_button
+from .theme import INK, html_pane, span
+from .workspace import Workspace
+
+SHOWN_BELOW = 0.5
+"""Candidates after the first are listed only below this false-alarm probability."""
+
+
+class EventSearch(Viewer):
+    """Lists the candidates, and marks them on `plot`."""
+
+    def __init__(self, workspace: Workspace, plot: figure) -> None:
+        super().__init__()
+        self.workspace, self._searching = workspace, Latest(self._fail)
+        self.button = small_button("Find events", self._search, variant="outlined", margin=(9, 6))
+        self._view = pn.Column(sizing_mode="stretch_width")
+        self._plot = plot
+        self._marks = ColumnDataSource({"mjd": [], "y": [], "text": []}, name="candidates")
+        plot.vspan("mjd", line_color=INK, line_dash="dotted", source=self._marks)
+        plot.text(
+            "mjd", "y", "text", x_offset=4, y_offset=15, text_font_size="12px", source=self._marks
+        )
+        workspace.param.watch(self._clear, "bound")
+
+    def __panel__(self) -> pn.Column:
+        return self._view
+
+    def _clear(self, *_: object) -> None:
+        self._searching.cancel()
+        self.button.disabled = self.workspace.bound is None
+        if self._view.objects:
+            self._view.objects, self._marks.data = [], {"mjd": [], "y": [], "text": []}
+
+    def _fail(self, error: Exception) -> None:
+        self._clear()
+        self.workspace.report(error)
+
+    def _search(self) -> None:
+        workspace, bound = self.workspace, self.workspace.bound
+        is_fitted = (
+            workspace.status and workspace.status.converged and workspace.hand_values is None
+        )
+        run, known = workspace.run, dict(workspace.known)
+
+        def search() -> list[Candidate]:
+            return search_events(
+                bound, run.best_values() if is_fitted else bound.starting_values(known)
+            )
+
+        noise = (
+            "the run's best fit"
+            if is_fitted
+            else "the values on show, which are not a converged fit"
+        )
+        self.button.disabled = True
+        self._view.objects = [html_pane(span("Scanning…", "muted"))]
+        self._searching.submit(search, partial(self._show, noise))
+
+    def _show(self, noise: str, found: list[Candidate]) -> None:
+        found = found[:1] + [each for each in found[1:] if each.false_alarm < SHOWN_BELOW]
+        heading = f"Candidates under the noise of {noise}. Probabilities allow for the whole scan."
+        rows: list[Any] = [html_pane(span(heading, "muted"))]
+        for number, candidate in enumerate(found, 1):
+            add = partial(
+                add_component, self.workspace, WAVEFORMS[candidate.kind].title, **candidate.table()
+            )
+            text = html_pane(span(f"{number}. {candidate}"), margin=(5, 4))
+            rows.append(
+                pn.Row(
+                    small_button("Add to model", add, margin=(0, 6)),
+                    text,
+                    sizing_mode="stretch_width",
+                )
+            )
+        self._view.objects, self.button.disabled = rows, False
+        placed = [(number, each.mjd) for number, each in enumerate(found, 1) if each.mjd]
+        self._marks.data = {
+            "mjd": [mjd for _, mjd in placed],
+            "y": [self._plot.y_range.end] * len(placed),
+            "text": [str(number) for number, _ in placed],
+        }

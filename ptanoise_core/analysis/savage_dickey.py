@@ -1,0 +1,80 @@
+"""Bayes factors for nested models, from how much posterior lies at the edge of a prior."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..inference.likelihood import Likelihood, Point
+from ..inference.odds import BayesFactor, ln_share
+from ..model.bound import BoundModel
+from ..model.kernels import GAMMA_P, RHO
+from ..model.parameters import Uniform
+from ..units import Floats
+
+_TAILS = (0.4, 0.25, 0.15, 0.08, 0.04, 0.02)
+_PROBES = 12
+_FLAT = 0.1
+"""The most that ln L may differ from that without the component, on average over a tail."""
+
+
+@dataclass(frozen=True)
+class Nested:
+    """The model against itself with `parameter` switched off; or why that cannot be told."""
+
+    parameter: str
+    factor: BayesFactor | None
+    reason: str = ""
+
+
+def savage_dickey(bound: BoundModel, draws: Floats) -> list[Nested]:
+    """For each amplitude, EQUAD, ECORR and Γ. `draws` is (chain, draw, parameter)."""
+    switches = [p.slots[0] for p in bound.processes if p.kernel.quantities[0] is not RHO]
+    switches += [slot for slot, p in enumerate(bound.parameters) if p.quantity is GAMMA_P]
+    switches += [event.slots[0] for event in bound.events]
+    slots = bound.free_among(np.append(switches, bound.white.slots[:, 1:]))
+    likelihood, values = Likelihood(bound), bound.values(draws)
+    return [_at_lower_edge(likelihood, values, slot) for slot in slots.tolist()]
+
+
+def _at_lower_edge(likelihood: Likelihood, values: Floats, slot: int) -> Nested:
+    bound, slots = likelihood.bound, np.array([slot])
+    parameter, width = bound.parameters[slot], bound.high[slot] - bound.low[slot]
+    depth, pooled = (values[:, :, slot] - bound.low[slot]) / width, np.concatenate(values)
+    off = np.array([parameter.quantity.limits.low])
+    probes = [likelihood.at(row) for row in pooled[np.argsort(depth.ravel())[:_PROBES]]]
+    without = np.array([probe.moved(slots, off).ln_l for probe in probes])
+
+    def gain(probes: list[Point], share: float) -> Floats:
+        level = bound.low[slots] + share * width
+        return np.array([probe.moved(slots, level).ln_l for probe in probes]) - without
+
+    at_edge = gain(probes, 0)
+    # The widest tail in which the component is still off holds the most draws.
+    flat = (tail for tail in _TAILS if np.abs(gain(probes, tail)).mean() < 2 * _FLAT)
+    tail = next(flat, None) if np.abs(at_edge).mean() < _FLAT else None
+    share = ln_share(depth < (tail or _TAILS[-1]), depth)
+    factor = share.inverse().shifted(math.log(tail or _TAILS[-1]))
+    # If even a faint component helps, an empty tail bounds the factor all the more.
+    if tail is not None or (factor.relation == ">" and at_edge.min() > -_FLAT):
+        return Nested(parameter.name, factor)
+    reason = (
+        f"the prior's edge does not turn it off: ln L there differs by {np.abs(at_edge).mean():.2f}"
+    )
+    return Nested(parameter.name, None, f"{reason}. Compare with a run without it.")
+
+
+def narrowed(bound: BoundModel, draws: Floats, name: str, prior: Uniform) -> BayesFactor:
+    """The model with a narrower prior on one parameter against the model as run, by reweighting."""
+    slot = bound.slot(name)
+    if slot is None or not bound.is_free[slot]:
+        raise InputError(f"'{name}' is not a free parameter of this run.")
+    low, high = bound.low[slot], bound.high[slot]
+    if not low <= prior.low < prior.high <= high:
+        raise InputError(
+            f"Reweighting can only narrow a prior: give a range within {low:g} to {high:g}."
+        )
+    own = bound.values(draws)[:, :, slot]
+    share = ln_share((own >= prior.low) & (own <= prior.high), own)
+    return share.shifted(math.log((high - low) / (prior.high - prior.low)))

@@ -1,0 +1,112 @@
+"""Product-space sampling: one chain that switches between models (Carlin and Chib 1995)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.bound import BoundModel
+from ..units import Floats, Ints
+from .diagnostics import mean_ess
+from .likelihood import Likelihood
+from .moves import accepts
+from .odds import BayesFactor, ln_share
+from .sampler import Proposals, sweep
+from .surrogate import Surrogate
+
+SWITCHES = 6
+"""Attempts to change model after each sweep."""
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One model. A switch keeps its `shared` slots and draws the rest from `pseudo_prior`."""
+
+    proposals: Proposals
+    pseudo_prior: Surrogate
+    shared: Ints
+
+    @classmethod
+    def of(cls, bound: BoundModel, draws: Floats, shared_names: Sequence[str]) -> "Member":
+        shared = np.array([bound.slot(name) for name in shared_names], dtype=np.intp)
+        own = np.setdiff1d(np.flatnonzero(bound.is_free), shared)
+        return cls(
+            Proposals.of(bound, draws), Surrogate.fit(bound, bound.values(draws), own), shared
+        )
+
+
+def shared_names(bounds: Sequence[BoundModel], draws: Sequence[Floats]) -> list[str]:
+    """The white-noise parameters on whose prior and posterior all models agree."""
+    names = []
+    for parameter in bounds[0].free_parameters:
+        if bounds[0].model.role_of(parameter.owner) != "white":
+            continue
+        if all(parameter in bound.free_parameters for bound in bounds):
+            columns = [
+                d[:, b.free_names.index(parameter.name)] for b, d in zip(bounds, draws, strict=True)
+            ]
+            if np.ptp([column.mean() for column in columns]) < 0.25 * min(map(np.std, columns)):
+                names.append(parameter.name)
+    return names
+
+
+def advance_switching(
+    likelihoods: Sequence[Likelihood],
+    members: Sequence[Member],
+    ln_weights: Floats,
+    state: tuple[int, Floats],
+    stream: tuple[int, ...],
+    sweeps: int,
+) -> tuple[tuple[int, Floats], Ints]:
+    """Continue from (model, values). Returns the new state, and the model after each attempt."""
+    rng, (active, values) = np.random.default_rng(stream), state
+    point, visits = likelihoods[active].at(values), []
+
+    def height(model: int, ln_l: float, values: Floats) -> float:
+        return float(
+            ln_weights[model] + ln_l - members[model].pseudo_prior.ln_ratio(values[None])[0]
+        )
+
+    for _ in range(sweeps):
+        point = sweep(point, members[active].proposals, rng)[0]
+        current = height(active, point.ln_l, point.values)
+        for _ in range(SWITCHES):
+            other = (active + int(rng.integers(1, len(members)))) % len(members)
+            values = likelihoods[other].bound.low.copy()
+            values[members[other].shared] = point.values[members[active].shared]
+            values = members[other].pseudo_prior.redraw(values[None], rng)[0]
+            if np.isfinite(values).all():
+                proposal = likelihoods[other].at(values)
+                proposed = height(other, proposal.ln_l, values)
+                if accepts(proposed - current, rng):
+                    active, point, current = other, proposal, proposed
+            visits.append(active)
+    return (active, point.values), np.array(visits)
+
+
+def retuned(ln_weights: Floats, visits: Ints) -> Floats:
+    """Weights under which every model would be visited about equally."""
+    return ln_weights - np.log(np.bincount(visits.ravel(), minlength=len(ln_weights)) + 0.5)
+
+
+def bayes_factors(visits: Ints, ln_weights: Floats) -> tuple[int, list[BayesFactor]]:
+    """The most probable model that was well visited, and each model against it.
+
+    `visits` is (chain, attempt). The weights are divided out.
+    """
+    # Attempts within a sweep are far from independent, which a stuck chain could not reveal.
+    shares = [ln_share(visits[:, ::SWITCHES] == model) for model in range(len(ln_weights))]
+    counted = [model for model, share in enumerate(shares) if share.relation == "="]
+    counted = counted or [int(np.bincount(visits.ravel()).argmax())]
+    best = max(counted, key=lambda model: np.log(np.mean(visits == model)) - ln_weights[model])
+    reference, factors = visits == best, []
+    for model, share in enumerate(shares):
+        offset = ln_weights[best] - ln_weights[model] - np.log(reference.mean())
+        if share.relation != "=" and model != best:
+            factors.append(share.shifted(float(offset)))
+            continue
+        own = visits == model
+        contrast = own / own.mean() - reference / reference.mean()
+        error = np.sqrt(contrast.var() / mean_ess(contrast))
+        factors.append(BayesFactor(float(np.log(own.mean()) + offset), float(error)))
+    return best, factors

@@ -1,0 +1,152 @@
+"""The EPTA paper's protocol (its section 5)."""
+
+import re
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ...data.pulsar import Pulsar
+from ...model.modelfile import model_from_dict
+from ...model.spec import Model
+from ...model.variants import unused_name, with_process, without
+from ...units import DAY, YEAR, Mask
+from ..referee import Referee
+from .events import add_events
+
+SCREENING, DECISIVE = 10.0, 100.0
+MIN_SPAN = 3 * YEAR
+BANDS_MHZ = ([0, 1000], [1000, 2000], [2000, 3000], [3000, 10000])
+_SHORT = {"red_noise": "RN", "dm_gp": "DMv", "chrom_gp": "Sv"}
+_MODES = {
+    "red_noise": (10, 15, 20, 30, 150),
+    "dm_gp": (30, 50, 70, 100, 150),
+    "chrom_gp": (30, 50, 70, 100, 150),
+}
+_WITH_ECORR = re.compile("ASP|UPPI$|CHIME|VEGAS")
+"""The paper has no ECORR, but NANOGrav's backends, with their many sub-bands, need it."""
+
+
+def select(referee: Referee) -> Model:
+    pulsar = referee.pulsar
+    # More frequencies than observing days would add columns but no freedom.
+    days = len(np.unique(pulsar.toas // DAY))
+    counts = {name: [n for n in each if n <= max(days, each[0])] for name, each in _MODES.items()}
+    modes = {"red_noise": min(30, counts["red_noise"][-1]), "dm_gp": min(100, counts["dm_gp"][-1])}
+    modes["chrom_gp"] = counts["chrom_gp"][-1]
+    white = {"equad": "tn", "efac": [0.1, 5], "log10_equad": [-9, -5]}
+    has_ecorr = any(
+        _WITH_ECORR.search(name) and "NUPPI" not in name for name in pulsar.backend_names
+    )
+    model = model_from_dict(
+        {"white": white | ({"log10_ecorr": [-9, -5]} if has_ecorr else {"ecorr": False})}
+    )
+    referee.fix_white_noise(_with_only(model, modes, tuple(_SHORT)))
+
+    model = _with_only(model, modes, ("red_noise", "dm_gp"))
+    for name in ("dm_gp", "red_noise"):
+        model = _mode_count(referee, model, name, counts[name], modes)
+    model = _combination(referee, model, modes)
+    if any(gp.name == "chrom_gp" for gp in model.gps):
+        model = _mode_count(referee, model, "chrom_gp", counts["chrom_gp"], modes)
+    before = model = _free_index(referee, model, modes)
+    model = add_events(referee, model, DECISIVE)[0]
+    model = _local_noise(referee, model, "System", _systems(referee))
+    model = _local_noise(referee, model, "Band", _bands(referee))
+    return model if model is before else _combination(referee, model, modes)
+
+
+def _power_law(model: Model, name: str, modes: int, **settings: Any) -> Model:
+    return with_process(model, name, "powerlaw", modes=modes, log10_A=[-18, -10], **settings)
+
+
+def _with_only(model: Model, modes: dict[str, int], names: tuple[str, ...]) -> Model:
+    for name in _SHORT:
+        model = _power_law(model, name, modes[name]) if name in names else without(model, name)
+    return model
+
+
+def _mode_count(
+    referee: Referee, model: Model, name: str, counts: list[int], modes: dict[str, int]
+) -> Model:
+    options = {f"{_SHORT[name]}{count}": _power_law(model, name, count) for count in counts}
+    model = referee.choose(f"Modes of {_SHORT[name]}", options, SCREENING)
+    modes[name] = next(gp.modes for gp in model.gps if gp.name == name)
+    return model
+
+
+def _combination(referee: Referee, model: Model, modes: dict[str, int]) -> Model:
+    """Fewer processes are simpler; among as many, the most probable comes first."""
+    subsets = [names for size in range(4) for names in combinations(_SHORT, size)]
+    models = [_with_only(model, modes, names) for names in subsets]
+    factors = referee.factors("Processes", models[0], models)
+    order = sorted(range(len(subsets)), key=lambda n: (len(subsets[n]), -factors[n].value))
+    options = {"_".join(map(_SHORT.__getitem__, subsets[n])) or "none": models[n] for n in order}
+    return referee.choose("Processes", options, DECISIVE)
+
+
+def _free_index(referee: Referee, model: Model, modes: dict[str, int]) -> Model:
+    """Where the index settles tells what the chromatic noise is, and whether any is left over."""
+
+    def with_free_index(base: Model) -> Model:
+        return _power_law(base, "free_chrom", modes["dm_gp"], index=[0, 7])
+
+    alone = with_free_index(_with_only(model, modes, ("red_noise",)))
+    run = referee.fit("Free index", alone)
+    index = run.status().estimates[f"{referee.pulsar.name}_free_chrom_idx"]
+    outcome = f"χ = {index.median:.2f} (68%: {index.q16:.2f} to {index.q84:.2f})"
+    referee.note(
+        "Free index beside red noise alone", outcome, f"Run {run.id}. DM has 2, scattering 4."
+    )
+    options = {"none": model, "added": with_free_index(model)}
+    return referee.choose("Further noise with a free index", options, DECISIVE)
+
+
+def _is_testable(pulsar: Pulsar, selected: Mask) -> bool:
+    return bool(selected.any() and not selected.all() and np.ptp(pulsar.toas[selected]) >= MIN_SPAN)
+
+
+def _systems(referee: Referee) -> dict[str, dict[str, Any]]:
+    pulsar = referee.pulsar
+    names = [name for name in pulsar.backend_names if _is_testable(pulsar, pulsar.backends == name)]
+    if skipped := [name for name in pulsar.backend_names if name not in names]:
+        referee.note(
+            "Systems skipped", ", ".join(skipped), "Under three years, or all of the data."
+        )
+    return {name: {"backend": name} for name in names}
+
+
+def _bands(referee: Referee) -> dict[str, dict[str, Any]]:
+    radio = referee.pulsar.radio_mhz
+    return {
+        f"{low}-{high}MHz": {"band": [low, high]}
+        for low, high in BANDS_MHZ
+        if _is_testable(referee.pulsar, (radio >= low) & (radio < high))
+    }
+
+
+def _local_noise(
+    referee: Referee, model: Model, what: str, selections: dict[str, dict[str, Any]]
+) -> Model:
+    """Screen each selection alone, then add those that passed, the strongest first."""
+
+    def added(base: Model, label: str, index: int) -> Model:
+        stem = re.sub(r"[^\w.+-]", "_", f"{what.lower()}_{label}")[:50]
+        return _power_law(base, unused_name(stem, base.names), 30, index=index, **selections[label])
+
+    passed = {}
+    trials = {label: added(model, label, 0) for label in selections}
+    factors = referee.factors(f"{what} noise", model, list(trials.values())) if trials else []
+    for (label, trial), factor in zip(trials.items(), factors, strict=True):
+        options = {"screened out": model, "passes": trial}
+        if (
+            referee.choose(f"Screening {what.lower()} noise in {label}", options, SCREENING)
+            is trial
+        ):
+            passed[label] = factor.value
+    for label in sorted(passed, key=lambda each: -passed[each]):
+        kinds = {"achromatic": added(model, label, 0)}
+        kinds |= {"DM-like": added(model, label, 2)} if what == "System" else {}
+        best = referee.choose(f"Kind of {what.lower()} noise in {label}", kinds, 1.0)
+        model = referee.choose(f"{what} noise in {label}", {"none": model, "added": best}, DECISIVE)
+    return model

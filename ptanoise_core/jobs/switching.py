@@ -1,0 +1,72 @@
+"""Product-space sampling over the models of finished runs, on Dask."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from ..errors import InputError
+from ..inference.odds import BayesFactor
+from ..inference.product_space import (
+    Member,
+    advance_switching,
+    bayes_factors,
+    retuned,
+    shared_names,
+)
+from ..inference.schedule import CHAINS
+from ..units import Floats, Ints
+from .coordinator import Coordinator
+from .driver import gather
+from .league import League
+from .run import Run
+from .tasks import Problem, hold, likelihood_of
+
+MAX_MODELS = 12
+_SEGMENT = 15
+_TUNING_ROUNDS = 3
+
+
+def product_space(
+    runs: Sequence[Run], coordinator: Coordinator, sweeps: int = 150, seed: int = 0
+) -> list[BayesFactor]:
+    """Each run's model against the most probable, from how long four chains stay in each.
+
+    The runs supply pseudo-priors and first weights. Neither can bias the result, which so checks
+    their evidences.
+    """
+    if not 2 <= len(runs) <= MAX_MODELS:
+        raise InputError(f"Product-space sampling takes 2 to {MAX_MODELS} runs, not {len(runs)}.")
+    League.of_exactly(runs)
+    draws = [np.concatenate(run.converged_draws()) for run in runs]
+    shared = shared_names([run.bound for run in runs], draws)
+    submit = partial(coordinator.client.submit, pure=False)
+    problems = [submit(hold, Problem.of(run)) for run in runs]
+    members = [submit(_member, *pair, shared) for pair in zip(problems, draws, strict=True)]
+    ln_weights = np.array([-run.summary()["ln_evidence"]["value"] for run in runs])
+    starts = [chain % len(runs) for chain in range(CHAINS)]
+    states = [(k, runs[k].bound.values(draws[k][-1 - chain])) for chain, k in enumerate(starts)]
+    kept = []
+    for number in range(_TUNING_ROUNDS + -(-sweeps // _SEGMENT)):
+        futures = [
+            submit(_advance, problems, members, ln_weights, state, (seed, number, chain))
+            for chain, state in enumerate(states)
+        ]
+        results = gather(coordinator.client, futures, coordinator.should_stop)
+        states, visits = [state for state, _ in results], np.array([each for _, each in results])
+        if number < _TUNING_ROUNDS:
+            ln_weights = retuned(ln_weights, visits)
+        else:
+            kept.append(visits)
+    return bayes_factors(np.concatenate(kept, axis=1), ln_weights)[1]
+
+
+def _member(problem: Problem, draws: Floats, shared: list[str]) -> Member:
+    return Member.of(likelihood_of(problem).bound, draws, shared)
+
+
+def _advance(
+    problems: list[Problem], members: list[Member], ln_weights: Floats, state: tuple, stream: tuple
+) -> tuple[tuple, Ints]:
+    likelihoods = [likelihood_of(problem) for problem in problems]
+    return advance_switching(likelihoods, members, ln_weights, state, stream, _SEGMENT)
