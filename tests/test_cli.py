@@ -61,6 +61,7 @@ def test_an_unconverged_run_exits_3_and_resumes(capsys):
     second = command("resume", result["run"], "--home", "home", "--max-sweeps", 2000)
     assert (second.returncode, "The run converged" in second.stdout) == (0, True)
     final = printed(capsys, "resume", result["run"], "--home", "home")
+    assert 0 < final["ln_evidence"]["error"] <= 0.2
     for each in final["parameters"].values():
         assert each["q16"] < each["median"] < each["q84"]
         assert each["ess"] >= 250

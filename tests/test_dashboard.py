@@ -9,10 +9,12 @@ import pytest
 import ptanoise
 from ptanoise.dashboard.fields import format_entry, parse_entry
 from ptanoise_core.model.demo import demo_pulsar
+from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.simulate import simulate
 
 from .browser import Dashboard, chromium, chromium_path, serving
-from .support import small_pulsar, unavailable
+from .support import DM, FIXED_WHITE, blank_pulsar, small_pulsar, unavailable
 
 MARKUP = '<img src=x onerror="window.hacked=1">'
 
@@ -24,6 +26,11 @@ def folder(tmp_path_factory):
     (folder / "data/a-corrupt.feather").write_bytes(b"ARROW1 and nothing else")
     plain = replace(small_pulsar(), truth=None)
     ptanoise.save_pulsar(plain, folder / "data/plain.feather")
+    wind = {"n_earth": 6.9}
+    dm = DM | {"log10_sigma": -5.7, "log10_ell": 2.2}
+    truth = model_from_dict({"white": FIXED_WHITE, "gp": [dm], "solar_wind": wind})
+    tiny = simulate(blank_pulsar(one_backend=True, years=2), truth)
+    ptanoise.save_pulsar(replace(tiny, name="tiny", truth=None), folder / "data/tiny.feather")
     marked = replace(plain, name=MARKUP, backends=np.char.add(plain.backends, MARKUP))
     ptanoise.save_pulsar(marked, folder / "data" / f"x{MARKUP}.feather")
     window = (plain.toas < plain.toas.min() + 2e7) / 2.41e-4 / plain.radio_mhz**2
@@ -206,6 +213,63 @@ def test_hand_set_values_drive_the_reconstruction_and_a_simulation(app):
     app.text("Simulated from the model")
     app.text("dashed: the injected truth")
     assert np.ptp(app.data("component-1-data")["truth"]) < 1e-2 * before
+
+
+def test_a_grid_fills_the_league_and_the_other_comparisons(app, folder):
+    with app.redraw():
+        app.pick("tiny")
+    app.tab("Compare")
+    app.text("Every model that you run on these data is ranked here")
+    for kernel in ("Off", "Ridge", "SE"):
+        app.button(kernel, ".grid-dm-kernel").click()
+    app.text("3 models, 0 already run. Forecast")
+    app.button("Launch grid").click()
+    converged = app.page.get_by_role("cell", name="converged", exact=True)
+    converged.nth(2).wait_for(timeout=240_000)
+    runs = [run for run in ptanoise.runs(folder / "home") if run.record["pulsar"] == "tiny"]
+    league = ptanoise.compare(runs)["league"]
+    assert "DM (SE)" in league[0]["model"]
+    assert app.data("league-row names")["text"].tolist() == [entry["model"] for entry in league]
+    app.text(league[2]["bayes_factor"]["text"])
+    app.button("QP", ".grid-dm-kernel").click()
+    app.text("4 models, 3 already run")
+
+    app.button("Overlay").click()
+    app.text("Jensen-Shannon")
+    assert sum("JS 0." in text for text in app.data("overlay-headings")["text"]) >= 5
+    app.button("Averages").click()
+    app.text("Red noise, averaged over")
+    assert "1.000" in app.page.get_by_role("row", name="dm_gp").first.inner_text()
+    app.button("Checks").click()
+    app.text(re.compile(r"^> \d"))
+    app.type("body", "Narrower prior", "-30 to -10")
+    app.text("can only narrow")
+    app.type("body", "Narrower prior", "-19 to -12")
+    app.text("against the present leader")
+    app.button("Sample the product space").click()
+    app.text("log₁₀ B, product space")
+
+    app.button("Automatic selection").click()
+    app.button("Start").click()
+    app.text("fixed during the search")
+    app.button("Stop").click()
+    app.button("Resume").wait_for()
+    app.button("League").click()
+    app.text("Its white noise is fixed")
+
+
+def test_a_found_event_is_added_in_a_click(app):
+    with app.redraw():
+        app.pick("demo-dip (simulated)")
+    with app.redraw():
+        app.button("Off", ".card-dmexp").click()
+    app.wait_for_title("injected, not in the model")
+    app.button("Find events").click()
+    app.text(re.compile("1. (dip|cusp) at MJD 575"))
+    assert app.data("candidates")["mjd"][0] == pytest.approx(57510, abs=20)
+    with app.redraw():
+        app.button("Add to model").first.click()
+    app.text(re.compile("Red noise.* dm(exp|_cusp)"))
 
 
 def test_markup_in_names_stays_text(app, tmp_path):

@@ -28,6 +28,7 @@ def wait_for(condition):
 
 def assert_same_draws(run, other):
     assert run.status().estimates == other.status().estimates
+    assert run.status().evidence == other.status().evidence
     for ours, theirs in zip(run.rounds(), other.rounds(), strict=True):
         np.testing.assert_array_equal(ours.draws, theirs.draws)
         np.testing.assert_array_equal(ours.coefficients, theirs.coefficients)

@@ -10,7 +10,7 @@ from scipy import stats
 from ptanoise_core.inference.diagnostics import Estimate, estimate, progress, rhat_limit
 from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.inference.sampler import Proposals, advance
-from ptanoise_core.inference.schedule import Round, Step, next_step
+from ptanoise_core.inference.schedule import Round, Step, next_step, sampled, spent_sweeps
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
 
@@ -166,3 +166,13 @@ def test_tuning_goes_on_while_chains_disagree(apart, stage):
     draws[0] += apart
     tuned = Round("tuning", 1, draws, draws[:, :, 0], draws, np.arange(40))
     assert next_step([tuned], 50) == Step(stage, 2, 10)
+
+
+@pytest.mark.parametrize(("apart", "phase"), [(0, 2), (5, 3)])
+def test_stuck_sampling_becomes_warm_up(apart, phase):
+    draws = np.random.default_rng(0).standard_normal((4, 150, 1))
+    draws[0] += apart
+    first = Round("sampling", 2, draws, draws[:, :, 0], draws, np.arange(150))
+    assert next_step([first], 50) == Step("sampling", phase, 50)
+    rounds = [first, replace(first, phase=phase)]
+    assert (len(sampled(rounds)), spent_sweeps(rounds)) == (1 if apart else 2, 300)

@@ -23,7 +23,7 @@ LAYERS = ["data", "model", "inference", "analysis", "interop", "jobs"]
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_imports_only_from_those_before_it(layer):
     banned = {*LAYERS[LAYERS.index(layer) + 1 :], "panel", "bokeh", "holoviews", "ptanoise"}
-    for path in (ROOT / "ptanoise_core" / layer).glob("*.py"):
+    for path in (ROOT / "ptanoise_core" / layer).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             names += (

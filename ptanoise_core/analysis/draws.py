@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..inference.likelihood import Likelihood, Point
 from ..inference.sampler import Proposals, start_from_prior, sweep
-from ..inference.schedule import Round
+from ..inference.schedule import Round, sampled
 from ..model.bound import BoundModel
 from ..units import Floats
 
@@ -30,7 +30,7 @@ class JointDraws:
 
 def stored_draws(bound: BoundModel, rounds: Sequence[Round]) -> JointDraws:
     """The sampled draws, or during warm-up the latest ones."""
-    used = [each for each in rounds if each.stage == "sampling"] or rounds[-1:]
+    used = sampled(rounds) or rounds[-1:]
     # The earliest draws of all are still the prior's.
     skip = len(used[0].kept_rows) // 2 if len(rounds) == 1 else 0
     draws = np.concatenate([np.concatenate(r.draws[:, r.kept_rows[skip:]]) for r in used])

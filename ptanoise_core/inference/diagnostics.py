@@ -33,8 +33,10 @@ def estimate(chains: Floats) -> list[Estimate]:
         return []
     by_parameter = np.moveaxis(chains, 2, 0)
     q16, median, q84 = np.quantile(by_parameter, [0.16, 0.5, 0.84], axis=(1, 2))
-    with np.errstate(all="ignore"):
-        ess, rhat = array_stats.ess(by_parameter), array_stats.rhat(by_parameter)
+    ess = rhat = np.full(len(median), np.nan)
+    if chains.shape[1] >= 4:
+        with np.errstate(all="ignore"):
+            ess, rhat = array_stats.ess(by_parameter), array_stats.rhat(by_parameter)
     # A parameter that never moved in some chain has no diagnostics, and must not pass.
     stuck = ~np.isfinite(ess + rhat) | (np.ptp(by_parameter, axis=2) == 0).any(axis=1)
     ess, rhat = np.where(stuck, 0, ess), np.where(stuck, 99, np.minimum(rhat, 99))

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..model.bound import BoundModel
 from ..model.kernels import PERIOD
-from .sampler import JUMPS, STEPS_PER_PARAMETER
+from .moves import STEPS_PER_PARAMETER
+from .sampler import JUMPS
 from .schedule import CHAINS, WARM_UP_SWEEPS
 
 

@@ -4,16 +4,25 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, ndtr, ndtri
+from scipy.special import logsumexp, ndtr, ndtri, softmax
 
 from ..units import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    """A Gaussian in z with covariance root rootᵀ."""
+
+    mean: Floats
+    root: Floats
+    ln_mass: float
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
     """A density on the unit cube: Gaussians in z = Φ⁻¹(u), where the prior is a standard normal.
 
-    The prior itself is the last component, so that no region is out of reach.
+    The prior itself is a component, so that no region is out of reach.
     """
 
     weights: Floats
@@ -23,8 +32,17 @@ class Mixture:
     ln_scales: Floats
 
     @classmethod
-    def fit(cls, units: Floats, max_components: int, is_tight: bool = False) -> "Mixture":
-        """Wide enough to jump with, or if `is_tight` as close to the draws' density as can be."""
+    def fit(
+        cls,
+        units: Floats,
+        max_components: int,
+        narrow: tuple[int, ...] = (),
+        is_tight: bool = False,
+    ) -> "Mixture":
+        """Wide enough to jump with, or if `is_tight` as close to the draws' density as can be.
+
+        The `narrow` coordinates have sharp modes, so components are told apart by those first.
+        """
         # Imported here: it takes a second, and only the end of a warm-up stage needs it.
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.mixture import GaussianMixture
@@ -32,6 +50,7 @@ class Mixture:
         normal = _to_normal(units)
         count, size = normal.shape
         centre, scale = normal.mean(axis=0), normal.std(axis=0) + 1e-9
+        scale[list(narrow)] /= 6
         standard = (normal - centre) / scale
         most = int(np.clip(count // (6 * size + 10), 1, max_components))
         trials = sorted({min(n, most) for n in (1, 2, 4, 8)}) if is_tight else [most]
@@ -53,6 +72,19 @@ class Mixture:
         weights = np.append((1 - prior_share) * fitted.weights_, prior_share)
         roots = np.concatenate([roots, [np.eye(size)]])
         means = np.vstack([centre + scale * fitted.means_, np.zeros(size)])
+        return cls._of(weights, means, roots)
+
+    def including(self, modes: list[Mode]) -> "Mixture":
+        """With half of the weight on `modes`, shared out so that minor ones are tried too."""
+        shares = softmax([mode.ln_mass / 2 for mode in modes])
+        return self._of(
+            np.append(self.weights, shares) / 2,
+            np.vstack([self.means, *(mode.mean for mode in modes)]),
+            np.concatenate([self.roots, [mode.root for mode in modes]]),
+        )
+
+    @classmethod
+    def _of(cls, weights: Floats, means: Floats, roots: Floats) -> "Mixture":
         ln_scales = np.log(weights) - np.log(np.einsum("kii->ki", roots)).sum(axis=1)
         return cls(weights, means, roots, np.linalg.inv(roots), ln_scales)
 

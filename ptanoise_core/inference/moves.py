@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..model.bound import BoundModel
+from ..model.kernels import PERIOD
 from ..units import Floats, Ints
 from .aliases import Aliases
 from .mixture import Mixture
 
 LnDensity = Callable[[Floats], float]
+STEPS_PER_PARAMETER = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,7 @@ class Block:
     low: Floats
     width: Floats
     folded: tuple[tuple[int, Aliases], ...] = ()
+    periods: tuple[int, ...] = ()
     history: Floats | None = None
     mixture: Mixture | None = None
 
@@ -32,7 +35,10 @@ class Block:
         folded = tuple(
             (free.tolist().index(a.slot), a) for a in Aliases.of(bound) if a.slot in free
         )
-        return cls(free, bound.low[free], (bound.high - bound.low)[free], folded)
+        periods = tuple(
+            n for n, slot in enumerate(free) if bound.parameters[slot].quantity is PERIOD
+        )
+        return cls(free, bound.low[free], (bound.high - bound.low)[free], folded, periods)
 
     def to_unit(self, own_values: Floats) -> Floats:
         unit = (own_values - self.low) / self.width
@@ -54,7 +60,11 @@ class Block:
     def trained(self, values: Floats, components: int) -> "Block":
         """This block with proposals learnt from rows of `values`."""
         history = self.to_unit(values[:, self.slots])
-        mixture = Mixture.fit(history, components) if components and len(self.slots) else None
+        mixture = (
+            Mixture.fit(history, components, self.periods)
+            if components and len(self.slots)
+            else None
+        )
         return replace(self, history=history, mixture=mixture)
 
     def symmetric_moves(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -18,7 +18,7 @@ from .linear import (
     symmetrised,
 )
 from .loops import add_gathered
-from .moves import Block, accepts, metropolis, slice_draw
+from .moves import STEPS_PER_PARAMETER, Block, accepts, metropolis, slice_draw
 
 
 class Conditional:
@@ -85,9 +85,8 @@ def _moved_to_end(system: Floats, own: slice) -> Floats:
     return moved
 
 
-def update_process(
-    point: Point, process: Process, block: Block, steps: int, rng: np.random.Generator
-) -> Point:
+def update_process(point: Point, process: Process, block: Block, rng: np.random.Generator) -> Point:
+    steps = STEPS_PER_PARAMETER * len(block.slots)
     own = point.values[process.slots]
     is_free = point.bound.is_free[process.slots]
 

@@ -1,6 +1,6 @@
 """One sweep of the blocked, collapsed Gibbs sampler, and chains of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,11 +11,11 @@ from ..units import Floats, Ints
 from .aliases import Aliases
 from .delay_step import update_event, update_solar_wind
 from .likelihood import Likelihood, Point
-from .moves import Block, accepts, metropolis
+from .moves import STEPS_PER_PARAMETER, Block, accepts, metropolis
+from .period_search import find_modes
 from .process_step import update_process
 from .white_step import update_ecorr, update_white
 
-STEPS_PER_PARAMETER = 6
 WHITE_STEPS = 50
 INDEX_STEPS = 5
 JUMPS = 3
@@ -33,7 +33,7 @@ class Proposals:
     events: list[Block]
     joint: Block
     aliases: list[Aliases]
-    jumps: int
+    is_warm_up: bool
 
     @classmethod
     def of(
@@ -52,18 +52,30 @@ class Proposals:
         joint += [event.slots for event in bound.events]
         return cls(
             white=[block([slots], 0) for slots in bound.white.slots],
-            processes=[block([p.slots], 6 * len(smooth[p])) for p in bound.processes],
+            processes=[block([p.slots], 10 * len(smooth[p])) for p in bound.processes],
             indices=[
                 block([p.profile.slots, *smooth[p]], 3)
                 for p in bound.processes
                 if len(bound.free_among(p.profile.slots))
             ],
             events=[block([event.slots], 6) for event in bound.events],
-            joint=block([*joint, bound.white.slots[:, 2]] if joint else [], 8),
+            joint=block([*joint, bound.white.slots[:, 2]] if joint else [], 12),
             aliases=Aliases.of(bound),
-            # Tuning is when chains must find their way out of minor modes.
-            jumps=JUMPS * (3 if is_tuning else 1),
+            is_warm_up=draws is None or is_tuning,
         )
+
+    def with_period_modes(self, likelihood: Likelihood, draws: Floats) -> "Proposals":
+        """With the modes that a global search finds from the best of a few of the `draws`."""
+        if not any(block.periods for block in self.processes):
+            return self
+        bound, blocks = likelihood.bound, []
+        tried = map(likelihood.at, bound.values(draws[:: -max(1, len(draws) // 20)]))
+        point = max(tried, key=lambda each: each.ln_l)
+        for process, block in zip(bound.processes, self.processes, strict=True):
+            if block.periods and block.mixture and (modes := find_modes(point, process, block)):
+                block = replace(block, mixture=block.mixture.including(modes))
+            blocks.append(block)
+        return replace(self, processes=blocks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +95,7 @@ def sweep(point: Point, proposals: Proposals, rng: np.random.Generator) -> tuple
     moved = point
     for process, block in zip(bound.processes, proposals.processes, strict=True):
         if len(block.slots):
-            moved = update_process(
-                moved, process, block, STEPS_PER_PARAMETER * len(block.slots), rng
-            )
+            moved = update_process(moved, process, block, rng)
     point = _if_regular(moved, point)
     point = _if_regular(update_ecorr(point, rng), point)
     for block in proposals.indices:
@@ -96,7 +106,8 @@ def sweep(point: Point, proposals: Proposals, rng: np.random.Generator) -> tuple
             point = _if_regular(update_event(point, event, block, steps, rng), point)
     if bound.solar_wind and len(bound.free_among(bound.solar_wind.slots)):
         point = _if_regular(update_solar_wind(point, bound.solar_wind, rng), point)
-    for _ in range(proposals.jumps):
+    # Warm-up is when chains must find their way out of minor modes.
+    for _ in range(JUMPS * (3 if proposals.is_warm_up else 1)):
         point = _jump(point, proposals.joint, rng)
 
     coefficients = point.draw_coefficients(rng)[0]

@@ -24,6 +24,10 @@ TUNING_SWEEPS = 40
 """In the first phase of tuning. Each further one is twice as long."""
 MAX_TUNING_PHASES = 3
 TUNED_RHAT = 1.3
+FIRST_REVIEW = 150
+"""Sampling is reviewed after this many sweeps and at each doubling. If it is stuck, its draws
+become warm-up and a new phase begins, which is given twice as long before its first review."""
+STUCK_EFFICIENCY = 0.04
 WARM_UP_SWEEPS = SCOUTS * SCOUT_SWEEPS + CHAINS * TUNING_SWEEPS
 
 
@@ -73,12 +77,17 @@ def joined(rounds: Sequence[Round], phase: int | None = None) -> tuple[Floats, F
 
 
 def continuation(planned: Sequence[Step], segment_sweeps: int) -> Step | None:
-    """The next round of the same phase, or None if that phase is complete."""
+    """The next round of the same phase, or None where that depends on the draws."""
     if not planned:
         return None
     stage, phase = planned[-1].stage, planned[-1].phase
     if stage == "sampling":
-        return Step(stage, phase, segment_sweeps)
+        swept = sum(step.sweeps for step in planned if step.phase == phase)
+        first_review = FIRST_REVIEW * 2 ** (len({s.phase for s in planned if s.stage == stage}) - 1)
+        before, after = (
+            (n // first_review).bit_length() for n in (swept - planned[-1].sweeps, swept)
+        )
+        return Step(stage, phase, segment_sweeps) if before == after else None
     length = SCOUT_SWEEPS if stage == "scouting" else TUNING_SWEEPS * 2 ** (phase - 1)
     left = length - sum(step.sweeps for step in planned if step.phase == phase)
     return Step(stage, phase, min(left, math.ceil(segment_sweeps / 2))) if left > 0 else None
@@ -92,6 +101,10 @@ def next_step(rounds: Sequence[Round], segment_sweeps: int) -> Step:
     if not rounds:
         return Step("scouting", 0, sweeps)
     phase = rounds[-1].phase + 1
+    if rounds[-1].stage == "sampling":
+        return Step(
+            "sampling", phase if _is_stuck(joined(rounds)[0]) else phase - 1, segment_sweeps
+        )
     is_tuned = phase > MAX_TUNING_PHASES or (phase > 1 and _chains_agree(joined(rounds)[0]))
     return Step("sampling" if is_tuned else "tuning", phase, sweeps)
 
@@ -100,12 +113,29 @@ def _chains_agree(draws: Floats) -> bool:
     return all(each.rhat < TUNED_RHAT for each in estimate(draws[:, draws.shape[1] // 4 :]))
 
 
+def _is_stuck(draws: Floats) -> bool:
+    """Then the chains have met modes that the proposals do not know."""
+    slowest = min((each.ess for each in estimate(draws)), default=math.inf)
+    return slowest < STUCK_EFFICIENCY * draws.shape[0] * draws.shape[1]
+
+
+def sampled(rounds: Sequence[Round]) -> list[Round]:
+    """The rounds that count as posterior draws: those of the last phase, if it is sampling."""
+    return [each for each in rounds if each.stage == "sampling" and each.phase == rounds[-1].phase]
+
+
+def spent_sweeps(rounds: Sequence[Round]) -> int:
+    """What counts against a chain's budget: all sampling, even that which became warm-up."""
+    return sum(each.step.sweeps for each in rounds if each.stage == "sampling")
+
+
 def training_draws(rounds: Sequence[Round], phase: int) -> Floats | None:
     """What a phase's proposals are learnt from. Scouts stay in, for the modes that they saw."""
     pools = [joined(rounds, earlier)[0] for earlier in range(phase)]
     if not pools:
         return None
-    return np.concatenate([*pools[0][:, SCOUT_SWEEPS // 4 :], *(c for p in pools[1:] for c in p)])
+    pools[0] = pools[0][:, SCOUT_SWEEPS // 4 :]
+    return np.concatenate([chain[:: 1 + len(chain) // 400] for pool in pools for chain in pool])
 
 
 def starting_draws(rounds: Sequence[Round], step: Step) -> list[Floats | None]:

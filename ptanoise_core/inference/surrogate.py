@@ -26,7 +26,10 @@ class Surrogate:
         blocks = [Block.of(bound, group) for group in _dependent_sets(bound, values, slots)]
         units = (block.to_unit(values[:, block.slots]) for block in blocks)
         return cls(
-            [(b, Mixture.fit(u, 8, is_tight=True)) for b, u in zip(blocks, units, strict=True)]
+            [
+                (b, Mixture.fit(u, 8, b.periods, is_tight=True))
+                for b, u in zip(blocks, units, strict=True)
+            ]
         )
 
     def ln_ratio(self, values: Floats) -> Floats:

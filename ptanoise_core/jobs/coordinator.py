@@ -12,7 +12,7 @@ from distributed import Client, KilledWorker
 from filelock import FileLock
 
 from ..errors import InputError
-from ..inference.schedule import CHAINS
+from ..inference.schedule import CHAINS, spent_sweeps
 from ..model.bound import BoundModel
 from . import tasks
 from .cluster import start_local_cluster
@@ -80,10 +80,8 @@ class Coordinator:
             settings, status = run.settings, run.status()
             if status.state == "damaged":
                 raise InputError(status.message)
-            _ = run.bound, run.rounds()
-            budget = (
-                2 * status.sweeps if status.sweeps >= settings.max_sweeps else settings.max_sweeps
-            )
+            _, spent = run.bound, spent_sweeps(run.rounds())
+            budget = 2 * spent if spent >= settings.max_sweeps else settings.max_sweeps
             budget = max(budget, settings.max_sweeps * (ess or 0) // settings.ess)
             settings = replace(
                 settings,

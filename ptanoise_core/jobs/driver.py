@@ -18,6 +18,8 @@ from ..inference.schedule import (
     Step,
     continuation,
     next_step,
+    sampled,
+    spent_sweeps,
     starting_draws,
     training_draws,
 )
@@ -77,8 +79,8 @@ class Driver:
 
     def _start(self, step: Step, previous: list[Future] | None) -> tuple[Step, list[Future]]:
         if step.phase not in self._learnt:
-            draws, is_tuning = training_draws(self.run.rounds(), step.phase), step.stage == "tuning"
-            self._learnt[step.phase] = self._submit(tasks.learn, self._problem, draws, is_tuning)
+            draws = training_draws(self.run.rounds(), step.phase)
+            self._learnt[step.phase] = self._submit(tasks.learn, self._problem, draws, step)
         starts = previous or starting_draws(self.run.rounds(), step)
         stream = (self.settings.seed, len(self._planned))
         self._planned.append(step)
@@ -90,15 +92,16 @@ class Driver:
 
     def _assess(self) -> None:
         rounds = self.run.rounds()
-        sampled = [each.draws.shape[1] for each in rounds if each.stage == "sampling"]
+        counted = sampled(rounds)
+        sweeps = sum(each.step.sweeps for each in counted)
+        if len(counted) == 1:
+            self.status, self._share = replace(self.status, estimates={}, evidence=None), 0.0
         stage = rounds[-1].stage if rounds else "scouting"
-        self.status = replace(self.status, rounds=len(rounds), sweeps=sum(sampled), stage=stage)
-        done, is_spent = (
-            sum(each.ln_l.size for each in rounds),
-            sum(sampled) >= self.settings.max_sweeps,
-        )
-        if sum(sampled) >= 4 and (is_spent or _is_due(len(sampled))):
-            self._judge(done, is_spent, is_milestone=len(sampled) in (2, 5, 16, 48, 144))
+        self.status = replace(self.status, rounds=len(rounds), sweeps=sweeps, stage=stage)
+        done = sum(each.ln_l.size for each in rounds)
+        is_spent = spent_sweeps(rounds) >= self.settings.max_sweeps
+        if is_spent or (sweeps >= 4 and _is_due(len(counted))):
+            self._judge(done, is_spent, is_milestone=len(counted) in (2, 5, 16, 48, 144))
         self._forecast(done)
         self.run.report(self.status)
 
@@ -155,7 +158,7 @@ class Driver:
 
     def _shortfall(self) -> str:
         status, ess = self.status, self.settings.ess
-        text = f"Not converged within the budget of {status.sweeps} sweeps"
+        text = f"Not converged within the budget of {self.settings.max_sweeps} sweeps"
         if self._share == 1 and status.evidence:
             error = status.evidence.error
             return f"{text}: the error of ln Z is {error:.2f}, above {MAX_EVIDENCE_ERROR}."

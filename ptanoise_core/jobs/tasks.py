@@ -15,6 +15,7 @@ from ..errors import read_bytes
 from ..inference.evidence import Bridge
 from ..inference.likelihood import Likelihood
 from ..inference.sampler import Proposals, Segment, advance
+from ..inference.schedule import Step
 from ..model.bound import BoundModel
 from ..model.demo import Campaign, observe
 from ..model.modelfile import parse_model
@@ -46,9 +47,12 @@ def likelihood_of(problem: Problem) -> Likelihood:
     return Likelihood(BoundModel(decode_feather(problem.feather), parse_model(problem.model)))
 
 
-def learn(problem: Problem, draws: Floats | None, is_tuning: bool) -> tuple[Proposals, float]:
-    began = time.process_time()
-    return Proposals.of(likelihood_of(problem).bound, draws, is_tuning), time.process_time() - began
+def learn(problem: Problem, draws: Floats | None, step: Step) -> tuple[Proposals, float]:
+    began, likelihood = time.process_time(), likelihood_of(problem)
+    proposals = Proposals.of(likelihood.bound, draws, step.stage == "tuning")
+    if draws is not None and step.stage == "tuning":
+        proposals = proposals.with_period_modes(likelihood, draws)
+    return proposals, time.process_time() - began
 
 
 def extend(

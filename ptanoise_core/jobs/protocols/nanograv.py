@@ -28,6 +28,7 @@ def select(referee: Referee) -> Model:
     model, penalties = add_events(referee, _kernels(referee, model), SIGNIFICANT)
     if model.events:
         model = _kernels(referee, model)
+    model = _radio_dependence(referee, model)
     for coarse, fine in ((15, 7), (7, 3)):
         options = {f"dt = {coarse} d": model, f"dt = {fine} d": with_sizes(model, dt=fine)}
         previous, model = model, referee.choose("Time step", options, SIGNIFICANT)
@@ -56,9 +57,11 @@ def _kernels(referee: Referee, model: Model) -> Model:
     model = referee.choose(
         "Chromatic kernel", _options(model, _CHROMATIC, (None, "se", "qp")), MOST_PROBABLE
     )
-    if _kind(model, _CHROMATIC) != before:
-        model = dm_kernel(model)
-    # Last, because DM that depends on radio frequency can stand in for a chromatic process.
+    return model if _kind(model, _CHROMATIC) == before else dm_kernel(model)
+
+
+def _radio_dependence(referee: Referee, model: Model) -> Model:
+    """Asked last, because such a kernel can stand in for a chromatic process or an event."""
     if (kind := _kind(model, _DM)) != "ridge":
         radio = with_process(model, _DM, f"{kind}_rf")
         options = {"none": model, "RF kernel, no chromatic process": without(radio, _CHROMATIC)}
@@ -84,7 +87,7 @@ def _fix_solar_wind(referee: Referee, model: Model) -> Model:
     referee.note(
         "Solar wind", "fixed at its medians", ", ".join(map(str, medians.values())) + " cm⁻³"
     )
-    return _kernels(referee, chosen.fixing(medians))
+    return _radio_dependence(referee, _kernels(referee, chosen.fixing(medians)))
 
 
 def _prune(referee: Referee, model: Model, penalties: dict[str, float]) -> Model:
