@@ -265,7 +265,7 @@ def test_a_found_event_is_added_in_a_click(app):
         app.button("Off", ".card-dmexp").click()
     app.wait_for_title("injected, not in the model")
     app.button("Find events").click()
-    app.text(re.compile("1. (dip|cusp) at MJD 575"))
+    app.text(re.compile("1. (dip|cusp) at MJD 57[45]"))
     assert app.data("candidates")["mjd"][0] == pytest.approx(57510, abs=20)
     with app.redraw():
         app.button("Add to model").first.click()

@@ -265,7 +265,11 @@ def test_the_period_search_finds_a_needle(kind):
     """A coherent 11-day period fills under a thousandth of the prior."""
     gp = DM | {"kind": kind, "dt": 15}
     truth = {"log10_sigma": -6.3, "log10_ell": 3.3, "log10_gam_p": -0.3, "log10_p": -1.52}
-    pulsar = simulate(PULSAR, model_from_dict({"white": FIXED_WHITE, "gp": [gp | truth]}), 0)
+    pulsar = simulate(
+        blank_pulsar(cadence_days=17),
+        model_from_dict({"white": FIXED_WHITE, "gp": [gp | truth]}),
+        0,
+    )
     bound = bind(pulsar, {"white": FIXED_WHITE, "gp": [gp]})
     (process,), likelihood = bound.processes, Likelihood(bound)
     block = Block.of(bound, process.slots)

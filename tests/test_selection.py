@@ -89,17 +89,15 @@ def test_the_simpler_model_stands_unless_it_is_clearly_beaten(values, threshold,
 
 
 def test_a_straddled_threshold_samples_longer_and_keeps_the_simpler_model(store, coordinator):
-    """A process that is too faint to matter leaves B at 1, exactly the threshold."""
+    """One model under two names, the second favoured by a hair, can never be told apart."""
     pulsar = simulate(BLANK, model_from_dict({"white": FIXED_WHITE}))
     selection = store.create_selection(pulsar, "epta", True, 0)
-    simple = {"white": FIXED_WHITE | {"efac": [0.5, 2]}}
-    options = {"simple": simple, "complex": simple | {"gp": [RED | {"log10_A": [-20, -19]}]}}
-    options = {label: model_from_dict(tables) for label, tables in options.items()}
-    referee = Referee(selection, store, coordinator)
-    gap = referee.factors("?", options["simple"], [options["complex"]])[0].value
-    assert referee.choose("?", options, 1.0, ln_penalty=gap - 1e-6) is options["simple"]
+    tables = {"white": FIXED_WHITE | {"efac": [0.5, 2]}}
+    options = {label: model_from_dict(tables) for label in ("simple", "complex")}
+    chosen = Referee(selection, store, coordinator).choose("?", options, 1.0, ln_penalty=-1e-6)
+    assert chosen is options["simple"]
     assert "sampled longer; it still does, so the simpler" in selection.status().decisions[0].note
-    assert [run.settings.ess for run in store.runs()] == [400, 400]
+    assert [run.settings.ess for run in store.runs()] == [400]
 
 
 def test_the_nanograv_protocol_finds_a_dip_and_resumes_after_a_stop(store, coordinator):

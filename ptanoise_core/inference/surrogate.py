@@ -57,7 +57,8 @@ def _dependent_sets(bound: BoundModel, values: Floats, slots: Ints) -> list[Ints
     whole = Block.of(bound, slots)
     if not len(whole.slots):
         return []
-    sets, first = DisjointSet(range(len(whole.slots))), {}  # type: ignore[var-annotated]
+    sets = DisjointSet(range(len(whole.slots)))
+    first: dict[tuple[str, int | None], int] = {}
     for position, slot in enumerate(whole.slots):
         parameter = bound.parameters[slot]
         sets.merge(first.setdefault((parameter.owner, parameter.element), position), position)

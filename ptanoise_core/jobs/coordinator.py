@@ -11,6 +11,7 @@ from types import TracebackType
 from distributed import Client, KilledWorker
 from filelock import FileLock
 
+from ..analysis.comparison import model_identity
 from ..errors import InputError
 from ..inference.schedule import CHAINS, spent_sweeps
 from ..model.bound import BoundModel
@@ -102,9 +103,12 @@ class Coordinator:
         self, store: RunStore, bounds: list[BoundModel], ess: int, seed: int | None
     ) -> list[Run]:
         """A run of each model that has reached `ess` or is on its way. Stored runs are reused."""
-        runs = []
-        for bound, stored in zip(bounds, store.find(bounds), strict=True):
-            run = stored or store.create(bound, seed, ess)
+        runs: list[Run] = []
+        created: dict[str, Run] = {}
+        for bound, run in zip(bounds, store.find(bounds), strict=True):
+            if run is None:
+                identity = model_identity(bound)
+                run = created[identity] = created.get(identity) or store.create(bound, seed, ess)
             status = run.status()
             if status.state != "running" and not (status.converged and run.settings.ess >= ess):
                 self.launch(run, max(ess, run.settings.ess), queued=True)

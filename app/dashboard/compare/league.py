@@ -24,7 +24,8 @@ _CHARTED, _ROW = 30, 24
 class LeagueView(RankedView):
     def __init__(self, workspace: Workspace, show_results: Callable[[], None]) -> None:
         super().__init__(workspace)
-        self._show_results, self._rows = show_results, []  # type: ignore[var-annotated]
+        self._show_results = show_results
+        self._rows: list[list[str]] = []
         self._chart = SheetPlot("league")
         headings = ["Run", "Model", "log₁₀ B", "Evidence against", "Probability", "State"]
         self._table = RowPicker(headings=headings, sizing_mode="stretch_width", margin=(4, 10))
