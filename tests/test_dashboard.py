@@ -148,8 +148,21 @@ def test_bad_input_gets_a_message_and_the_page_goes_on(app, tmp_path):
         app.type(".card-dm", "σ", "−6.5")
     app.text("15 free parameters")
     (tmp_path / "model.toml").write_text('[[gp]]\nkind = "se"\nlog10_sigm = -7')
-    app.upload(".load-model", tmp_path / "model.toml")
+    app.upload(".load-toml", tmp_path / "model.toml")
     app.text("Did you mean 'log10_sigma'?")
+
+
+def test_a_noise_dictionary_fixes_parameters(app, tmp_path):
+    (tmp_path / "noise.json").write_text('{"J0000+0000_Rcvr1_2_GASP_efac": 1.1, "J0000+0000_x": 1}')
+    app.button("Fixed parameters, ESS and seed").click()
+    app.upload(".load-json", tmp_path / "noise.json")
+    app.text("fixes 1 parameters. Not used: J0000+0000_x")
+    field = app.page.get_by_role("textbox", name="Fixed, one name")
+    field.fill("J0000+0000_red_noise_gamma = 4.33")
+    field.blur()
+    app.text("14 free parameters")
+    app.button("Off", ".card-red-noise").click()
+    app.text("Fixed, but not in this model: J0000+0000_red_noise_gamma")
 
 
 def test_a_file_without_dmx_values_offers_to_keep_dmx(app):
@@ -193,7 +206,7 @@ def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
     with app.redraw():
         app.select("Preset", "EPTA default: RN30 DMv100")
     app.wait_for_title("dm_gp: Power law")
-    app.upload(".load-model", tmp_path / "saved.toml")
+    app.upload(".load-toml", tmp_path / "saved.toml")
     app.wait_for_title("dm_cusp")
 
 
@@ -277,13 +290,13 @@ def test_markup_in_names_stays_text(app, tmp_path):
     (tmp_path / "model.toml").write_text(
         f"label = '{MARKUP}'\n[[gp]]\nkind = 'powerlaw'\nmodes = 3"
     )
-    app.upload(".load-model", tmp_path / "model.toml")
+    app.upload(".load-toml", tmp_path / "model.toml")
     app.text("14 free parameters")
     app.button("Settings", ".card-red-noise").click()
     app.type(".card-red-noise", "Modes", MARKUP)
     app.text("expected a whole number")
     app.type(".card-red-noise", "Modes", "4")
-    app.upload(".load-model", tmp_path / "model.toml")
+    app.upload(".load-toml", tmp_path / "model.toml")
     app.button("Run").click()
     app.text(re.compile("^Converged posterior"))
     app.tab("Posteriors")

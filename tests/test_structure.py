@@ -55,7 +55,7 @@ def test_a_new_kernel_is_one_class(request, store):
 
 def test_the_wheel_holds_everything_and_claims_only_its_own_names(tmp_path):
     for name in ("app", "assets", "ptanoise_core"):
-        copytree(ROOT / name, tmp_path / name, ignore=ignore_patterns("__pycache__"))
+        copytree(ROOT / name, tmp_path / name, ignore=ignore_patterns("__pycache__", "screenshots"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         copy(ROOT / name, tmp_path)
     sources = {p.relative_to(tmp_path).as_posix() for p in tmp_path.glob("*/**/*") if p.is_file()}

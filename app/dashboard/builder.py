@@ -7,10 +7,9 @@ import panel as pn
 import panel_material_ui as pmui
 from panel.viewable import Viewer
 
-from ptanoise_core.errors import InputError
 from ptanoise_core.inference.forecast import forecast_seconds
 from ptanoise_core.model.kernels import KERNELS
-from ptanoise_core.model.modelfile import model_from_dict, model_to_toml, parse_model
+from ptanoise_core.model.modelfile import model_to_toml, parse_model
 from ptanoise_core.model.variants import unused_name
 from ptanoise_core.model.waveforms import WAVEFORMS
 
@@ -26,13 +25,12 @@ from .cards import (
     WhiteCard,
     white_quantities,
 )
-from .fields import flow
+from .fields import download_button, flow, upload_button
 from .run_settings import RunSettings
 from .theme import html_pane, span
 from .workspace import Workspace
 
 CUSTOM = "Custom"
-MAX_UPLOAD_BYTES = 2_000_000
 _STANDING = {
     "red_noise": ("Red noise", {"index": 0.0}),
     "dm_gp": ("DM", {"index": 2.0}),
@@ -64,6 +62,7 @@ class Builder(Viewer):
             margin=(8, 4),
             on_click=lambda _: workspace.start_run(),
         )
+        self._save = download_button("Save", "model.toml", self._model_file)
         self._view = pn.Column(
             pn.Row(self._run, self._summary, sizing_mode="stretch_width"),
             self._preset,
@@ -91,29 +90,14 @@ class Builder(Viewer):
         priors.on_click(
             lambda item: self.workspace.edit(lambda t: _apply_priors(t, PRIOR_SETS[str(item)]))
         )
-        load = pmui.FileInput(
-            label="Load",
-            accept=".toml",
-            css_classes=["load-model"],
-            max_file_size=MAX_UPLOAD_BYTES,
-            **style,
-        )
-        load.param.watch(self._load, "value", onlychanged=False)
-        save = pmui.FileDownload(label="Save", callback=self._save, filename="model.toml", **style)
-        return [add, priors, load, save]
+        load = upload_button("Load", "toml", self._load, self.workspace.report)
+        return [add, priors, load, self._save]
 
-    def _load(self, event: Any) -> None:
-        try:
-            if event.new is not None:
-                self.workspace.set_model(parse_model(event.new))
-        except InputError as error:
-            self.workspace.report(error)
+    def _load(self, content: bytes) -> None:
+        self.workspace.set_model(parse_model(content))
 
-    def _save(self) -> io.StringIO:
-        bound = self.workspace.bound
-        return io.StringIO(
-            model_to_toml(bound.model if bound else model_from_dict(self.workspace.tables))
-        )
+    def _model_file(self) -> io.StringIO:
+        return io.StringIO(model_to_toml(self.workspace.bound.model))
 
     def _choose_preset(self, event: Any) -> None:
         preset = self.workspace.presets.get(event.new)
@@ -140,7 +124,7 @@ class Builder(Viewer):
 
     def _show_size(self, *_: object) -> None:
         bound = self.workspace.bound
-        self._run.disabled = bound is None
+        self._run.disabled = self._save.disabled = bound is None
         if bound is None:
             self._summary.object = span("The model is not valid yet.", "muted")
             return

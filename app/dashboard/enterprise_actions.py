@@ -3,7 +3,6 @@
 import io
 
 import panel as pn
-import panel_material_ui as pmui
 from panel.viewable import Viewer
 
 from ptanoise_core.interop.export import export_archive, missing_enterprise
@@ -11,7 +10,7 @@ from ptanoise_core.jobs.checks import Check, check_with_enterprise
 
 from ..wording import describe_check
 from .background import Latest
-from .fields import small_button
+from .fields import download_button, small_button
 from .theme import html_pane, span
 from .workspace import Workspace
 
@@ -21,16 +20,11 @@ class EnterpriseActions(Viewer):
         super().__init__()
         self._services, self._run_id = workspace.services, ""
         self._checking = Latest(lambda error: self._say(str(error)))
-        self._check = small_button("Check with enterprise", self._start, margin=(0, 4, 0, 10))
-        export = pmui.FileDownload(
-            label="Export for enterprise",
-            callback=self._export,
-            filename="enterprise-export.zip",
-            size="small",
-            variant="text",
-            margin=(0, 4),
+        self._check = small_button(
+            "Check with enterprise", self._start, variant="outlined", margin=(4, 4, 4, 10)
         )
-        self._result = html_pane(margin=(6, 10))
+        export = download_button("Export for enterprise", "enterprise-export.zip", self._export)
+        self._result = html_pane(margin=(10, 10))
         self._view = pn.Row(self._check, export, self._result, sizing_mode="stretch_width")
 
     def __panel__(self) -> pn.Row:

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import IO, Any
 
 import panel as pn
 import panel_material_ui as pmui
 
+from ptanoise_core.errors import InputError
 from ptanoise_core.model.parameters import Quantity
+
+MAX_UPLOAD_BYTES = 2_000_000
+_OUTLINED = {"size": "small", "variant": "outlined", "margin": 4}
 
 Write = Callable[[str, Any], None]
 """Sets a key of a table; None removes it."""
@@ -98,6 +102,26 @@ def toggles(options: dict[str, Any], kind: type = pmui.RadioButtonGroup) -> Any:
 def small_button(label: str, action: Callable[[], object], **options: Any) -> pmui.Button:
     options = {"variant": "text", "size": "small", "margin": (0, 2), **options}
     return pmui.Button(label=label, on_click=lambda _: action(), **options)
+
+
+def upload_button(
+    label: str, suffix: str, read: Callable[[bytes], None], report: Callable[[Exception], None]
+) -> pmui.FileInput:
+    def received(event: Any) -> None:
+        try:
+            if event.new is not None:
+                read(event.new)
+        except InputError as error:
+            report(error)
+
+    limits = {"accept": f".{suffix}", "max_file_size": MAX_UPLOAD_BYTES}
+    button = pmui.FileInput(label=label, css_classes=[f"load-{suffix}"], **limits, **_OUTLINED)
+    button.param.watch(received, "value", onlychanged=False)
+    return button
+
+
+def download_button(label: str, filename: str, content: Callable[[], IO]) -> pmui.FileDownload:
+    return pmui.FileDownload(label=label, filename=filename, callback=content, **_OUTLINED)
 
 
 def flow(widgets: Iterable[Any], **options: Any) -> pn.FlexBox:

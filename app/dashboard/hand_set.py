@@ -14,7 +14,7 @@ from ptanoise_core.model.parameters import Parameter, Uniform
 from ptanoise_core.model.simulate import simulate
 
 from .background import Latest
-from .fields import flow, small_button
+from .fields import download_button, flow, small_button
 from .workspace import Workspace
 
 
@@ -47,15 +47,10 @@ class HandSet(Viewer):
             self._owner = pmui.Select(label="Component", size="small", width=190, margin=6)
             self._owner.param.watch(self._show_sliders, "value")
             hint = "Makes a new pulsar on these TOAs from the model at these values."
-            simulation = small_button("Simulate", self._simulate, description=hint, margin=4)
-            download = pmui.FileDownload(
-                label="Save pulsar",
-                callback=self._download,
-                filename="pulsar.feather",
-                size="small",
-                variant="text",
-                margin=4,
+            simulation = small_button(
+                "Simulate", self._simulate, description=hint, variant="outlined", margin=4
             )
+            download = download_button("Save pulsar", "pulsar.feather", self._download)
             self._view.objects = [
                 pn.Column(self._owner, pn.Row(simulation, download)),
                 self._sliders,

@@ -12,11 +12,9 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.interop.noise_dictionary import parse_noise
 from ptanoise_core.model.modelfile import parse_model
 
-from .fields import flow, small_button
+from .fields import flow, small_button, upload_button
 from .theme import html_pane, span
 from .workspace import Workspace
-
-MAX_UPLOAD_BYTES = 2_000_000
 
 
 class RunSettings(Viewer):
@@ -57,14 +55,7 @@ class RunSettings(Viewer):
         )
         self._text.param.watch(self._set_fixed, "value")
         style = {"size": "small", "variant": "outlined", "margin": 4}
-        upload = pmui.FileInput(
-            label="Noise dictionary",
-            accept=".json",
-            css_classes=["load-noise"],
-            max_file_size=MAX_UPLOAD_BYTES,
-            **style,
-        )
-        upload.param.watch(self._load_noise, "value", onlychanged=False)
+        upload = upload_button("Noise dictionary", "json", self._load_noise, workspace.report)
         self._released = small_button("Released white noise", self._use_released, **style)
         clear = small_button("Free them", lambda: workspace.set_noise(None), margin=4)
         return [flow([ess, seed]), self._text, flow([upload, self._released, clear])]
@@ -87,12 +78,8 @@ class RunSettings(Viewer):
         if fixed != self.workspace.tables.get("fixed", {}):
             self.workspace.edit(lambda tables: tables.update(fixed=fixed))
 
-    def _load_noise(self, event: Any) -> None:
-        try:
-            if event.new is not None:
-                self.workspace.set_noise(parse_noise(event.new, "The noise dictionary"))
-        except InputError as error:
-            self.workspace.report(error)
+    def _load_noise(self, content: bytes) -> None:
+        self.workspace.set_noise(parse_noise(content, "The noise dictionary"))
 
     def _use_released(self) -> None:
         self.workspace.set_noise(self._released_white())

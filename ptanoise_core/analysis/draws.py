@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..inference.likelihood import Likelihood, Point
+from ..inference.forecast import sweep_seconds
+from ..inference.likelihood import Likelihood
 from ..inference.sampler import Proposals, start_from_prior, sweep
 from ..inference.schedule import Round, sampled
 from ..model.bound import BoundModel
@@ -47,8 +48,10 @@ def preview_draws(
     point = likelihood.at(bound.starting_values(known))
     if not np.isfinite(point.ln_l):
         point = start_from_prior(likelihood, rng)
-    points: list[Point] = []
-    while not points or (len(points) < max_sweeps and time.monotonic() < deadline):
+    points = [point]
+    # Where even one sweep would keep the user waiting, the starting values have to do.
+    sweeps = max_sweeps if sweep_seconds(bound) < 4 * seconds else 0
+    while len(points) <= sweeps and (len(points) == 1 or time.monotonic() < deadline):
         point = sweep(point, proposals, rng)[0]
         points.append(point)
     recent = points[len(points) // 2 :][-4:]

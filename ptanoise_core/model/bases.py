@@ -52,7 +52,6 @@ class FourierBasis(Basis):
     """sin, then cos, of 2π k t / span for k = 1 … modes."""
 
     def __init__(self, epochs: Epochs, selected: Mask, modes: int, span: float) -> None:
-        check_size(0, 2 * modes)
         self.span = span
         self.frequencies = np.arange(1, modes + 1) / span
         self.angles = 2 * np.pi * (epochs.times / span % 1)

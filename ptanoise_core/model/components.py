@@ -120,6 +120,8 @@ class Process:
 
     def __init__(self, spec: GP, epochs: Epochs, layout: Layout, first_column: int) -> None:
         self.name, self.spec, self.kernel, self._epochs = spec.name, spec, spec.kernel, epochs
+        if self.kernel.basis == "fourier":
+            check_size(0, first_column + 2 * spec.modes)
         self.basis = _basis(spec, layout.pulsar, epochs)
         self.selected: Mask = np.any([piece.selected for piece in self.basis.pieces], axis=0)
         self.columns = slice(first_column, first_column + self.basis.size)

@@ -13,7 +13,7 @@ from ptanoise_core.jobs.selection import Proceedings, Selection
 from ptanoise_core.model.modelfile import model_to_toml
 
 from ...wording import describe_decision
-from ..fields import small_button
+from ..fields import download_button, small_button
 from ..theme import box, html_pane, progress_bar, span, table
 from ..view import View
 from ..workspace import Workspace
@@ -49,14 +49,8 @@ class SelectionView(View):
         style = {"variant": "contained", "margin": (10, 4)}
         self._action = small_button("Start", self._act, color="secondary", **style)
         self._open = small_button("Open the final run", self._open_run, **style)
-        self._save = pmui.FileDownload(
-            label="Save the model",
-            callback=self._model_file,
-            filename="model.toml",
-            size="small",
-            variant="outlined",
-            margin=(10, 4),
-        )
+        self._save = download_button("Save the model", "model.toml", self._model_file)
+        self._save.margin = (10, 4)
         self._state, self._decisions = html_pane(margin=(6, 10)), html_pane()
         controls = pn.Row(self._protocol, self._quick, self._action, self._open, self._save)
         self.layout.objects = [controls, self._state, self._decisions]
