@@ -1,6 +1,7 @@
 """The command line's options and exit codes. `commands` does the work."""
 
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -85,6 +86,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = _parser().parse_args(arguments)
     # A batch system's SIGTERM then stops the workers as cleanly as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -19,6 +19,7 @@ from ptanoise_core.inference.evidence import Evidence, bridge_estimate
 from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.inference.moves import Block
 from ptanoise_core.inference.odds import ln_share
+from ptanoise_core.inference.onset_search import find_onsets
 from ptanoise_core.inference.period_search import find_modes
 from ptanoise_core.inference.product_space import bayes_factors
 from ptanoise_core.jobs.league import League
@@ -278,3 +279,19 @@ def test_the_period_search_finds_a_needle(kind):
     expected = block.to_unit(bound.values_from(pulsar.truth.parameters)[block.slots])[3]
     assert stats.norm.cdf(best.mean[3]) == pytest.approx(expected, abs=0.005)
     assert best.root[3, 3] < 0.02
+
+
+@pytest.mark.parametrize(
+    "event", [{"kind": "dip"}, {"kind": "cusp", "index": [0, 7], "sign": "free"}]
+)
+def test_the_onset_search_finds_a_brief_event_anywhere_in_the_span(event):
+    brief = {"kind": "dip", "t0": 57777, "log10_tau": 1, "log10_Amp": -5.3}
+    blank = blank_pulsar(years=10, cadence_days=10)
+    pulsar = simulate(blank, model_from_dict({"white": FIXED_WHITE, "event": [brief]}))
+    bound = bind(pulsar, {"white": FIXED_WHITE, "event": [event | {"name": "e"}]})
+    block = Block.of(bound, bound.events[0].slots)
+    point = Likelihood(bound).at(bound.starting_values({"J0000+0000_e_log10_Amp": -10}))
+    best = max(find_onsets(point, bound.events[0], block), key=lambda mode: mode.ln_mass)
+    found = point.moved(block.slots, block.from_unit(stats.norm.cdf(best.mean)))
+    assert found.values[bound.slot("e_t0")] == pytest.approx(57777, abs=12)
+    assert found.ln_l > point.ln_l + 50

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from ..data.epochs import group_times
 from ..errors import InputError
 from ..inference.likelihood import Likelihood, Solver
+from ..inference.onset_search import observing_times
 from ..model.bound import BoundModel
 from ..model.waveforms import WAVEFORMS
 from ..units import DAY, REFERENCE_MHZ, Floats
 
 INDICES = (1.0, 2.0, 4.0)
 LOG10_DAYS = (0.5, 1.0, 1.5, 2.0, 2.5)
-MAX_TIMES = 600
 NOISE_TRIALS = 1000
 WINDOW_DAYS = 30.0
 
@@ -60,8 +59,7 @@ def search_events(
     point = Likelihood(bound).at(values)
     if not np.isfinite(point.ln_l):
         raise InputError("At these values the likelihood is lost to round-off. Lower an amplitude.")
-    group = group_times(bound.epochs.times, max(DAY / 2, bound.pulsar.span / MAX_TIMES))
-    times = np.bincount(group, bound.epochs.times) / np.bincount(group)
+    group, times = observing_times(bound)
     profiles = (REFERENCE_MHZ / bound.pulsar.radio_mhz[:, None]) ** np.array(INDICES)
     precision, overlap = Solver(point).group_products(profiles, group)
     labels, shapes = _templates(times)

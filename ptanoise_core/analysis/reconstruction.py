@@ -86,8 +86,8 @@ def process_draws(bound: BoundModel, process: Process, draws: JointDraws, rows: 
     return series
 
 
-def _event_draws(event: EventDelay, draws: JointDraws, rows: Ints) -> Floats:
-    return np.transpose([event.height(v) * event.unscaled_shape(v, rows) for v in draws.values])
+def _event_draws(event: EventDelay, draws: JointDraws, times: Floats) -> Floats:
+    return np.transpose([event.height(v) * event.waveform_at(v, times) for v in draws.values])
 
 
 def _wind_draws(bound: BoundModel, draws: JointDraws, rows: Ints) -> Floats:
@@ -125,7 +125,7 @@ def _components(bound: BoundModel, draws: JointDraws, rows: Ints) -> Iterator[Cu
             process.name, process.spec.role, at, process_draws(bound, process, draws, at), terms
         )
     for event in bound.events:
-        yield curve(event.name, "event", rows, _event_draws(event, draws, rows))
+        yield curve(event.name, "event", rows, _event_draws(event, draws, pulsar.toas[rows]))
     if bound.solar_wind:
         yield curve(bound.solar_wind.name, "solar", rows, _wind_draws(bound, draws, rows))
     for name, signal in signals.items():
@@ -156,7 +156,11 @@ def _dispersion(bound: BoundModel, draws: JointDraws, rows: Ints) -> Curve | Non
         for process in bound.processes
         if process.spec.role in ("dm", "solar")
     ]
-    parts += [_event_draws(event, draws, rows) for event in bound.events if event.spec.index == 2]
+    parts += [
+        _event_draws(event, draws, pulsar.toas[rows])
+        for event in bound.events
+        if event.spec.index == 2
+    ]
     parts += [_wind_draws(bound, draws, rows)] if bound.solar_wind else []
     if not parts and not timing.dm_part.any():
         return None

@@ -47,7 +47,7 @@ class Mixture:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.mixture import GaussianMixture
 
-        normal = _to_normal(units)
+        normal = to_normal(units)
         count, size = normal.shape
         centre, scale = normal.mean(axis=0), normal.std(axis=0) + 1e-9
         scale[list(narrow)] /= 6
@@ -95,7 +95,7 @@ class Mixture:
 
     def ln_density(self, units: Floats) -> Floats:
         """At each row."""
-        normal = _to_normal(units)
+        normal = to_normal(units)
         standard = np.einsum("kij,nkj->nki", self.inverse_roots, normal[:, None] - self.means)
         parts = self.ln_scales - np.sum(standard**2, axis=2) / 2
         return logsumexp(parts, axis=1) + np.sum(normal**2, axis=1) / 2
@@ -108,7 +108,7 @@ class Mixture:
         The point keeps a share `memory` of each standardised coordinate as it passes from its own
         component to a random one, or stays in its own if `is_local`.
         """
-        standardised, cumulative, before = self._decompose(_to_normal(unit))
+        standardised, cumulative, before = self._decompose(to_normal(unit))
         source = np.searchsorted(cumulative, rng.random() * cumulative[-1])
         target = np.searchsorted(self.weights[:-1].cumsum(), rng.random())
         target = source if is_local else target
@@ -125,5 +125,5 @@ class Mixture:
         return standardised, cumulative, float(peak + np.log(cumulative[-1]) + normal @ normal / 2)
 
 
-def _to_normal(units: Floats) -> Floats:
+def to_normal(units: Floats) -> Floats:
     return ndtri(np.minimum(np.maximum(units, 1e-15), 1 - 1e-15))

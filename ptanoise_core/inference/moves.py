@@ -10,7 +10,7 @@ from ..model.bound import BoundModel
 from ..model.kernels import PERIOD
 from ..units import Floats, Ints
 from .aliases import Aliases
-from .mixture import Mixture
+from .mixture import Mixture, Mode
 
 LnDensity = Callable[[Floats], float]
 STEPS_PER_PARAMETER = 6
@@ -66,6 +66,11 @@ class Block:
             else None
         )
         return replace(self, history=history, mixture=mixture)
+
+    def including(self, modes: list[Mode]) -> "Block":
+        return (
+            replace(self, mixture=self.mixture.including(modes)) if self.mixture and modes else self
+        )
 
     def symmetric_moves(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Proposals u → keep × u + shift: prior draws, multi-scale walks, past differences."""

@@ -12,6 +12,7 @@ from .aliases import Aliases
 from .delay_step import update_event, update_solar_wind
 from .likelihood import Likelihood, Point
 from .moves import STEPS_PER_PARAMETER, Block, accepts, metropolis
+from .onset_search import find_onsets
 from .period_search import find_modes
 from .process_step import update_process
 from .white_step import update_ecorr, update_white
@@ -64,18 +65,22 @@ class Proposals:
             is_warm_up=draws is None or is_tuning,
         )
 
-    def with_period_modes(self, likelihood: Likelihood, draws: Floats) -> "Proposals":
-        """With the modes that a global search finds from the best of a few of the `draws`."""
-        if not any(block.periods for block in self.processes):
+    def with_searched_modes(self, likelihood: Likelihood, draws: Floats) -> "Proposals":
+        """With the periods and onsets that global searches find from the best of a few `draws`."""
+        bound = likelihood.bound
+        if not bound.events and not any(block.periods for block in self.processes):
             return self
-        bound, blocks = likelihood.bound, []
         tried = map(likelihood.at, bound.values(draws[:: -max(1, len(draws) // 20)]))
         point = max(tried, key=lambda each: each.ln_l)
-        for process, block in zip(bound.processes, self.processes, strict=True):
-            if block.periods and block.mixture and (modes := find_modes(point, process, block)):
-                block = replace(block, mixture=block.mixture.including(modes))
-            blocks.append(block)
-        return replace(self, processes=blocks)
+        processes = [
+            block.including(find_modes(point, process, block)) if block.periods else block
+            for process, block in zip(bound.processes, self.processes, strict=True)
+        ]
+        events = [
+            block.including(find_onsets(point, event, block))
+            for event, block in zip(bound.events, self.events, strict=True)
+        ]
+        return replace(self, processes=processes, events=events)
 
 
 @dataclass(frozen=True, eq=False)

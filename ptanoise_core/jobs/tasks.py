@@ -51,7 +51,7 @@ def learn(problem: Problem, draws: Floats | None, step: Step) -> tuple[Proposals
     began, likelihood = time.process_time(), likelihood_of(problem)
     proposals = Proposals.of(likelihood.bound, draws, step.stage == "tuning")
     if draws is not None and step.stage == "tuning":
-        proposals = proposals.with_period_modes(likelihood, draws)
+        proposals = proposals.with_searched_modes(likelihood, draws)
     return proposals, time.process_time() - began
 
 

@@ -200,11 +200,11 @@ class EventDelay:
         sign = np.sign(own[1]) if self.spec.sign == "free" else self.spec.sign
         return float(sign * 10 ** own[0] / MICROSECOND)
 
-    def unscaled_shape(self, values: Floats, rows: Ints | slice = slice(None)) -> Floats:
-        return self.spec.waveform.shape(self._toas[rows], values[self._waveform_slots])
+    def waveform_at(self, values: Floats, times: Floats) -> Floats:
+        return self.spec.waveform.shape(times, values[self._waveform_slots])
 
     def shape(self, values: Floats) -> Floats:
-        return self.unscaled_shape(values) * self.profile(values)
+        return self.waveform_at(values, self._toas) * self.profile(values)
 
     def delay(self, values: Floats) -> Floats:
         return self.height(values) * self.shape(values)

@@ -36,11 +36,17 @@ def read_model(path: Path | str) -> Model:
 
 def parse_model(text: str | bytes) -> Model:
     try:
-        tables = tomllib.loads(text.decode("utf-8-sig") if isinstance(text, bytes) else text)
+        text = text.decode("utf-8-sig") if isinstance(text, bytes) else text
+        tables = tomllib.loads(text)
     except UnicodeDecodeError as error:
         raise InputError("The model file is not UTF-8 text; save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"The model file is not valid TOML: {error}.") from error
+        # Escaped, the line shows up a Unicode minus, a curly quote or a no-break space.
+        number = re.search(r"line (\d+)", str(error))
+        line = ascii(str(text).split("\n")[int(number[1]) - 1][:80]) if number else "its last line"
+        raise InputError(f"The model file is not valid TOML: {error}, in {line}.") from error
+    if not tables:
+        raise InputError("The model file is empty. For white noise alone, write [white].")
     return model_from_dict(tables)
 
 
