@@ -66,9 +66,10 @@ def features(model, with_kernels):
     return found - {("achromatic", None, "powerlaw")}
 
 
-def recover(protocol, coordinator):
+def recover(protocol, coordinator, seeds=range(10)):
     exact = 0
-    for seed, (gps, events) in enumerate(2 * INJECTIONS[protocol]):
+    for seed in seeds:
+        gps, events = INJECTIONS[protocol][seed % 5]
         wind = {"solar_wind": {"n_earth": 6.9}} if protocol == "nanograv" else {}
         truth = model_from_dict({"white": WHITE, "gp": gps, "event": events, **wind})
         pulsar, began = simulate(observe("sim", CAMPAIGN, seed), truth, seed), time.monotonic()
@@ -89,7 +90,7 @@ def recover(protocol, coordinator):
             f"  chose    {chosen.title if chosen else status.message}",
             flush=True,
         )
-    print(f"{protocol}: {exact} of {2 * len(INJECTIONS[protocol])} exactly as injected")
+    print(f"{protocol}: {exact} of {len(seeds)} exactly as injected")
 
 
 def false_alarms(count=200):

@@ -41,7 +41,11 @@ def select(referee: Referee) -> Model:
     model = model_from_dict(
         {"white": white | ({"log10_ecorr": [-9, -5]} if has_ecorr else {"ecorr": False})}
     )
-    referee.fix_white_noise(_with_only(model, modes, tuple(_SHORT)))
+    # The flexible fit has system noise too, or that would be frozen into the white noise.
+    flexible, systems = _with_only(model, modes, tuple(_SHORT)), _systems(referee)
+    for number, selection in enumerate(systems.values()):
+        flexible = _power_law(flexible, f"system_{number}", 15, **selection)
+    referee.fix_white_noise(flexible)
 
     model = _with_only(model, modes, ("red_noise", "dm_gp"))
     for name in ("dm_gp", "red_noise"):
@@ -51,7 +55,7 @@ def select(referee: Referee) -> Model:
         model = _mode_count(referee, model, "chrom_gp", counts["chrom_gp"], modes)
     before = model = _free_index(referee, model, modes)
     model = add_events(referee, model, DECISIVE)[0]
-    model = _local_noise(referee, model, "System", _systems(referee))
+    model = _local_noise(referee, model, "System", systems)
     model = _local_noise(referee, model, "Band", _bands(referee))
     return model if model is before else _combination(referee, model, modes)
 
