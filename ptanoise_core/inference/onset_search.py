@@ -22,6 +22,9 @@ from .moves import Block
 MAX_TIMES = 600
 _PEAKS = 5
 
+Trial = tuple[float, float, Floats]
+"""A template's S/N², its best height in µs, and its place in the unit cube."""
+
 
 def observing_times(bound: BoundModel) -> tuple[Ints, Floats]:
     """Epochs merged into days, or into at most about MAX_TIMES stretches; and the time of each."""
@@ -42,7 +45,7 @@ def find_onsets(point: Point, event: EventDelay, block: Block) -> list[Mode]:
     if len(places) < 4:
         return []
     solver, values = Solver(point, restored=event.delay(point.values)), point.values.copy()
-    found: list[list[tuple[float, float, Floats]]] = [[] for _ in places]
+    found: list[list[Trial]] = [[] for _ in places]
     for index in (0.15, 0.3, 0.55, 0.8) if INDEX in kinds else (0.5,):
         values[block.slots] = block.from_unit(np.full(len(kinds), index))
         precision, overlap = solver.group_products(event.profile(values)[:, None], group)
@@ -52,7 +55,7 @@ def find_onsets(point: Point, event: EventDelay, block: Block) -> list[Mode]:
             )
             values[block.slots] = block.from_unit(unit)
             shape = event.waveform_at(values, times)
-            norm, match = max(shape @ precision @ shape, 1e-12), shape @ overlap
+            norm, match = max(float(shape @ precision @ shape), 1e-12), float(shape @ overlap)
             is_allowed = event.spec.sign == "free" or match * event.spec.sign > 0
             found[number].append((is_allowed * match**2 / norm, match / norm, unit))
     best = [max(trials, key=lambda trial: trial[0]) for trials in found]
@@ -60,11 +63,12 @@ def find_onsets(point: Point, event: EventDelay, block: Block) -> list[Mode]:
     peaks = find_peaks(np.pad(power, 1), height=4, distance=3)[0] - 1
     gaps = np.gradient(places)
     return [
-        _mode(block, kinds, *best[n], gaps[n]) for n in peaks[np.argsort(-power[peaks])[:_PEAKS]]
+        _mode(block, kinds, best[n], gaps[n]) for n in peaks[np.argsort(-power[peaks])[:_PEAKS]]
     ]
 
 
-def _mode(block: Block, kinds: list, power: float, height: float, unit: Floats, gap: float) -> Mode:
+def _mode(block: Block, kinds: list, trial: Trial, gap: float) -> Mode:
+    power, height, unit = trial
     own, spread = block.from_unit(unit), np.full(len(unit), 0.12)
     for n, kind in enumerate(kinds):
         if kind is HEIGHT:
