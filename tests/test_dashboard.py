@@ -80,6 +80,7 @@ def test_pick_toggle_run_and_read_the_result(app, folder):
     app.text("Preview from a few sweeps")
     app.button("Fixed parameters, ESS and seed").click()
     app.type("body", "Seed", "7")
+    app.type("body", "ESS target", "150")
     app.button("Run").click()
     app.text("Live draws, not converged")
     app.text(re.compile("^Converged posterior"))
@@ -222,7 +223,7 @@ def test_hand_set_values_drive_the_reconstruction_and_a_simulation(app):
         app.page.get_by_role("slider").first.press("Home")
     assert np.ptp(app.data("component-1-data")["median"]) < 1e-3 * before
     with app.redraw():
-        app.button("Simulate").click()
+        app.text("Simulate", exact=True).click()
     app.text("Simulated from the model")
     app.text("dashed: the injected truth")
     assert np.ptp(app.data("component-1-data")["truth"]) < 1e-2 * before

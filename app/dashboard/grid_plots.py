@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import panel as pn
 from bokeh.models import ColumnDataSource, Range1d
 from bokeh.plotting import figure
 
@@ -104,41 +105,47 @@ class Cell:
 
 class SheetPlot:
     def __init__(self, name: str) -> None:
-        self.plot = figure(
-            name=name,
-            x_range=Range1d(0, 1),
-            y_range=Range1d(1, 0),
-            sizing_mode="stretch_width",
-            height=300,
-            tools="save",
-            min_border=0,
-            outline_line_color=None,
-            x_axis_type=None,
-            y_axis_type=None,
-        )
-        self.plot.toolbar.logo, self.plot.toolbar.autohide = None, True
-        self.sources = {
-            layer: ColumnDataSource({key: [] for key in keys}, name=f"{name}-{layer}")
-            for layer, keys in _LAYERS.items()
-        }
-        bars, regions, lines, *_ = self.sources.values()
-        self.plot.quad(
-            "left", "right", "top", "bottom", color="colour", line_width=0.5, source=bars
-        )
-        self.plot.multi_polygons(
-            "xs", "ys", fill_color="colour", fill_alpha="alpha", line_color=None, source=regions
-        )
-        self.plot.multi_line(
-            "xs", "ys", color="colour", line_width="width", line_dash="dash", source=lines
-        )
-        for style, (align, baseline, colour, angle) in _TEXT_STYLES.items():
-            look = {"text_align": align, "text_baseline": baseline, "text_color": colour}
-            font = {"text_font": {"value": FONT}, "text_font_size": "11.5px"}
-            self.plot.text(
-                "x", "y", "text", angle=angle, source=self.sources[style], **look, **font
-            )
+        self.pane = pn.pane.Bokeh(sizing_mode="stretch_width", margin=(0, 10))
+        self._name = name
+        self._sources: dict[str, ColumnDataSource] = {}
 
     def show(self, sheet: Sheet) -> None:
-        self.plot.height = self.plot.y_range.start = sheet.height
-        for layer, keys in _LAYERS.items():
-            self.sources[layer].data = {key: sheet.layers[layer][key] for key in keys}
+        data = {
+            layer: {key: sheet.layers[layer][key] for key in keys}
+            for layer, keys in _LAYERS.items()
+        }
+        if self.pane.object is not None and self.pane.object.height == sheet.height:
+            for layer, source in self._sources.items():
+                source.data = data[layer]
+            return
+        # Resizing a figure while its data change makes BokehJS paint half-updated shapes.
+        self._sources = {
+            layer: ColumnDataSource(data[layer], name=f"{self._name}-{layer}") for layer in data
+        }
+        self.pane.object = _figure(self._sources, sheet.height)
+
+
+def _figure(sources: dict[str, ColumnDataSource], height: int) -> figure:
+    plot = figure(
+        x_range=Range1d(0, 1),
+        y_range=Range1d(height, 0),
+        sizing_mode="stretch_width",
+        height=height,
+        tools="save",
+        min_border=0,
+        outline_line_color=None,
+        x_axis_type=None,
+        y_axis_type=None,
+    )
+    plot.toolbar.logo, plot.toolbar.autohide = None, True
+    bars, regions, lines, *_ = sources.values()
+    plot.quad("left", "right", "top", "bottom", color="colour", line_width=0.5, source=bars)
+    plot.multi_polygons(
+        "xs", "ys", fill_color="colour", fill_alpha="alpha", line_color=None, source=regions
+    )
+    plot.multi_line("xs", "ys", color="colour", line_width="width", line_dash="dash", source=lines)
+    for style, (align, baseline, colour, angle) in _TEXT_STYLES.items():
+        look = {"text_align": align, "text_baseline": baseline, "text_color": colour}
+        font = {"text_font": {"value": FONT}, "text_font_size": "11.5px"}
+        plot.text("x", "y", "text", angle=angle, source=sources[style], **look, **font)
+    return plot

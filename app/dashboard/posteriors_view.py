@@ -42,7 +42,7 @@ class PosteriorsView(View):
         )
         self._caption = html_pane(margin=(16, 10, 0, 10), css_classes=["caption"])
         self._text, self._sheet = html_pane(), SheetPlot("posterior")
-        self._plot = pn.pane.Bokeh(self._sheet.plot, sizing_mode="stretch_width", margin=(0, 10))
+        self._plot = self._sheet.pane
         self._controls = pn.Row(
             self._mode, self._whole_prior, self._caption, sizing_mode="stretch_width"
         )

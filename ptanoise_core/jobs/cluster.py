@@ -4,8 +4,8 @@ import logging
 import os
 
 import dask
-import loky  # noqa: F401  (registers the start method used below)
 from distributed import Client, LocalCluster
+from joblib.externals import loky  # noqa: F401  (registers the start method used below)
 
 _CONFIG = {
     # Unlike "spawn" it does not run the user's script again, which so needs no __main__ guard.

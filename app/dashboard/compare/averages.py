@@ -1,6 +1,5 @@
 """Results averaged over the models of the league."""
 
-import panel as pn
 
 from ptanoise_core.analysis.marginals import interval
 from ptanoise_core.jobs.league import League
@@ -18,7 +17,7 @@ class AveragesView(RankedView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._text, self._sheet = html_pane(), SheetPlot("averaged")
-        self._plot = pn.pane.Bokeh(self._sheet.plot, sizing_mode="stretch_width", margin=(0, 10))
+        self._plot = self._sheet.pane
         self.layout.objects = [self._text, self._plot]
         self._last: tuple[list, tuple[str, Sheet | None]] | None = None
 

@@ -30,7 +30,7 @@ class LeagueView(RankedView):
         headings = ["Run", "Model", "log₁₀ B", "Evidence against", "Probability", "State"]
         self._table = RowPicker(headings=headings, sizing_mode="stretch_width", margin=(4, 10))
         self._ranked = pn.Column(
-            pn.pane.Bokeh(self._chart.plot, sizing_mode="stretch_width", margin=(0, 10)),
+            self._chart.pane,
             self._table,
             small_button("Open", self._open, variant="contained", margin=(6, 10)),
             sizing_mode="stretch_width",

@@ -39,7 +39,7 @@ class OverlayView(RankedView):
         self._curves = pn.Column(sizing_mode="stretch_width")
         self._plots = pn.Column(
             self._curves,
-            pn.pane.Bokeh(self._sheet.plot, sizing_mode="stretch_width", margin=(0, 10)),
+            self._sheet.pane,
             sizing_mode="stretch_width",
         )
         self._drawn: Drawn | None = None
