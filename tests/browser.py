@@ -67,13 +67,27 @@ class Dashboard:
 
     def choose(self, box, option):
         box.click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.option(option).click()
+
+    def option(self, text):
+        # Older panel-material-ui gives its options no role.
+        return (
+            self.page.locator(".MuiMenuItem-root")
+            .get_by_text(text, exact=True)
+            .locator("visible=true")
+        )
 
     def pick(self, label):
         self.choose(self.page.locator(".picker").get_by_role("combobox"), label)
 
+    def box(self, label):
+        control = self.page.locator(".MuiFormControl-root").filter(
+            has=self.page.get_by_text(label, exact=True)
+        )
+        return control.get_by_role("combobox")
+
     def select(self, label, option):
-        self.choose(self.page.get_by_role("combobox", name=label), option)
+        self.choose(self.box(label), option)
 
     def type(self, within, label, text):
         field = self.page.locator(within).get_by_role("textbox", name=label).first

@@ -1,5 +1,6 @@
 """Serving the dashboard on loopback."""
 
+import asyncio
 import errno
 import signal
 import threading
@@ -11,6 +12,7 @@ from typing import Any
 from panel.io.server import get_server
 from threadpoolctl import threadpool_limits
 from tornado.routing import HostMatches
+from tornado.websocket import WebSocketClosedError
 
 from ptanoise_core.data.feather import feather_files
 from ptanoise_core.errors import InputError
@@ -46,6 +48,7 @@ def serve(
         server._tornado.default_router.rules[0].matcher = HostMatches(r"(localhost|127\.0\.0\.1)")
         server._tornado.websocket_origins.add(f"127.0.0.1:{server.port}")
         threading.Thread(target=coordinator.warm_up, daemon=True).start()
+        server.io_loop.asyncio_loop.set_exception_handler(_unless_tab_closed)
         server.start()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(
@@ -57,6 +60,12 @@ def serve(
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         server.io_loop.start()
+
+
+def _unless_tab_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Closing a tab in the middle of an update is no fault, and needs no traceback."""
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)
 
 
 def _listen(make_page: Callable[[], Any], port: int | None) -> Any:

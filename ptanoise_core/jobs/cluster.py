@@ -35,5 +35,5 @@ def start_local_cluster(workers: int, in_background: bool) -> Client:
     )
     client = Client(cluster, set_as_default=False)
     if in_background and hasattr(os, "nice"):
-        client.run(os.nice, 10)
+        client.run(os.nice, 5)
     return client

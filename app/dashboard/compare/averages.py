@@ -1,6 +1,5 @@
 """Results averaged over the models of the league."""
 
-
 from ptanoise_core.analysis.marginals import interval
 from ptanoise_core.jobs.league import League
 from ptanoise_core.model.kernels import AMPLITUDE, SLOPE
