@@ -118,6 +118,8 @@ class SheetPlot:
             for layer, source in self._sources.items():
                 source.data = data[layer]
             return
+        for source in self._sources.values():
+            source.name = None
         # Resizing a figure while its data change makes BokehJS paint half-updated shapes.
         self._sources = {
             layer: ColumnDataSource(data[layer], name=f"{self._name}-{layer}") for layer in data
