@@ -185,11 +185,11 @@ def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
     app.wait_for_title("Solar-wind density")
     for item, title in (("System noise", "system: Power law"), ("Annual", "dm_s1yr")):
         app.button("Add").click()
-        app.page.get_by_role("menuitem", name=item).click()
+        app.option(item).click()
         app.wait_for_title(title)
     with app.redraw():
         app.button("Prior set").click()
-        app.page.get_by_role("menuitem", name="EPTA").click()
+        app.option("EPTA").click()
     app.select("A click adds", "Cusp")
     app.page.wait_for_timeout(500)
     plot = app.page.locator(".bk-Figure").first.bounding_box()
