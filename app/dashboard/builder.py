@@ -1,6 +1,7 @@
 """The sidebar: presets, the cards of the model, and Run."""
 
 import io
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -25,7 +26,7 @@ from .cards import (
     WhiteCard,
     white_quantities,
 )
-from .fields import download_button, flow, upload_button
+from .fields import download_button, flow, menu_button, upload_button
 from .run_settings import RunSettings
 from .theme import html_pane, span
 from .workspace import Workspace
@@ -81,15 +82,10 @@ class Builder(Viewer):
         return self._view
 
     def _actions(self) -> list[Any]:
-        style = {"size": "small", "variant": "outlined", "margin": 4}
         additions = ["Process", "System noise", "Band noise", "Solar-wind process"]
         additions += [waveform.title for waveform in WAVEFORMS.values()]
-        add = pmui.MenuButton(label="Add", items=additions, **style)
-        add.on_click(lambda item: add_component(self.workspace, str(item)))
-        priors = pmui.MenuButton(label="Prior set", items=list(PRIOR_SETS), **style)
-        priors.on_click(
-            lambda item: self.workspace.edit(lambda t: _apply_priors(t, PRIOR_SETS[str(item)]))
-        )
+        add = menu_button("Add", additions, partial(add_component, self.workspace))
+        priors = menu_button("Prior set", PRIOR_SETS, self._choose_priors)
         load = upload_button("Load", "toml", self._load, self.workspace.report)
         return [add, priors, load, self._save]
 
@@ -98,6 +94,9 @@ class Builder(Viewer):
 
     def _model_file(self) -> io.StringIO:
         return io.StringIO(model_to_toml(self.workspace.bound.model))
+
+    def _choose_priors(self, paper: str) -> None:
+        self.workspace.edit(lambda tables: _apply_priors(tables, PRIOR_SETS[paper]))
 
     def _choose_preset(self, event: Any) -> None:
         preset = self.workspace.presets.get(event.new)

@@ -104,6 +104,15 @@ def small_button(label: str, action: Callable[[], object], **options: Any) -> pm
     return pmui.Button(label=label, on_click=lambda _: action(), **options)
 
 
+def menu_button(
+    label: str, options: Iterable[str], action: Callable[[str], None]
+) -> pmui.MenuButton:
+    items = [{"label": option} for option in options]
+    return pmui.MenuButton(
+        label=label, items=items, on_click=lambda item: action(item["label"]), **_OUTLINED
+    )
+
+
 def upload_button(
     label: str, suffix: str, read: Callable[[bytes], None], report: Callable[[Exception], None]
 ) -> pmui.FileInput:
