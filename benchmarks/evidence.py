@@ -111,7 +111,8 @@ def nested(bound):
         lambda draw: max(point.moved(slots, draw).ln_l, -1e300),
         lambda unit: bound.low[slots] + (bound.high - bound.low)[slots] * unit,
         len(slots),
-        nlive=500,
+        nlive=400,
+        sample="rwalk",
         rstate=np.random.default_rng(0),
     )
     sampler.run_nested(dlogz=0.1, print_progress=False)

@@ -170,3 +170,16 @@ def test_the_cluster_listens_on_loopback_only_and_behind_tls(coordinator):
         s for pid in pids for s in psutil.Process(pid).net_connections() if s.status == "LISTEN"
     ]
     assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
+
+
+def test_closing_ends_a_worker_that_is_still_busy():
+    with Coordinator(1) as single:
+        (pid,) = single.client.run(os.getpid).values()
+        busy = single.client.submit(time.sleep, 600)
+        wait_for(
+            lambda: any(
+                single.client.run(lambda dask_worker: bool(dask_worker.active_threads)).values()
+            )
+        )
+        assert not busy.done()
+    assert not psutil.pid_exists(pid)

@@ -2,10 +2,12 @@
 
 import logging
 import os
+from contextlib import suppress
 
 import dask
+import psutil
 from distributed import Client, LocalCluster
-from joblib.externals import loky  # noqa: F401  (registers the start method used below)
+from joblib.externals.loky.backend.process import LokyProcess
 
 _CONFIG = {
     # Unlike "spawn" it does not run the user's script again, which so needs no __main__ guard.
@@ -20,9 +22,16 @@ _CONFIG = {
 }
 
 
+def _kill(process: LokyProcess) -> None:
+    """Dask kills a worker that is still busy when the cluster closes, which loky alone cannot."""
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(process.pid).kill()
+
+
 def start_local_cluster(workers: int, in_background: bool) -> Client:
     """Single-threaded workers on loopback. One-time TLS keys keep other local users out."""
     dask.config.set(_CONFIG)
+    LokyProcess.kill = _kill
     cluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
