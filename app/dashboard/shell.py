@@ -1,10 +1,13 @@
 """One browser tab's page."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from bokeh.document import Document
+from panel.io.state import set_curdoc
 
 from .banner import Banner
 from .builder import Builder
@@ -70,7 +73,9 @@ class Shell:
         )
         workspace.param.watch(self._show_source, ["source", "sources"])
         workspace.param.watch(self._remember_run, "run")
-        pn.state.add_periodic_callback(self._poll, POLL_MILLISECONDS)
+        # Not Panel's timer, which flips the page's busy flag, and so re-renders it, at every tick.
+        if (document := pn.state.curdoc) is not None:
+            document.add_periodic_callback(partial(self._poll, document), POLL_MILLISECONDS)
 
     def _pick(self, event: Any) -> None:
         if event.new != self.workspace.source:
@@ -87,10 +92,11 @@ class Shell:
     def _show_results(self) -> None:
         self._tabs.active = 0
 
-    def _poll(self) -> None:
-        self.workspace.poll()
-        self._views.refresh()
-        count = self.workspace.services.coordinator.running
-        self._jobs.object = span(
-            f"{count} {'job' if count == 1 else 'jobs'} running" if count else ""
-        )
+    def _poll(self, document: Document) -> None:
+        with set_curdoc(document):
+            self.workspace.poll()
+            self._views.refresh()
+            count = self.workspace.services.coordinator.running
+            self._jobs.object = span(
+                f"{count} {'job' if count == 1 else 'jobs'} running" if count else ""
+            )
