@@ -24,7 +24,9 @@ def compare_tab(workspace: Workspace, show_results: Callable[[], None]) -> Switc
             "Automatic selection": lambda: SelectionView(workspace, show_results),
         }
     )
-    mode = pmui.RadioButtonGroup(options=list(views.frames), size="small", margin=(8, 10))
+    mode = pmui.RadioButtonGroup(
+        options=list(views.frames), size="small", width=680, margin=(8, 10)
+    )
 
     def switch(event: Any) -> None:
         for title, frame in views.frames.items():
