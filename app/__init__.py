@@ -8,9 +8,10 @@ from typing import Any
 
 _NAMES = {
     "api": (
-        "InputError check_with_enterprise export_script info load_model load_pulsar loglike "
-        "open_run reconstruct resume run runs save_pulsar simulate to_enterprise"
+        "InputError check_with_enterprise export_script info load_model load_noise load_pulsar "
+        "loglike open_run reconstruct resume run runs save_pulsar simulate to_enterprise"
     ),
+    "exchanging": "add_files compare_chain cut export fetch reconstruct_chain",
     "comparing": "Grid compare narrow_prior run_grid savage_dickey search_events select",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,14 +12,17 @@ from tqdm import tqdm
 
 from ptanoise_core.analysis import reconstruction
 from ptanoise_core.analysis.draws import stored_draws
-from ptanoise_core.data.feather import encode_feather, read_feather
+from ptanoise_core.data.cuts import Coverage
+from ptanoise_core.data.feather import encode_feather
+from ptanoise_core.data.files import CONVERTED_SUFFIXES, is_par, read_converted
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import dmx_columns, weighted_rms
 from ptanoise_core.errors import InputError
 from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.interop import export
-from ptanoise_core.interop.noise_dictionary import Match, match_noise, read_noise
+from ptanoise_core.interop.noise_dictionary import DM_AMPLITUDE, Match, match_noise, read_noise
+from ptanoise_core.jobs.conversion import Corrections, Reader
 from ptanoise_core.jobs.records import DEFAULT_ESS, worker_count
 from ptanoise_core.jobs.run import Run
 from ptanoise_core.jobs.store import RunStore
@@ -37,19 +42,43 @@ if TYPE_CHECKING:
 Location = Path | str
 PulsarLike = Pulsar | Location
 ModelLike = Model | Mapping[str, Any] | Location
-NoiseLike = Mapping[str, float] | Location
+NoiseLike = Mapping[str, Any] | Location
 
 
-def load_pulsar(source: PulsarLike) -> Pulsar:
-    """An enterprise feather file, or a demo pulsar by name."""
+def load_pulsar(
+    source: PulsarLike,
+    *,
+    tim: Location | None = None,
+    clock: Location | None = None,
+    ephem: str | None = None,
+    offline: bool = False,
+    home: Location | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Pulsar:
+    """A feather, HDF5 or par file, or a demo pulsar by name. The options are for par files."""
     if isinstance(source, Pulsar):
         return source
     path = Path(source).expanduser()
-    if path.exists():
-        return read_feather(path)
-    if str(source).lower() in STORIES:
-        return demo_pulsar(str(source).lower())
-    raise InputError(f"There is no file {source}. The demo pulsars are {', '.join(STORIES)}.")
+    if not path.exists():
+        if str(source).lower() in STORIES:
+            return demo_pulsar(str(source).lower())
+        raise InputError(f"There is no file {source}. The demo pulsars are {', '.join(STORIES)}.")
+    if not is_par(path) and (tim is None or path.suffix.lower() in CONVERTED_SUFFIXES):
+        return read_converted(path)
+    corrections = Corrections(Path(clock).expanduser() if clock else None, ephem, offline)
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(progress_bar(progress, "Barycentring with PINT")))
+        reader = Reader(
+            RunStore(home), lambda: stack.enter_context(cluster(workers)).client, corrections
+        )
+        tim = Path(tim).expanduser() if tim else None
+        return reader.read(path, tim, progress=lambda share: bar().update(share - bar().n))
+
+
+def progress_bar(is_shown: bool, text: str = "") -> tqdm:
+    layout = "{percentage:3.0f}%|{bar:20}| {desc}"
+    return tqdm(desc=text, total=1.0, bar_format=layout, disable=not is_shown)
 
 
 def load_model(source: ModelLike) -> Model:
@@ -73,7 +102,13 @@ def bind(
 
 
 def _match(bound: BoundModel, fix: NoiseLike) -> Match:
-    return match_noise(bound, fix if isinstance(fix, Mapping) else read_noise(fix))
+    return match_noise(bound, load_noise(fix))
+
+
+def load_noise(source: NoiseLike, dm_amplitude: str | None = None) -> dict[str, Any]:
+    """From JSON, a list, a par or a feather file. `dm_amplitude`: "enterprise" or "temponest"."""
+    noise = dict(source) if isinstance(source, Mapping) else read_noise(Path(source).expanduser())
+    return noise | ({DM_AMPLITUDE: dm_amplitude} if dm_amplitude else {})
 
 
 def info(pulsar: PulsarLike) -> dict[str, Any]:
@@ -90,6 +125,8 @@ def info(pulsar: PulsarLike) -> dict[str, Any]:
         "dmx_values": len(pulsar.dmx),
         "sun_positions": missing_geometry(pulsar) is None,
         "simulated": pulsar.truth is not None,
+        "cadence_days": Coverage.of(pulsar).cadence_days,
+        "notes": list(pulsar.provenance.notes),
     }
 
 
@@ -145,10 +182,9 @@ def resume(
     run = open_run(run, home)
     if run.status().converged and ess is None:
         return run
-    layout = "{percentage:3.0f}%|{bar:20}| {desc}"
     with cluster(workers) as coordinator:
         coordinator.launch(run, ess, max_sweeps)
-        with tqdm(total=1.0, bar_format=layout, disable=not progress) as bar:
+        with progress_bar(progress) as bar:
             finished, shown = False, None
             while not finished:
                 finished, status = coordinator.wait(run, 0.25), run.status()

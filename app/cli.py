@@ -1,18 +1,110 @@
-"""The command line's options and exit codes. `commands` does the work."""
+"""The command line's options and exit codes. The modules in `commands` do the work."""
 
 import argparse
 import io
+import keyword
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from ptanoise_core.errors import InputError
 
 from .wording import printable
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
+EXPORT_KINDS = "noise best-noise feather ptmcmc netcdf par par-tempo2 csv bundle"
+
+Add = Callable[..., Any]
+Command = Callable[..., Add]
+
+
+def _add_shared(add: Add, groups: Sequence[str]) -> None:
+    if "pulsar" in groups:
+        add("pulsar", metavar="PULSAR", help="a feather, HDF5 or par file, or a demo like demo-qp")
+        add("--tim", type=Path, metavar="FILE", help="a par file's TOAs (the tim file beside it)")
+    if "pulsar" in groups or "corrections" in groups:
+        add("--clock", type=Path, metavar="DIR", help="clock files for PINT (downloaded)")
+        add("--ephem", metavar="NAME", help="an ephemeris, such as DE440 (the par file's)")
+        add("--offline", action="store_true", help="fail rather than download anything")
+    if "run" in groups:
+        add("run", metavar="RUN", help="the run's id")
+    if "model" in groups:
+        add("--model", type=Path, required=True, metavar="FILE", help="the model file")
+    if "fix" in groups:
+        add("--fix", type=Path, metavar="NOISE", help="fix what a JSON, par or feather file names")
+        conventions = {"type": str.lower, "choices": ("enterprise", "temponest")}
+        add("--dm-amplitude", **conventions, help="the units of its DM amplitude")
+    if "sampling" in groups:
+        add("--ess", type=int, metavar="N", help="bulk ESS that every parameter needs (400)")
+        add("--max-sweeps", type=int, metavar="N", help="each chain's budget (10 x ESS)")
+    if "seed" in groups:
+        add("--seed", type=int, metavar="N", help="fixes every draw (random, and recorded)")
+    if "workers" in groups:
+        add("--workers", type=int, metavar="N", help="Dask workers (one a core, up to 8)")
+    add("--home", type=Path, metavar="DIR", help="the run store (your data folder)")
+    add("--json", action="store_true", help="print only JSON on standard output")
+
+
+def _serving(command: Command) -> None:
+    add = command("serve", "start the dashboard", "workers", "corrections")
+    add("--data", type=Path, action="append", default=[], metavar="DIR", help="a folder of pulsars")
+    add("--port", type=int, metavar="N", help="the port on 127.0.0.1 (5006, or else a free one)")
+    add("--source", metavar="URL", help="a mirror of GitHub's API, for downloads")
+    add("--no-browser", action="store_true", help="only print the address")
+
+
+def _fitting(command: Command) -> None:
+    modelled = ("pulsar", "model", "fix")
+    command("info", "describe a pulsar", "pulsar")
+    add = command("loglike", "evaluate the likelihood", *modelled)
+    add("--points", type=Path, required=True, metavar="FILE", help="a JSON list of points")
+    sampling = ("sampling", "workers")
+    command("run", "sample a model until it has converged", *modelled, *sampling, "seed")
+    command("runs", "list the stored runs")
+    command("resume", "continue or extend a run", "run", *sampling)
+    add = command("simulate", "draw a new pulsar from a model", *modelled)
+    add("--out", type=Path, required=True, metavar="FILE", help="the feather file to create")
+    add("--seed", type=int, default=0, metavar="N", help="fixes the draw (0)")
+    add = command("script", "export a model for enterprise", *modelled)
+    add("--out", type=Path, required=True, metavar="FILE", help="the zip file to create")
+    command("check", "compare a run's likelihood with enterprise's", "run")
+
+
+def _choosing(command: Command) -> None:
+    add = command("compare", "rank runs by their evidence", "workers")
+    add("runs", nargs="+", metavar="RUN", help="the runs' ids")
+    add("--product-space", action="store_true", help="check by product-space sampling")
+    add("--savage-dickey", action="store_true", help="add each run's nested Bayes factors")
+    command("events", "search a run's residuals for dips, cusps and annual terms", "run")
+    summary = "choose a noise model for a pulsar, or a folder of them"
+    add = command("select", summary, "pulsar", "workers", "seed")
+    add("--protocol", type=str.lower, choices=("nanograv", "epta"), default="nanograv")
+    add("--quick", action="store_true", help="fix the white noise during the search")
+    add("--out", type=Path, metavar="DIR", help="also write the model files here")
+
+
+def _files(command: Command) -> None:
+    add = command("export", "write a run for another program or machine", "run")
+    add("--as", dest="kind", type=str.lower, required=True, choices=EXPORT_KINDS.split())
+    add("--out", type=Path, required=True, metavar="PATH", help="the file or folder to create")
+    add = command("import", "add pulsars, chains or run bundles to the store")
+    add("files", type=Path, nargs="+", metavar="PATH", help="files, folders or zip files")
+    add = command("fetch", "download public data releases")
+    add("releases", nargs="*", metavar="RELEASE", help="epta-dr2 or ng15 (both)")
+    add("--out", type=Path, metavar="DIR", help="where to put them (the store)")
+    add("--source", metavar="URL", help="a mirror of GitHub's API")
+    add = command("cut", "keep some of a pulsar's TOAs, in a new file", "pulsar")
+    add("--mjd", type=float, nargs=2, metavar=("FROM", "TO"), help="the times to keep")
+    add("--band", type=float, nargs=2, metavar=("FROM", "TO"), help="the MHz to keep")
+    add("--drop-backend", action="append", default=[], metavar="NAME")
+    add("--out", type=Path, required=True, metavar="FILE", help="the feather file to create")
+    add = command("chain", "set another sampler's chain beside a run", "run", "fix")
+    add("chain", type=Path, metavar="CHAIN", help="a PTMCMCSampler folder or a la_forge core")
+    add("--out", type=Path, metavar="FILE", help="write the chain's reconstruction as CSV")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -22,66 +114,15 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"ptanoise {version('ptanoise')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, *groups: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-        )
-        add = sub.add_argument
-        if "pulsar" in groups:
-            add("pulsar", metavar="PULSAR", help="a feather file, or a demo such as demo-qp")
-        if "model" in groups:
-            add("--model", type=Path, required=True, metavar="FILE", help="the model file")
-        if "fix" in groups:
-            add("--fix", type=Path, metavar="NOISE.json", help="fix the parameters named in it")
-        if "sampling" in groups:
-            add("--ess", type=int, metavar="N", help="bulk ESS that every parameter needs (400)")
-            add("--max-sweeps", type=int, metavar="N", help="each chain's budget (10 x ESS)")
-        if "workers" in groups:
-            add("--workers", type=int, metavar="N", help="Dask workers (one a core, up to 8)")
-        add("--home", type=Path, metavar="DIR", help="the run store (your data folder)")
-        add("--json", action="store_true", help="print only JSON on standard output")
-        return sub
+    def command(name: str, summary: str, *groups: str) -> Add:
+        description = f"{summary[0].upper()}{summary[1:]}."
+        sub = commands.add_parser(name, help=summary, description=description)
+        sub.set_defaults(module=declare.__name__.lstrip("_"))
+        _add_shared(sub.add_argument, groups)
+        return sub.add_argument
 
-    add = command("serve", "start the dashboard", "workers").add_argument
-    add("--data", type=Path, action="append", default=[], metavar="DIR", help="a folder of pulsars")
-    add("--port", type=int, metavar="N", help="the port on 127.0.0.1 (5006, or else a free one)")
-    add("--no-browser", action="store_true", help="only print the address")
-    command("info", "describe a pulsar", "pulsar")
-    add = command("loglike", "evaluate the likelihood", "pulsar", "model", "fix").add_argument
-    add(
-        "--points", type=Path, required=True, metavar="FILE", help="JSON list of {parameter: value}"
-    )
-    groups = ("pulsar", "model", "fix", "sampling", "workers")
-    add = command("run", "sample a model until it has converged", *groups).add_argument
-    add("--seed", type=int, metavar="N", help="fixes every draw (random, and recorded)")
-    command("runs", "list the stored runs")
-    add = command("resume", "continue or extend a run", "sampling", "workers").add_argument
-    add("run", metavar="RUN", help="the run's id")
-    add = command(
-        "simulate", "draw a new pulsar from a model", "pulsar", "model", "fix"
-    ).add_argument
-    add("--out", type=Path, required=True, metavar="FILE", help="the feather file to create")
-    add("--seed", type=int, default=0, metavar="N", help="fixes the draw (0)")
-    add = command("script", "export a model for enterprise", "pulsar", "model", "fix").add_argument
-    add("--out", type=Path, required=True, metavar="FILE", help="the zip file to create")
-    add = command("check", "compare a run's likelihood with enterprise's").add_argument
-    add("run", metavar="RUN", help="the run's id")
-    add = command("compare", "rank runs by their evidence", "workers").add_argument
-    add("runs", nargs="+", metavar="RUN", help="the runs' ids")
-    add("--product-space", action="store_true", help="check by product-space sampling")
-    add("--savage-dickey", action="store_true", help="add each run's nested Bayes factors")
-    add = command(
-        "events", "search a run's residuals for dips, cusps and annual terms"
-    ).add_argument
-    add("run", metavar="RUN", help="the run's id")
-    add = command(
-        "select", "choose a noise model by either paper's protocol", "workers"
-    ).add_argument
-    add("pulsar", metavar="PULSAR", help="a feather file, a folder of them, or a demo")
-    add("--protocol", type=str.lower, choices=("nanograv", "epta"), default="nanograv")
-    add("--quick", action="store_true", help="fix the white noise during the search")
-    add("--seed", type=int, metavar="N", help="fixes every draw (random, and recorded)")
-    add("--out", type=Path, metavar="DIR", help="also write the model files here")
+    for declare in (_serving, _fitting, _choosing, _files):
+        declare(command)
     return parser
 
 
@@ -93,9 +134,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         # Imported late, so that --help is instant.
-        from . import commands
-
-        return getattr(commands, options.command)(options) or 0
+        module = import_module(f".commands.{options.module}", __package__)
+        name = options.command + "_" * keyword.iskeyword(options.command)
+        return getattr(module, name)(options) or 0
     except InputError as error:
         print(f"ptanoise: {printable(str(error))}", file=sys.stderr)
         return BAD_INPUT

@@ -5,6 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from ptanoise_core.data.names import usual_name
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import has_dmx
@@ -22,7 +23,6 @@ _GENERAL = (
     "nanograv-standard",
     "epta-default",
 )
-_B_NAMES = {"J1857+0943": "B1855+09", "J1939+2134": "B1937+21"}
 _NANOGRAV_DMX_DAYS = 6.5
 
 PRIOR_SETS: dict[str, dict[str, Any]] = {
@@ -60,7 +60,7 @@ def shipped() -> dict[str, Model]:
 
 def presets_for(pulsar: Pulsar) -> dict[str, Preset]:
     """By label. The first is the one to open the pulsar with."""
-    name = _B_NAMES.get(pulsar.name, pulsar.name)
+    name = usual_name(pulsar.name)
     keys = [*_GENERAL, f"nanograv-{name}", f"epta-{name}"]
     presets = [_fitted_to(pulsar, shipped()[key]) for key in keys if key in shipped()]
     if pulsar.truth is not None:

@@ -74,6 +74,12 @@ def decimals(q16: float, q84: float) -> int:
     return max(0, min(8, 1 - math.floor(math.log10(max((q84 - q16) / 2, 1e-8)))))
 
 
+def format_interval(median: float, q16: float, q84: float, **_: float) -> str:
+    digits = decimals(q16, q84)
+    text = f"{median:.{digits}f} ({q84 - median:+.{digits}f}, {q16 - median:+.{digits}f})"
+    return text.replace("-", "−")
+
+
 def list_entry(run: "Run") -> dict[str, Any]:
     status = run.status()
     record = {} if status.state == "damaged" else run.record

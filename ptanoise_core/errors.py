@@ -2,7 +2,8 @@
 
 import difflib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,25 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_text(path: Path) -> str:
+    return decode_text(read_bytes(path), path.name)
+
+
+def decode_text(content: bytes, source: str) -> str:
+    if b"\0" in content:
+        raise InputError(f"{source} is not plain text; save it as UTF-8.")
+    return content.decode("utf-8-sig", errors="replace")
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Says which file a fault is in."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
 
 
 def read_json(path: Path) -> Any:

@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import sync_playwright
 
+MARKUP = '<img src=x onerror="window.hacked=1">'
 _COLUMNS = """name => {
   const data = Bokeh.documents[0].get_model_by_name(name)?.data ?? {};
   return Object.fromEntries(Object.entries(data).map(([key, values]) => [key, Array.from(values)]));
@@ -25,8 +27,9 @@ def chromium_path():
 
 
 @contextmanager
-def serving(home, *folders, log=None):
+def serving(home, *folders, log=None, options=()):
     words = [sys.executable, "-m", "ptanoise", "serve", "--no-browser", "--json", "--port", "0"]
+    words += ["--offline", *map(str, options)]
     words += ["--home", str(home), *(f"--data={folder}" for folder in folders)]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True) as server:
         try:
@@ -96,6 +99,11 @@ class Dashboard:
 
     def upload(self, within, path):
         self.page.locator(f"{within} input[type=file]").set_input_files(path)
+
+    def download(self, name, within=None):
+        with self.page.expect_download() as started:
+            self.button(name, within).first.click()
+        return Path(started.value.path()).read_bytes()
 
     def data(self, name):
         return {

@@ -9,6 +9,7 @@ from ptanoise_core.interop.export import missing_enterprise
 from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.jobs.store import RunStore
 
+from .browser import chromium, chromium_path
 from .support import unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -33,6 +34,14 @@ def enterprise():
 @pytest.fixture(scope="session")
 def coordinator():
     with Coordinator(2) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not chromium_path():
+        unavailable("Chromium is not on PATH, and PTANOISE_CHROMIUM is not set")
+    with chromium() as started:
         yield started
 
 

@@ -13,10 +13,8 @@ from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.parameters import Uniform
 from ptanoise_core.model.simulate import simulate
 
-from .browser import Dashboard, chromium, chromium_path, serving
-from .support import DM, FIXED_WHITE, blank_pulsar, small_pulsar, unavailable
-
-MARKUP = '<img src=x onerror="window.hacked=1">'
+from .browser import MARKUP, Dashboard, serving
+from .support import DM, FIXED_WHITE, blank_pulsar, small_pulsar
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +44,6 @@ def url(folder):
         serving(folder / "home", folder / "data", log=log) as url,
     ):
         yield url
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not chromium_path():
-        unavailable("Chromium is not on PATH, and PTANOISE_CHROMIUM is not set")
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture

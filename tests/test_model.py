@@ -186,7 +186,7 @@ def test_a_dictionary_says_what_it_fixed_and_what_not():
     ("text", "cause"),
     [
         ('{"J1713+0747_be_efac": 1}', "names no parameter"),
-        ('{"be_log10_tnequad": -7}', "without be_efac"),
+        ('{"be_log10_tnequad": -7}', "without J0000.0000_be_efac"),
         ('{"be_efac": "1"}', "not a number"),
         ('{"be_efac": NaN}', "not finite"),
         ('{"be_efac": 1, "be_efac": 2}', "twice"),

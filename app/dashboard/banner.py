@@ -30,7 +30,7 @@ class Banner(Viewer):
             pn.Row(self._message, self._keep, sizing_mode="stretch_width"),
             sizing_mode="stretch_width",
         )
-        watched = ["pulsar", "bound", "status", "error", "notice", "offers_keep_dmx"]
+        watched = ["pulsar", "bound", "status", "error", "notice", "offers_keep_dmx", "activity"]
         workspace.param.watch(self._show, watched)
         self._show()
 
@@ -65,5 +65,9 @@ class Banner(Viewer):
             self._action.label = labels.get(status.state, "Resume")
         self._action.visible = status is not None
         error, notice = workspace.error, (status and status.message) or workspace.notice
-        self._message.object = box(error, "message bad") or box(notice, "message neutral")
+        busy = "".join(
+            box(f"{text}…", "message neutral") + progress_bar(share)
+            for text, share in workspace.activity
+        )
+        self._message.object = busy or box(error, "message bad") or box(notice, "message neutral")
         self._keep.visible = workspace.offers_keep_dmx

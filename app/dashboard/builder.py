@@ -1,6 +1,5 @@
 """The sidebar: presets, the cards of the model, and Run."""
 
-import io
 from functools import partial
 from typing import Any
 
@@ -26,9 +25,11 @@ from .cards import (
     WhiteCard,
     white_quantities,
 )
-from .fields import download_button, flow, menu_button, upload_button
+from .downloader import Downloader
+from .fields import flow, menu_button
 from .run_settings import RunSettings
 from .theme import html_pane, span
+from .uploader import upload_button
 from .workspace import Workspace
 
 CUSTOM = "Custom"
@@ -63,7 +64,6 @@ class Builder(Viewer):
             margin=(8, 4),
             on_click=lambda _: workspace.start_run(),
         )
-        self._save = download_button("Save", "model.toml", self._model_file)
         self._view = pn.Column(
             pn.Row(self._run, self._summary, sizing_mode="stretch_width"),
             self._preset,
@@ -86,14 +86,16 @@ class Builder(Viewer):
         additions += [waveform.title for waveform in WAVEFORMS.values()]
         add = menu_button("Add", additions, partial(add_component, self.workspace))
         priors = menu_button("Prior set", PRIOR_SETS, self._choose_priors)
-        load = upload_button("Load", "toml", self._load, self.workspace.report)
-        return [add, priors, load, self._save]
+        report = self.workspace.report
+        load = upload_button("Load", ".toml", self._load, report, "Open a model file.")
+        save = Downloader({"Save": self._model_file}, report, "Download the model file.")
+        return [add, priors, load, save]
 
-    def _load(self, content: bytes) -> None:
+    def _load(self, content: bytes, name: str) -> None:
         self.workspace.set_model(parse_model(content))
 
-    def _model_file(self) -> io.StringIO:
-        return io.StringIO(model_to_toml(self.workspace.bound.model))
+    def _model_file(self) -> tuple[str, str]:
+        return "model.toml", model_to_toml(self.workspace.valid_bound().model)
 
     def _choose_priors(self, paper: str) -> None:
         self.workspace.edit(lambda tables: _apply_priors(tables, PRIOR_SETS[paper]))
@@ -123,7 +125,7 @@ class Builder(Viewer):
 
     def _show_size(self, *_: object) -> None:
         bound = self.workspace.bound
-        self._run.disabled = self._save.disabled = bound is None
+        self._run.disabled = bound is None
         if bound is None:
             self._summary.object = span("The model is not valid yet.", "muted")
             return

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import IO, Any
+from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
 
-from ptanoise_core.errors import InputError
 from ptanoise_core.model.parameters import Quantity
 
-MAX_UPLOAD_BYTES = 2_000_000
 _OUTLINED = {"size": "small", "variant": "outlined", "margin": 4}
 
 Write = Callable[[str, Any], None]
@@ -111,26 +109,6 @@ def menu_button(
     return pmui.MenuButton(
         label=label, items=items, on_click=lambda item: action(item["label"]), **_OUTLINED
     )
-
-
-def upload_button(
-    label: str, suffix: str, read: Callable[[bytes], None], report: Callable[[Exception], None]
-) -> pmui.FileInput:
-    def received(event: Any) -> None:
-        try:
-            if event.new is not None:
-                read(event.new)
-        except InputError as error:
-            report(error)
-
-    limits = {"accept": f".{suffix}", "max_file_size": MAX_UPLOAD_BYTES}
-    button = pmui.FileInput(label=label, css_classes=[f"load-{suffix}"], **limits, **_OUTLINED)
-    button.param.watch(received, "value", onlychanged=False)
-    return button
-
-
-def download_button(label: str, filename: str, content: Callable[[], IO]) -> pmui.FileDownload:
-    return pmui.FileDownload(label=label, filename=filename, callback=content, **_OUTLINED)
 
 
 def flow(widgets: Iterable[Any], **options: Any) -> pn.FlexBox:

@@ -1,6 +1,5 @@
 """Sliders for any hyperparameter, and simulation from their values."""
 
-import io
 import secrets
 from typing import Any
 
@@ -14,7 +13,8 @@ from ptanoise_core.model.parameters import Parameter, Uniform
 from ptanoise_core.model.simulate import simulate
 
 from .background import Latest
-from .fields import download_button, flow, small_button
+from .downloader import Downloader
+from .fields import flow, small_button
 from .workspace import Workspace
 
 
@@ -50,7 +50,9 @@ class HandSet(Viewer):
             simulation = small_button(
                 "Simulate", self._simulate, description=hint, variant="outlined", margin=4
             )
-            download = download_button("Save pulsar", "pulsar.feather", self._download)
+            download = Downloader(
+                {"Save pulsar": self._download}, self.workspace.report, "As a feather file."
+            )
             self._view.objects = [
                 pn.Column(self._owner, pn.Row(simulation, download)),
                 self._sliders,
@@ -114,5 +116,5 @@ class HandSet(Viewer):
 
         self._simulating.submit(lambda: simulate(bound.pulsar, bound.model, seed, values), show)
 
-    def _download(self) -> io.BytesIO:
-        return io.BytesIO(encode_feather(self.workspace.pulsar))
+    def _download(self) -> tuple[str, bytes]:
+        return "pulsar.feather", encode_feather(self.workspace.pulsar)

@@ -10,7 +10,7 @@ from ptanoise_core.inference.diagnostics import Estimate
 from ptanoise_core.model.parameters import Uniform
 from ptanoise_core.units import Floats
 
-from ..wording import decimals
+from ..wording import format_interval
 from .grid_plots import Cell, Sheet, share
 from .theme import CHAIN_COLOURS, FAINT, INK
 
@@ -64,12 +64,8 @@ def marginals_sheet(parameters: list[Series], whole_prior: bool, columns: int = 
         shown = series.shown(whole_prior)
         _histogram(cell, series, shown)
         cell.x_ticks(shown)
-        value = ""
-        if (found := series.estimate) is not None:
-            digits = decimals(found.q16, found.q84)
-            above, below = found.q84 - found.median, found.q16 - found.median
-            value = f" = {found.median:.{digits}f} ({above:+.{digits}f}, {below:+.{digits}f})"
-        cell.heading(series.symbol + value.replace("-", "−"), series.owner)
+        value = f" = {format_interval(**vars(series.estimate))}" if series.estimate else ""
+        cell.heading(series.symbol + value, series.owner)
     return sheet
 
 

@@ -9,11 +9,12 @@ import tomli_w
 from panel.viewable import Viewer
 
 from ptanoise_core.errors import InputError
-from ptanoise_core.interop.noise_dictionary import parse_noise
+from ptanoise_core.interop.noise_dictionary import DM_AMPLITUDE, parse_noise
 from ptanoise_core.model.modelfile import parse_model
 
-from .fields import flow, small_button, upload_button
+from .fields import flow, small_button
 from .theme import html_pane, span
+from .uploader import upload_button
 from .workspace import Workspace
 
 
@@ -55,10 +56,21 @@ class RunSettings(Viewer):
         )
         self._text.param.watch(self._set_fixed, "value")
         style = {"size": "small", "variant": "outlined", "margin": 4}
-        upload = upload_button("Noise dictionary", "json", self._load_noise, workspace.report)
+        hint = "Fix what a JSON file, a list or a par file's keywords name."
+        upload = upload_button(
+            "Noise dictionary", ".json,.txt,.par", self._load_noise, workspace.report, hint
+        )
         self._released = small_button("Released white noise", self._use_released, **style)
+        self._whole = small_button("All released values", self._use_all_released, **style)
+        units = {"Ask if unclear": None, "enterprise's": "enterprise", "TempoNest's": "temponest"}
+        self._units = pmui.Select(label="Its DM amplitude", options=units, **box)
+        self._units.param.watch(self._set_units, "value")
         clear = small_button("Free them", lambda: workspace.set_noise(None), margin=4)
-        return [flow([ess, seed]), self._text, flow([upload, self._released, clear])]
+        return [
+            flow([ess, seed]),
+            self._text,
+            flow([upload, self._released, self._whole, self._units, clear], align_items="center"),
+        ]
 
     def _set_seed(self, event: Any) -> None:
         text = event.new.strip()
@@ -78,8 +90,21 @@ class RunSettings(Viewer):
         if fixed != self.workspace.tables.get("fixed", {}):
             self.workspace.edit(lambda tables: tables.update(fixed=fixed))
 
-    def _load_noise(self, content: bytes) -> None:
-        self.workspace.set_noise(parse_noise(content, "The noise dictionary"))
+    def _load_noise(self, content: bytes, name: str) -> None:
+        self._use(parse_noise(content, name))
+
+    def _use(self, noise: dict[str, Any]) -> None:
+        self.workspace.set_noise(
+            noise | {DM_AMPLITUDE: self._units.value or noise.get(DM_AMPLITUDE)}
+        )
+
+    def _set_units(self, event: Any) -> None:
+        self.workspace.dm_amplitude = event.new
+        if self.workspace.noise is not None:
+            self.workspace.set_noise(self.workspace.noise | {DM_AMPLITUDE: event.new})
+
+    def _use_all_released(self) -> None:
+        self._use(dict(self.workspace.pulsar.noise))
 
     def _use_released(self) -> None:
         self.workspace.set_noise(self._released_white())
@@ -94,8 +119,9 @@ class RunSettings(Viewer):
         if match:
             parts.append(f"The noise dictionary fixes {len(match['used'])} parameters.")
             parts += [f"Not used: {', '.join(match['unused'][:8])}."] if match["unused"] else []
-            parts += match["notes"][:2]
+            parts += sorted(match["notes"], key=lambda note: "its EFAC" in note)[:3]
         self._used.object = span(" ".join(parts), "muted")
         if self._body.objects:
             self._text.value = tomli_w.dumps(listed)
             self._released.disabled = not self._released_white()
+            self._whole.disabled = not self.workspace.pulsar.noise

@@ -10,9 +10,9 @@ from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.modelfile import model_to_toml
 
 from ..wording import list_entry
-from .enterprise_actions import EnterpriseActions
 from .fields import small_button
 from .row_picker import RowPicker
+from .run_actions import RunActions
 from .theme import box, html_pane
 from .view import View
 from .workspace import Workspace
@@ -43,12 +43,12 @@ class RunsView(View):
         self._cancel = small_button("Cancel", lambda: self._act(Run.cancel), **style)
         self._resume = small_button("Resume", lambda: self._act(workspace.resume), **style)
         self._delete = small_button("Delete", self._delete_run, color="error", **style)
-        self._enterprise = EnterpriseActions(workspace)
+        self._actions = RunActions(workspace)
         buttons = (self._open, self._cancel, self._resume, self._delete)
         self._details = html_pane(margin=(4, 10))
         self._chosen = pn.Column(
             pn.Row(*buttons),
-            self._enterprise,
+            self._actions,
             self._details,
             visible=False,
             sizing_mode="stretch_width",
@@ -89,7 +89,7 @@ class RunsView(View):
             self._details.object = ""
             if state != "damaged":
                 self._act(self._describe)
-        self._enterprise.follow(self._selected if state != "damaged" else "")
+        self._actions.follow(self._selected if state != "damaged" else "")
 
     def _describe(self, run: Run) -> None:
         versions = ", ".join(f"{name} {number}" for name, number in run.record["versions"].items())

@@ -14,9 +14,11 @@ from threadpoolctl import threadpool_limits
 from tornado.routing import HostMatches
 from tornado.websocket import WebSocketClosedError
 
-from ptanoise_core.data.feather import feather_files
+from ptanoise_core.data.files import require_pulsar_files
 from ptanoise_core.errors import InputError
+from ptanoise_core.jobs.conversion import Corrections
 from ptanoise_core.jobs.coordinator import Coordinator
+from ptanoise_core.jobs.fetch import GITHUB
 from ptanoise_core.jobs.store import RunStore
 
 from .shell import Shell
@@ -31,18 +33,21 @@ def serve(
     home: Path | None = None,
     port: int | None = None,
     workers: int | None = None,
+    corrections: Corrections = Corrections(),
+    download_source: str = GITHUB,
     open_browser: bool = True,
     announce: Callable[[str], None] = print,
 ) -> None:
     """Serve until interrupted. Runs still in progress can then be resumed."""
     for folder in folders:
-        feather_files(folder)
+        require_pulsar_files(folder)
+    corrections.clock_files()
     if port is not None and not 0 <= port <= 65535:
         raise InputError(f"--port {port} is not between 0 and 65535.")
     # Previews share the processor with the workers, where more threads would only collide.
     threadpool_limits(1)
     with Coordinator(workers, in_background=True) as coordinator:
-        services = Services(folders, RunStore(home), coordinator)
+        services = Services(folders, RunStore(home), coordinator, corrections, download_source)
         server = _listen(lambda: Shell(services).page, port)
         # Refusing other host names stops a web page from reaching us through DNS rebinding.
         server._tornado.default_router.rules[0].matcher = HostMatches(r"(localhost|127\.0\.0\.1)")

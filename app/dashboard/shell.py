@@ -12,6 +12,7 @@ from panel.io.state import set_curdoc
 from .banner import Banner
 from .builder import Builder
 from .compare import compare_tab
+from .data_view import DataView
 from .posteriors_view import PosteriorsView
 from .reconstruction_view import ReconstructionView
 from .runs_view import RunsView
@@ -33,7 +34,7 @@ class Shell:
         self._picker = pmui.Select(
             options=list(workspace.sources),
             value=workspace.source,
-            searchable=len(workspace.sources) > 12,
+            searchable=True,
             size="small",
             width=330,
             margin=(6, 20),
@@ -47,6 +48,7 @@ class Shell:
                 "Reconstruction": lambda: ReconstructionView(workspace),
                 "Posteriors": lambda: PosteriorsView(workspace),
                 "Compare": lambda: compare_tab(workspace, self._show_results),
+                "Data": lambda: DataView(workspace),
                 "Runs": lambda: RunsView(workspace, self._show_results),
             }
         )

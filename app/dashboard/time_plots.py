@@ -14,12 +14,14 @@ from bokeh.models import (
     NumeralTickFormatter,
     Range1d,
 )
-from bokeh.palettes import Viridis256
+from bokeh.palettes import Category20, Viridis256
 from bokeh.plotting import figure
 
 from ptanoise_core.analysis.reconstruction import Curve
 from ptanoise_core.analysis.residuals import Points
-from ptanoise_core.units import Floats
+from ptanoise_core.data.epochs import Epochs
+from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.units import DAY, Floats
 
 from .theme import COLOURS, FAINT, FONT, INK
 
@@ -90,7 +92,7 @@ class PointsPanel:
             self.plot.segment(
                 "mjd", "low", "mjd", "high", color=colour, alpha=0.35, source=self.source
             )
-        self._dots = self.plot.scatter(
+        self.dots = self.plot.scatter(
             "mjd", "value", fill_color=colour, line_color=None, alpha=0.85, source=self.source
         )
         tips = [
@@ -99,9 +101,7 @@ class PointsPanel:
             ("MHz", "@radio{0}"),
             ("Backend", "@backend"),
         ]
-        self.plot.add_tools(
-            HoverTool(renderers=[self._dots], tooltips=tips, limit=3, visible=False)
-        )
+        self.plot.add_tools(HoverTool(renderers=[self.dots], tooltips=tips, limit=3, visible=False))
         bar = ColorBar(
             color_mapper=self._colours,
             title="MHz",
@@ -113,7 +113,7 @@ class PointsPanel:
         )
         self.plot.add_layout(bar, "right")
 
-    def show(self, points: Points, title: str, unit: str) -> None:
+    def show(self, points: Points, title: str, unit: str, is_whole: bool = False) -> None:
         self.plot.title.text, self.plot.yaxis.axis_label = title, unit
         if points is self._shown:
             return
@@ -129,8 +129,36 @@ class PointsPanel:
             self.source.data = {**places, "backend": points.backend.tolist(), **values}
         self._shown = points  # type: ignore[assignment]
         self._colours.update(low=0.97 * points.radio_mhz.min(), high=1.03 * points.radio_mhz.max())
-        self._dots.glyph.size = 5 if len(points.mjd) < 2500 else 2.5
-        set_limits(self.plot.y_range, -points.extent, points.extent)
+        self.dots.glyph.size = 5 if len(points.mjd) < 2500 else 2.5
+        extent = 1.05 * float(np.abs(points.value).max()) if is_whole else 0
+        set_limits(self.plot.y_range, -(extent := max(extent, points.extent)), extent)
+
+
+class SpansPanel:
+    """The radio frequencies that each observation covers, with one colour to a backend."""
+
+    def __init__(self, time: Range1d, name: str, height: int) -> None:
+        plot = self.plot = time_figure(time, name, height)
+        plot.title.text, plot.yaxis.axis_label = "Frequency coverage", "MHz"
+        columns = ("mjd", "low", "high", "backend", "colour")
+        self.source = ColumnDataSource({key: [] for key in columns}, name=f"{name}-data")
+        look = {"color": "colour", "line_width": 2.5, "line_cap": "round", "alpha": 0.8}
+        spans = plot.segment("mjd", "low", "mjd", "high", source=self.source, **look)
+        tips = [("Backend", "@backend"), ("MJD", "@mjd{0.0}"), ("MHz", "@low{0} to @high{0}")]
+        plot.add_tools(HoverTool(renderers=[spans], tooltips=tips, limit=3, visible=False))
+
+    def show(self, pulsar: Pulsar) -> None:
+        epochs = Epochs.of(pulsar)
+        low, high = (
+            f.reduceat(pulsar.radio_mhz, epochs.bounds[:-1]) for f in (np.minimum, np.maximum)
+        )
+        self.source.data = {
+            "mjd": epochs.times / DAY,
+            "low": _single(low),
+            "high": _single(high + 1),
+            "backend": [pulsar.backend_names[number] for number in epochs.backend],
+            "colour": [Category20[20][2 * n % 20 + n // 10 % 2] for n in epochs.backend],
+        }
 
 
 def set_limits(axis: Range1d, low: float, high: float) -> None:

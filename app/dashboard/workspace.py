@@ -2,8 +2,9 @@
 
 import copy
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,10 @@ import param
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.timing import NoDmxValuesError
 from ptanoise_core.errors import InputError
+from ptanoise_core.jobs.conversion import Corrections, Progress, Reader
 from ptanoise_core.jobs.coordinator import Coordinator
+from ptanoise_core.jobs.fetch import GITHUB
+from ptanoise_core.jobs.library import Library
 from ptanoise_core.jobs.records import DEFAULT_ESS
 from ptanoise_core.jobs.run import Run
 from ptanoise_core.jobs.store import RunStore
@@ -23,8 +27,8 @@ from ptanoise_core.model.variants import unused_name
 
 from .. import api
 from ..presets import presets_for
-from . import catalog
 from .background import Latest
+from .catalog import Catalog, Source
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,16 @@ class Services:
     folders: Sequence[Path]
     store: RunStore
     coordinator: Coordinator
+    corrections: Corrections = Corrections()
+    download_source: str = GITHUB
+
+    @property
+    def catalog(self) -> Catalog:
+        return Catalog(self.folders, self.store.public, Library(self.store))
 
 
 class Workspace(param.Parameterized):
-    sources = param.Dict(doc="Pulsar loaders by label.")
+    sources = param.Dict(doc="The pulsars on offer, by label.")
     source = param.String(doc="The label of the loaded pulsar.")
     pulsar = param.Parameter()
     presets = param.Dict(default={})
@@ -50,13 +60,16 @@ class Workspace(param.Parameterized):
     status = param.Parameter()
     error = param.String()
     notice = param.String()
+    activity = param.List(doc="What is going on in the background, as (text, share done).")
+    dm_amplitude = param.Parameter(doc="The convention of uploaded DM amplitudes, if stated.")
     offers_keep_dmx = param.Boolean()
     ess = param.Integer(DEFAULT_ESS)
     seed = param.Integer(default=None)
 
     def __init__(self, services: Services) -> None:
-        super().__init__(sources=catalog.scan(services.folders))
-        self.services = services
+        super().__init__(sources=services.catalog.pulsars())
+        self.services, self.ephemeris = services, services.corrections.ephemeris
+        self._tasks: dict[object, tuple[str, float]] = {}
         self.known: dict[str, float] = {}
         """The values last drawn, by name. Previews start from them."""
         self._binding, self._loading = Latest(self._reject_model), Latest(self._reject_pulsar)
@@ -64,21 +77,48 @@ class Workspace(param.Parameterized):
     def report(self, error: Exception) -> None:
         self.error = str(error)
 
+    def valid_bound(self) -> BoundModel:
+        if self.bound is None:
+            raise InputError(f"The model is not valid yet. {self.error}")
+        return self.bound
+
+    @contextmanager
+    def busy(self, text: str) -> Iterator[Progress]:
+        """Shows background work in the banner. Any thread may use it."""
+        key = object()
+        self._tasks[key] = (text, 0.0)
+        try:
+            yield lambda share: self._tasks.update({key: (text, share)})
+        finally:
+            del self._tasks[key]
+
+    def rescan(self) -> None:
+        """Pulsars that exist only in this tab stay on offer, as does the one on show."""
+        own = {k: v for k, v in self.sources.items() if v.path is None or k == self.source}
+        self.sources = self.services.catalog.pulsars() | own
+
     def open_first_readable(self) -> None:
         failures = []
-        for label in self.sources:
+        for label in [label for label, source in self.sources.items() if source.is_quick]:
             self.pick(label)
             if self.pulsar is not None:
                 break
             failures.append(self.error)
         self.error = " ".join([*failures[:3], self.error]).strip()
 
-    def pick(self, label: str) -> None:
+    def pick_file(self, path: Path, notice: str = "") -> None:
+        self.pick(next(k for k, source in self.sources.items() if source.path == path), notice)
+
+    def pick(self, label: str, notice: str = "") -> None:
         """Load a pulsar. An edited model stays; a preset gives way to the pulsar's own."""
 
         def load() -> tuple[Pulsar, dict]:
-            pulsar = self.sources[label]()
-            return pulsar, presets_for(pulsar)
+            services, source = self.services, self.sources[label]
+            corrections = replace(services.corrections, ephemeris=self.ephemeris)
+            reader = Reader(services.store, lambda: services.coordinator.client, corrections)
+            with self.busy(f"Reading {label}" + " with PINT" * (not source.is_quick)) as progress:
+                pulsar = source.load(reader, progress)
+                return pulsar, presets_for(pulsar)
 
         def show(loaded: tuple[Pulsar, dict]) -> None:
             pulsar, presets = loaded
@@ -90,17 +130,18 @@ class Workspace(param.Parameterized):
             with param.parameterized.batch_call_watchers(self):
                 self.param.update(source=label, pulsar=pulsar, presets=presets, noise=None)
                 self.param.update(bound=None, hand_values=None)
+                said = " ".join([notice, *pulsar.provenance.notes])
                 if is_edited:
-                    self.set_tables({key: v for key, v in self.tables.items() if key != "fixed"})
+                    self.set_tables({k: v for k, v in self.tables.items() if k != "fixed"}, said)
                 else:
-                    self.set_model(preset.model, preset.note)
+                    self.set_model(preset.model, f"{said} {preset.note}")
 
         self._loading.submit(load, show)
 
     def add_pulsar(self, pulsar: Pulsar, label: str) -> str:
         """Offer a pulsar in this tab's picker."""
         label = unused_name(label, self.sources)
-        self.sources = {**self.sources, label: lambda: pulsar}
+        self.sources = {**self.sources, label: Source(make=lambda: pulsar)}
         return label
 
     def set_model(self, model: Model, notice: str = "") -> None:
@@ -206,6 +247,7 @@ class Workspace(param.Parameterized):
         return self.services.store.revision(), time.monotonic() // 5
 
     def poll(self) -> None:
+        self.activity = list(self._tasks.copy().values())
         if self.run is not None and (status := self.run.status()) != self.status:
             self.status = status
 

@@ -62,6 +62,17 @@ def preview_draws(
     )
 
 
+def completed_draws(bound: BoundModel, values: Floats) -> JointDraws:
+    """Coefficients for another sampler's draws of the parameters."""
+    likelihood, rng = Likelihood(bound), np.random.default_rng(0)
+    values = values[np.unique(np.linspace(0, len(values) - 1, PREVIEW_DRAWS).astype(int))]
+    try:
+        drawn = [likelihood.at(row).draw_coefficients(rng, 3) for row in values]
+    except np.linalg.LinAlgError as error:
+        raise InputError("At some of these draws the likelihood is lost to round-off.") from error
+    return JointDraws(values.repeat(3, axis=0), np.concatenate(drawn))
+
+
 def conditional_draws(bound: BoundModel, values: Floats) -> tuple[JointDraws, float]:
     """Coefficients given hand-set values, and ln L there."""
     point = Likelihood(bound).at(values)

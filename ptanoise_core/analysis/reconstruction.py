@@ -60,7 +60,7 @@ def reconstruct(bound: BoundModel, draws: JointDraws) -> Reconstruction:
         dm=_dispersion(bound, draws, rows),
         dmx=_released_dmx(pulsar, rows),
         density=density,
-        elongation=None if density is None else _elongation(pulsar, rows),
+        elongation=None if density is None else elongation_curve(pulsar, rows),
     )
 
 
@@ -187,7 +187,7 @@ def _released_dmx(pulsar: Pulsar, rows: Ints) -> tuple[Floats, Floats]:
     return mjd, values - (np.average(values, weights=days) if days.any() else 0)
 
 
-def _elongation(pulsar: Pulsar, rows: Ints) -> Curve:
+def elongation_curve(pulsar: Pulsar, rows: Ints) -> Curve:
     degrees = np.tile(np.degrees(elongation(pulsar)[rows]), (len(LEVELS), 1))
     return Curve("elongation", "solar", pulsar.toas[rows] / DAY, degrees)
 

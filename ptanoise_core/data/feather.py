@@ -2,6 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import feather
 
-from ..errors import InputError, read_bytes
+from ..errors import InputError, naming, read_bytes
 from ..units import Floats
-from .pulsar import DmxWindow, InjectedSignal, Pulsar, Truth, check_size
+from . import flags as flagging
+from .pulsar import InjectedSignal, Provenance, Pulsar, Truth, check_size, dmx_windows
 
 _COLUMNS = {
     "toas": "toas",
@@ -24,37 +28,42 @@ _VECTORS = {"earth": "planetssb_2", "sun": "sunssb", "direction": "pos_t"}
 _PLANETS = 9
 
 
-def feather_files(folder: Path) -> list[Path]:
-    """At any depth, without the hidden ones that macOS leaves beside them."""
-    found = sorted(path for path in folder.rglob("*.feather") if not path.name.startswith("."))
-    if not found:
-        raise InputError(
-            f"{folder} holds no .feather files."
-            if folder.is_dir()
-            else f"{folder} is not a folder."
-        )
-    return found
-
-
 def read_feather(path: Path) -> Pulsar:
     content = read_bytes(path)
-    try:
+    with naming(path):
         return decode_feather(content)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise InputError(f"The file is damaged, or is not a feather file ({error}).") from error
+
+
+def feather_shape(content: bytes) -> tuple[int, list[str]]:
+    """Its rows and columns, without decompressing it."""
+    with _decoding():
+        names = pa.ipc.open_file(content).schema.names
+        first = pa.ipc.open_file(content, options=pa.ipc.IpcReadOptions(included_fields=[0]))
+        rows = 0
+        for number in range(first.num_record_batches):
+            rows += first.get_batch(number).num_rows
+            check_size(rows, 0)
+    return rows, names
 
 
 def decode_feather(content: bytes) -> Pulsar:
-    try:
-        table = feather.read_table(pa.BufferReader(content))
-        table.validate(full=True)
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"The file is damaged, or is not a feather file ({error}).") from error
+    rows, names = feather_shape(content)
+    check_size(rows, _count_design_columns(names))
     required = [*_COLUMNS.values(), "backend_flags", "Mmat_0"]
-    if missing := [name for name in required if name not in table.column_names]:
+    if missing := [name for name in required if name not in names]:
         raise InputError(f"This is not an enterprise pulsar: it lacks {', '.join(missing)}.")
-    if "flags_pp_dm" in table.column_names and any(table["flags_pp_dm"].to_pylist()):
-        raise InputError("These are wideband TOAs (they carry -pp_dm), which are not supported.")
+    used = [n for n in names if not n.startswith("flags_") or n[6:] in flagging.USED_FLAGS]
+    with _decoding():
+        table = feather.read_table(pa.BufferReader(content), columns=used)
+        table.validate(full=True)
     try:
         return _pulsar(table, json.loads((table.schema.metadata or {})[b"json"]))
     except InputError:
@@ -63,25 +72,49 @@ def decode_feather(content: bytes) -> Pulsar:
         raise InputError(f"The pulsar's description is damaged or missing ({error!r}).") from error
 
 
+def _count_design_columns(names: list[str]) -> int:
+    return sum(bool(re.fullmatch(r"Mmat_\d+", name)) for name in names)
+
+
+def _strings(table: pa.Table, column: str) -> np.ndarray:
+    return np.array(table[column].cast(pa.string()).fill_null("").to_pylist(), str)
+
+
+def _provenance(stored: Any, flags: flagging.Flags, backends: np.ndarray) -> Provenance:
+    if stored is None:
+        return Provenance(
+            (), flagging.collaborations(flags), flagging.backend_flag(flags, backends)
+        )
+    notes, collaborations = (tuple(map(str, stored[key])) for key in ("notes", "collaborations"))
+    return Provenance(notes, collaborations, str(stored["backend_flag"]))
+
+
 def _pulsar(table: pa.Table, meta: dict[str, Any]) -> Pulsar:
-    n_columns = sum(bool(re.fullmatch(r"Mmat_\d+", name)) for name in table.column_names)
-    check_size(table.num_rows, n_columns)
+    n_columns = _count_design_columns(table.column_names)
+    flags = {n[6:]: _strings(table, n) for n in table.column_names if n.startswith("flags_")}
+    flagging.refuse_wideband(flags.get("pp_dm", ()))
+    backends, dmx = _strings(table, "backend_flags"), meta.get("dmx")
     names = meta.get("fitpars") or ()
     arrays: dict[str, Any] = {name: _numbers(table, column) for name, column in _COLUMNS.items()}
     for name, prefix in _VECTORS.items():
         arrays[name] = np.column_stack([_numbers(table, f"{prefix}_{axis}") for axis in range(3)])
     return Pulsar(
         name=str(meta["name"]),
-        backends=np.array(table["backend_flags"].cast(pa.string()).fill_null("").to_pylist(), str),
+        backends=backends,
         design=np.column_stack([_numbers(table, f"Mmat_{i}") for i in range(n_columns)]),
         design_names=tuple(map(str, names)) if len(names) == n_columns else (),
-        dmx=_windows(meta.get("dmx")),
+        # Some files without DMX store a list of zeros under this name.
+        dmx=dmx_windows(dmx.values() if isinstance(dmx, dict) else ()),
         noise={
             str(name): float(value)
             for name, value in (meta.get("noisedict") or {}).items()
             if isinstance(value, int | float)
         },
         truth=_truth(table, meta["truth"]) if "truth" in meta else None,
+        applied_wind=_numbers(table, "applied_wind")
+        if "applied_wind" in table.column_names
+        else None,
+        provenance=_provenance(meta.get("provenance"), flags, backends),
         **arrays,
     )
 
@@ -90,17 +123,6 @@ def _numbers(table: pa.Table, column: str) -> Floats:
     if column not in table.column_names:
         return np.full(table.num_rows, np.nan)
     return np.asarray(table[column].to_numpy(), dtype=float)
-
-
-def _windows(stored: Any) -> tuple[DmxWindow, ...]:
-    # Some files without DMX store a list of zeros under this name.
-    entries = stored.values() if isinstance(stored, dict) else ()
-    windows = (
-        DmxWindow(*(float(entry.get(key) or 0) for key in ("DMXR1", "DMXR2", "DMX", "DMXerr")))
-        for entry in entries
-        if entry.get("DMX") is not None
-    )
-    return tuple(sorted((w for w in windows if np.isfinite(w.value)), key=lambda w: w.start))
 
 
 def _truth(table: pa.Table, stored: dict[str, Any]) -> Truth:
@@ -122,6 +144,8 @@ def encode_feather(pulsar: Pulsar) -> bytes:
     columns |= {f"planetssb_{i}_{axis}": unknown for i in range(_PLANETS) for axis in range(3)}
     for name, prefix in _VECTORS.items():
         columns |= {f"{prefix}_{axis}": getattr(pulsar, name)[:, axis] for axis in range(3)}
+    if pulsar.applied_wind is not None:
+        columns["applied_wind"] = pulsar.applied_wind
     position = pulsar.direction.mean(axis=0)
     meta: dict[str, Any] = {
         "name": pulsar.name,
@@ -132,6 +156,7 @@ def encode_feather(pulsar: Pulsar) -> bytes:
         "phi": float(np.arctan2(position[1], position[0]) % (2 * np.pi)),
         "fitpars": pulsar.design_names,
         "noisedict": dict(pulsar.noise),
+        "provenance": asdict(pulsar.provenance),
         "dmx": {
             f"DMX_{number:04d}": {
                 "DMX": w.value,

@@ -1,9 +1,10 @@
 """The pulsar record."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,25 @@ class DmxWindow:
     end: float
     value: float
     error: float = 0.0
+
+
+def dmx_windows(entries: Iterable[Mapping[str, Any]]) -> tuple[DmxWindow, ...]:
+    """From entries as enterprise stores them. Those without a value are left out."""
+    windows = (
+        DmxWindow(*(float(entry.get(key) or 0) for key in ("DMXR1", "DMXR2", "DMX", "DMXerr")))
+        for entry in entries
+        if entry.get("DMX") is not None
+    )
+    return tuple(sorted((w for w in windows if np.isfinite(w.value)), key=lambda w: w.start))
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What was done in reading the data, who took them, and the flag that names the backends."""
+
+    notes: tuple[str, ...] = ()
+    collaborations: tuple[str, ...] = ()
+    backend_flag: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +91,7 @@ class Pulsar:
         direction: equatorial unit vector to the pulsar at each TOA.
         dmx: the DMX delays that have already been removed from the residuals.
         noise: the noise dictionary that came with the data.
+        applied_wind: the solar-wind delay in seconds that has already been removed, if known.
     """
 
     name: str
@@ -88,19 +109,28 @@ class Pulsar:
     dmx: tuple[DmxWindow, ...] = ()
     noise: Mapping[str, float] = field(default_factory=dict)
     truth: Truth | None = None
+    applied_wind: Floats | None = None
+    provenance: Provenance = Provenance()
 
     def __post_init__(self) -> None:
         check_size(len(self.toas), self.design.shape[1])
         self._check_values()
         order = np.lexsort((self.residuals, self.errors, self.radio_mhz, self.toas, self.backends))
-        for name in _ROWS:
-            object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name)[order]))
-        if (truth := self.truth) is not None:
-            signals = tuple(InjectedSignal(s.name, s.index, s.delay[order]) for s in truth.signals)
-            reordered = Truth(truth.story, truth.model_text, truth.parameters, signals)
-            object.__setattr__(self, "truth", reordered)
+        for name, value in self.rows(order).items():
+            object.__setattr__(self, name, value)
+
+    def rows(self, chosen: Ints) -> dict[str, Any]:
+        """The fields that have a row for each TOA, reduced to the chosen rows."""
+        names = (*_ROWS, *["applied_wind"] * (self.applied_wind is not None))
+        fields: dict[str, Any] = {n: np.ascontiguousarray(getattr(self, n)[chosen]) for n in names}
+        if self.truth is not None:
+            signals = tuple(replace(s, delay=s.delay[chosen]) for s in self.truth.signals)
+            fields["truth"] = replace(self.truth, signals=signals)
+        return fields
 
     def _check_values(self) -> None:
+        if any(len(getattr(self, name)) != len(self.toas) for name in _ROWS):
+            raise InputError("The columns are of different lengths.")
         faults = {
             "an arrival time that is not a number": ~np.isfinite(self.toas + self.site_toas),
             "an arrival time before MJD 30000; times must be in seconds": self.toas < 3e4 * DAY,
@@ -141,12 +171,14 @@ class Pulsar:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the whole record."""
+        """A digest of the record without its provenance. It names the data in the run store."""
         labels = (self.name, self.design_names, self.dmx, dict(self.noise), self.backends.tolist())
         digest = hashlib.sha256(repr(labels).encode())
         for name in _ROWS:
             if name != "backends":
                 digest.update(getattr(self, name))
+        if self.applied_wind is not None:
+            digest.update(self.applied_wind)
         if self.truth is not None:
             digest.update(repr((self.truth.story, dict(self.truth.parameters))).encode())
         return digest.hexdigest()[:24]
@@ -158,7 +190,7 @@ class Pulsar:
 
 def check_size(n_toas: int, n_columns: int) -> None:
     if n_toas > MAX_TOAS:
-        raise InputError(f"There are {n_toas:,} TOAs; the limit is {MAX_TOAS:,}.")
+        raise InputError(f"There are {n_toas:,} TOAs or more; the limit is {MAX_TOAS:,}.")
     if n_columns > MAX_COLUMNS:
         raise InputError(
             f"This needs {n_columns:,} basis columns; the limit is {MAX_COLUMNS:,}. "

@@ -1,6 +1,6 @@
 """The timing model as the likelihood sees it: DMX kept or replaced, columns orthonormal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal
 
@@ -16,6 +16,7 @@ DmxChoice = Literal["replace", "keep"] | float
 """Replace DMX by a polynomial, keep it, or build new windows this many days wide."""
 
 _REDUNDANT = 1e-10
+_WIND_COLUMNS = ("NE_SW", "SWP", "SWXDM_", "SWXP_")
 
 
 class NoDmxValuesError(InputError):
@@ -56,7 +57,15 @@ class Timing:
 
 
 @lru_cache(maxsize=8)
-def prepare_timing(pulsar: Pulsar, dmx: DmxChoice = "replace", dm_terms: int = 3) -> Timing:
+def prepare_timing(
+    pulsar: Pulsar, dmx: DmxChoice = "replace", dm_terms: int = 3, has_own_wind: bool = False
+) -> Timing:
+    if has_own_wind and pulsar.applied_wind is not None:
+        restored_pulsar = _with_wind_restored(pulsar)
+        timing = prepare_timing(restored_pulsar, dmx, dm_terms)
+        fewer = restored_pulsar.design_names != pulsar.design_names
+        suffix = ", less the solar wind's columns" * fewer
+        return replace(timing, description=timing.description + suffix)
     unit_dm = DISPERSION / pulsar.radio_mhz**2
     years = (pulsar.site_toas - (pulsar.site_toas.min() + pulsar.site_toas.max()) / 2) / YEAR
     polynomial = unit_dm[:, None] * np.vander(years, 3, increasing=True)
@@ -82,6 +91,19 @@ def prepare_timing(pulsar: Pulsar, dmx: DmxChoice = "replace", dm_terms: int = 3
         description = f"new DMX windows of {dmx:g} days"
     restored = pulsar.residuals + removed * unit_dm
     return _orthonormalise(restored, dm_columns, others, np.zeros(pulsar.n_toas), description)
+
+
+def _with_wind_restored(pulsar: Pulsar) -> Pulsar:
+    """Without the par file's solar wind, so that a fitted density is not a mere excess over it."""
+    assert pulsar.applied_wind is not None
+    kept = [i for i, name in enumerate(pulsar.design_names) if not name.startswith(_WIND_COLUMNS)]
+    return replace(
+        pulsar,
+        residuals=pulsar.residuals + pulsar.applied_wind,
+        applied_wind=None,
+        design=pulsar.design[:, kept] if pulsar.design_names else pulsar.design,
+        design_names=tuple(pulsar.design_names[i] for i in kept),
+    )
 
 
 def weighted_rms(pulsar: Pulsar) -> float:

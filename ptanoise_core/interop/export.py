@@ -19,6 +19,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.feather import encode_feather
+from ..data.pulsar import Pulsar
 from ..errors import InputError
 from ..model.bases import FourierBasis
 from ..model.bound import BoundModel
@@ -58,10 +59,20 @@ def export_archive(bound: BoundModel) -> bytes:
 
 
 def _data(bound: BoundModel) -> bytes:
-    timing = bound.timing
-    dmx = bound.pulsar.dmx if bound.model.dmx == "keep" else ()
-    changes: dict[str, Any] = {"residuals": timing.residuals, "design": timing.columns, "dmx": dmx}
-    return encode_feather(replace(bound.pulsar, design_names=(), **changes))
+    return encode_feather(as_modelled(bound))
+
+
+def as_modelled(bound: BoundModel) -> Pulsar:
+    """The pulsar with the residuals and timing columns that the model's likelihood uses."""
+    pulsar, model = bound.pulsar, bound.model
+    return replace(
+        pulsar,
+        residuals=bound.timing.residuals,
+        design=bound.timing.columns,
+        design_names=(),
+        dmx=pulsar.dmx if model.dmx == "keep" else (),
+        applied_wind=None if model.solar_wind else pulsar.applied_wind,
+    )
 
 
 def describe(bound: BoundModel) -> dict[str, Any]:

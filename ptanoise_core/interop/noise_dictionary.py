@@ -7,17 +7,46 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, parse_json, read_bytes
-from ..model.bound import BoundModel
+import numpy as np
 
-_EQUAD = re.compile(r"(?P<backend>.*)_log10_(?P<form>t2|tn|)equad")
+from ..data.feather import decode_feather
+from ..data.names import NAME, usual_name, with_ascii_minus
+from ..data.par import Par
+from ..errors import InputError, decode_text, naming, parse_json, read_bytes, suggest
+from ..model.bound import BoundModel
+from ..units import DISPERSION, REFERENCE_MHZ, Floats
+
+DM_AMPLITUDE = "dm_amplitude"
+"""The entry with which a dictionary states one of DM_CONVENTIONS."""
+DM_CONVENTIONS = ("enterprise", "temponest")
+TEMPONEST_SHIFT = math.log10(math.sqrt(12) * math.pi * DISPERSION / REFERENCE_MHZ**2)
+"""log10 A of enterprise less that of TempoNest."""
+
+_EQUAD = re.compile(r"(?P<backend>.*?)_?log10_(?P<form>t2|tn|)equad")
+_EPTA_LAYOUT = re.compile(r".*(dm_gp_components|rn_log10_a|cn_[\d.]+_gp_log10_a|tndmamp)")
+_ALIASES = {
+    r"efac[-_](.+)": r"\1_efac",
+    r"equad-(.+)": r"\1_log10_equad",
+    r"(?:jitter_q|ecorr)-(.+)": r"\1_log10_ecorr",
+    r"(?:basis_)?ecorr_(.+_log10_ecorr)": r"\1",
+    r"rn-amplitude": "red_noise_log10_a",
+    r"rn-spectral-index": "red_noise_gamma",
+    r"(?:rn|red|rednoise)_(log10_a|gamma)": r"red_noise_\1",
+    r"(?:dm|dmgp|dm_noise)_(log10_a|gamma)": r"dm_gp_\1",
+    r"tndmamp": "dm_gp_log10_a",
+    r"(?:cn_4\.0_gp|chromatic_gp|scattering_gp)_(.+)": r"chrom_gp_\1",
+    r"(?:expd-[\d._]+|dmexp_1)_(log10_amp|log10_tau|t0)": r"dmexp_\1",
+    r"(?:sw_r2_|solar_wind_)(n_earth.*)": r"\1",
+}
+_MODE_COUNTS = {"red_components": "red_noise", "dm_gp_components": "dm_gp"}
+_MODE_COUNTS |= {"chrom_components": "chrom_gp"}
 
 
 @dataclass(frozen=True)
 class Match:
     """What a dictionary fixes in a model, by the model's names, and what became of the rest."""
 
-    used: dict[str, float]
+    used: dict[str, Any]
     unused: list[str]
     notes: list[str]
 
@@ -27,77 +56,185 @@ def read_noise(path: Path | str) -> dict[str, Any]:
 
 
 def parse_noise(content: bytes, source: str) -> dict[str, Any]:
+    """By the suffix of `source`: a par file's keywords, a feather file's own, a list, or JSON."""
+    path = Path(source)
+    match path.suffix.lower():
+        case ".feather":
+            with naming(path):
+                return dict(decode_feather(content).noise)
+        case ".par":
+            par = Par(decode_text(content, source))
+            with naming(path):
+                return par.noise()
+        case ".txt" if not content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+            return _listed(decode_text(content, source), source)
     noise = parse_json(content, source)
     if not isinstance(noise, dict):
         raise InputError(f"{source} must hold one JSON object of {{parameter: value}}.")
     return noise
 
 
+def _listed(text: str, source: str) -> dict[str, Any]:
+    """A name and a value to a line, as in NANOGrav's 9-year release."""
+    noise = {}
+    for number, line in enumerate(with_ascii_minus(text).splitlines(), 1):
+        try:
+            if words := line.partition("#")[0].split():
+                name, value = words
+                noise[name] = float(value)
+        except ValueError:
+            raise InputError(f"{source}, line {number}: expected a name and a number.") from None
+    return noise
+
+
 def match_noise(bound: BoundModel, noise: Mapping[str, Any]) -> Match:
     """Find the model's parameters in `noise`, converting the conventions that differ.
 
-    `unused` lists this pulsar's other entries; those of other pulsars are only counted.
+    A value is a number, or an array of draws. `unused` lists this pulsar's other entries; those of
+    other pulsars are only counted.
     """
-    noise = {name.strip().replace("−", "-"): value for name, value in noise.items()}
-    used: dict[str, float] = {}
-    unused, notes, foreign = [], [], 0
-    for name, value in noise.items():
-        slot = _slot(bound, name)
-        if slot is None or value is None:
-            if re.match(r"[BJ]\d{4}[+-]\d+\w?_", name) and not name.startswith(
-                f"{bound.pulsar.name}_"
-            ):
-                foreign += 1
-            else:
-                unused.append(name)
-            continue
-        parameter = bound.parameters[slot]
-        value = _number(name, value)
-        if parameter.quantity.key == "gamma" and value < 0:
-            value = -value
-            notes.append(f"{name} was a negative index, and is read as γ = {value:g}.")
-        if (given := _EQUAD.fullmatch(name)) and _form(given) != bound.model.white.equad:
-            efac = _efac(bound, noise, given["backend"], name)
-            value += math.log10(efac) * (1 if _form(given) == "t2" else -1)
-            notes.append(f"{name} was converted to {parameter.quantity.key} with its EFAC.")
-        parameter.quantity.check(value, name)
-        if not math.isclose(used.setdefault(parameter.name, value), value, abs_tol=1e-9):
-            raise InputError(f"The noise dictionary gives {parameter.name} twice, differently.")
-    if not used:
-        raise InputError(
-            f"The noise dictionary names no parameter of this model of {bound.pulsar.name}, "
-            f"such as '{bound.parameters[0].name}'."
-        )
-    if foreign:
-        notes.append(f"{foreign} entries belong to other pulsars.")
-    return Match(used, unused, notes)
+    return _Matcher(bound, noise).match()
 
 
-def _form(equad: re.Match[str]) -> str:
-    # A bare log10_equad predates enterprise 3.3, when there was only the TempoNest form.
-    return equad["form"] or "tn"
+class _Matcher:
+    def __init__(self, bound: BoundModel, noise: Mapping[str, Any]) -> None:
+        self.bound, self.foreign = bound, 0
+        self.notes: list[str] = []
+        self.stated = noise.get(DM_AMPLITUDE)
+        if self.stated is not None and str(self.stated).lower() not in DM_CONVENTIONS:
+            hint = suggest(str(self.stated), DM_CONVENTIONS)
+            raise InputError(f"{DM_AMPLITUDE} = {self.stated!r} is not a convention. {hint}")
+        self.entries: dict[str, tuple[str, Any]] = {}
+        """By the name as given: the name without the pulsar's, and the value."""
+        for name, value in noise.items():
+            if (short := self._without_pulsar(name)) is None:
+                self.foreign += 1
+            elif name != DM_AMPLITUDE:
+                self.entries[name] = (short, value)
+        self.slots = {
+            p.name.removeprefix(f"{bound.pulsar.name}_").lower(): slot
+            for slot, p in enumerate(bound.parameters)
+        }
 
+    def _without_pulsar(self, name: str) -> str | None:
+        name, own = with_ascii_minus(name.strip()), self.bound.pulsar.name
+        prefix, _, rest = name.partition("_")
+        if name.startswith(f"{own}_"):
+            return name.removeprefix(f"{own}_")
+        if usual_name(prefix).lower() == usual_name(own).lower():
+            return rest
+        return None if NAME.fullmatch(prefix) else name
 
-def _slot(bound: BoundModel, name: str) -> int | None:
-    if equad := _EQUAD.fullmatch(name):
-        return bound.slot(f"{equad['backend']}_log10_{bound.model.white.equad}equad")
-    return bound.slot(name.replace("basis_ecorr_", ""))
+    def _spellings(self, short: str) -> list[str]:
+        short = short.lower()
+        found = ((re.fullmatch(pattern, short), usual) for pattern, usual in _ALIASES.items())
+        return [short, *(match.expand(usual) for match, usual in found if match)]
 
+    def _find(self, short: str) -> tuple[int, str] | None:
+        """The parameter's slot, and the spelling that led to it."""
+        if (slot := self.bound.slot(short)) is not None:
+            return slot, short.lower()
+        for spelling in self._spellings(short):
+            own = re.sub(r"(t2|tn|)equad$", f"{self.bound.model.white.equad}equad", spelling)
+            if own in self.slots:
+                return self.slots[own], spelling
+        return None
 
-def _efac(bound: BoundModel, noise: Mapping[str, Any], backend: str, needed_by: str) -> float:
-    name = f"{backend}_efac"
-    slot = bound.slot(name)
-    if noise.get(name) is None or slot is None:
-        raise InputError(
-            f"{needed_by} is in the other EQUAD convention than the model's, and cannot be "
-            f"converted without {name}. Add that, or change the model's equad."
-        )
-    efac = _number(name, noise[name])
-    bound.parameters[slot].quantity.check(efac, name)
-    return efac
+    def match(self) -> Match:
+        found = {
+            name: place
+            for name, (short, value) in self.entries.items()
+            if value is not None and (place := self._find(short))
+        }
+        given = {slot: self._number(name) for name, (slot, _) in found.items()}
+        used: dict[str, Any] = {}
+        for name, (slot, spelling) in found.items():
+            parameter, value = self.bound.parameters[slot], self._number(name)
+            if parameter.quantity.key == "gamma" and np.all(value < 0):
+                value = -value
+                self.notes.append(f"{name} was a negative index, and is read as γ.")
+            if equad := _EQUAD.fullmatch(spelling):
+                value = value + self._equad_shift(name, slot, equad["form"], given)
+            if parameter.quantity.key == "log10_A":
+                value = value + self._amplitude_shift(name, parameter.owner)
+            for extreme in (np.min(value), np.max(value)):
+                parameter.quantity.check(float(extreme), name)
+            if not np.allclose(used.setdefault(parameter.name, value), value, rtol=0, atol=1e-9):
+                raise InputError(f"The noise dictionary gives {parameter.name} twice, differently.")
+        if not used:
+            raise InputError(
+                f"The noise dictionary names no parameter of this model of {self.bound.pulsar.name}"
+                f", such as '{self.bound.parameters[0].name}'."
+            )
+        self._compare_modes(used)
+        self.notes += [f"{self.foreign} entries belong to other pulsars."] * bool(self.foreign)
+        plain = {name: value if np.ndim(value) else float(value) for name, value in used.items()}
+        return Match(plain, [name for name in self.entries if name not in found], self.notes)
 
+    def _number(self, name: str) -> Floats:
+        value = self.entries[name][1]
+        if isinstance(value, bool) or not isinstance(value, int | float | np.ndarray):
+            raise InputError(f"The noise dictionary's {name} = {value!r} is not a number.")
+        return np.asarray(value, dtype=float)
 
-def _number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        raise InputError(f"The noise dictionary's {name} = {value!r} is not a number.")
-    return float(value)
+    def _equad_shift(self, name: str, slot: int, form: str, given: dict[int, Floats]) -> Any:
+        # A bare log10_equad predates enterprise 3.3, when there was only the TempoNest form.
+        if (form or "tn") == self.bound.model.white.equad:
+            return 0
+        slots = self.bound.white.slots
+        efac_slot = int(slots[slots[:, 1] == slot, 0][0])
+        efac = self.bound.parameters[efac_slot]
+        if efac_slot not in given:
+            raise InputError(
+                f"{name} is in the other EQUAD convention than the model's, and cannot be "
+                f"converted without {efac.name}. Add that, or change the model's equad."
+            )
+        efac.quantity.check(float(given[efac_slot].min()), efac.name)
+        key = self.bound.parameters[slot].quantity.key
+        self.notes.append(f"{name} was converted to {key} with its EFAC.")
+        return np.log10(given[efac_slot]) * (1 if form == "t2" else -1)
+
+    def _amplitude_shift(self, name: str, owner: str) -> float:
+        (gp,) = (gp for gp in self.bound.model.gps if gp.name == owner)
+        short = self.entries[name][0].lower()
+        if short.startswith("cn_4") and gp.index != 4:
+            raise InputError(f"{name} is for a fixed index of 4, which {owner} does not have.")
+        if gp.index != 2:
+            return 0
+        if self._dm_convention(name) == "temponest":
+            self.notes.append(f"{name} was converted from TempoNest's DM units.")
+            return TEMPONEST_SHIFT
+        self.notes.append(f"{name} was read as enterprise's: a delay at 1400 MHz.")
+        return 0
+
+    def _dm_convention(self, name: str) -> str:
+        if self.stated is not None:
+            return str(self.stated).lower()
+        (short, value), embedded = self.entries[name], self.bound.pulsar.noise
+        prefix = f"{self.bound.pulsar.name}_"
+        # The EPTA DR2 feather files, known by their mode counts, hold TempoNest amplitudes.
+        is_released = np.array_equal(embedded.get(f"{prefix}dm_gp_log10_A", math.nan), value)
+        if is_released and f"{prefix}dm_gp_components" in embedded:
+            return "temponest"
+        if any(_EPTA_LAYOUT.fullmatch(each.lower()) for each, _ in self.entries.values()):
+            whose = (
+                "PINT and tempo2 read it differently"
+                if "TNDM" in short
+                else ("it has the EPTA's names, whose releases use TempoNest's")
+            )
+            raise InputError(
+                f"{name} could be in enterprise's or TempoNest's units, a factor of 43 apart: "
+                f'{whose}. Choose with --dm-amplitude, or add the entry "{DM_AMPLITUDE}": '
+                '"enterprise" or "temponest".'
+            )
+        return "enterprise"
+
+    def _compare_modes(self, used: Mapping[str, Any]) -> None:
+        counts = {_MODE_COUNTS.get(short): value for short, value in self.entries.values()}
+        for gp in self.bound.model.gps:
+            is_fixed = f"{self.bound.pulsar.name}_{gp.name}_log10_A" in used
+            count = counts.get(gp.name)
+            if is_fixed and isinstance(count, int | float) and count != gp.modes:
+                self.notes.append(
+                    f"{gp.name} was fitted with {count:g} modes; the model has {gp.modes}."
+                )

@@ -38,10 +38,14 @@ def new_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
+def is_id(name: str) -> bool:
+    return bool(re.fullmatch(r"\d{8}-\d{6}-\w{1,32}", name))
+
+
 def ids_in(folder: Path) -> list[str]:
     """Newest first."""
     names = (path.name for path in folder.iterdir())
-    return sorted((name for name in names if re.fullmatch(r"\d+-\d+-\w+", name)), reverse=True)
+    return sorted(filter(is_id, names), reverse=True)
 
 
 class Job:

@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -19,7 +20,7 @@ from ..inference.forecast import segment_sweeps
 from ..model.bound import BoundModel
 from ..model.modelfile import model_to_toml
 from .files import write_atomically, write_json
-from .job import FORMAT, Job, ids_in, new_id
+from .job import FORMAT, Job, ids_in, is_id, new_id
 from .records import DEFAULT_ESS, SWEEPS_PER_ESS, Settings, Status, chosen_seed
 from .run import Run
 from .selection import Proceedings, Selection
@@ -30,8 +31,9 @@ _PACKAGES = ("ptanoise", "numpy", "scipy", "numba", "scikit-learn", "arviz-stats
 class RunStore:
     def __init__(self, home: Path | str | None = None) -> None:
         self.home = Path(home).expanduser().absolute() if home else user_data_path("ptanoise")
+        self.public = self.home / "public"
         try:
-            for name in ("runs", "selections", "pulsars"):
+            for name in ("runs", "selections", "pulsars", "library", "converted"):
                 (self.home / name).mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(
@@ -77,16 +79,32 @@ class RunStore:
         draft.report(Proceedings())
         return Selection(_publish(draft))
 
-    def _draft(self, kind: type[Job], pulsar: Pulsar, record: dict[str, Any]) -> Path:
-        """A hidden folder, so that the job appears in the store whole or not at all."""
+    def adopt(self, run_id: str, pulsar: Pulsar, files: Mapping[str, bytes]) -> Run:
+        """Add another store's run. It keeps its id, unless that is taken by a run that differs."""
+        folder = self.home / "runs" / (run_id if is_id(run_id) else new_id())
+        paths = {folder / name: content for name, content in files.items()}
+        if all(path.exists() and path.read_bytes() == content for path, content in paths.items()):
+            return Run(folder)
+        self._keep(pulsar)
+        draft = self.home / "runs" / f".{new_id()}"
+        (draft / "rounds").mkdir(parents=True)
+        for name, content in files.items():
+            write_atomically(draft / name, content)
+        return Run(_publish(Run(draft)) if folder.exists() else draft.rename(folder))
+
+    def _keep(self, pulsar: Pulsar) -> None:
         path = self.home / "pulsars" / f"{pulsar.fingerprint}.feather"
         if not path.exists():
             write_atomically(path, encode_feather(pulsar))
+
+    def _draft(self, kind: type[Job], pulsar: Pulsar, record: dict[str, Any]) -> Path:
+        """A hidden folder, so that the job appears in the store whole or not at all."""
+        self._keep(pulsar)
         folder = self.home / f"{kind.noun}s" / f".{new_id()}"
         folder.mkdir()
         created = datetime.now(UTC).isoformat()
-        common = {"format": FORMAT, "created": created, "pulsar": pulsar.name, "data": path.stem}
-        write_json(folder / f"{kind.noun}.json", common | record)
+        common = {"format": FORMAT, "created": created, "pulsar": pulsar.name}
+        write_json(folder / f"{kind.noun}.json", common | {"data": pulsar.fingerprint} | record)
         return folder
 
     def ids(self) -> list[str]:

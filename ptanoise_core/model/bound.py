@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.epochs import Epochs
+from ..data.names import with_ascii_minus
 from ..data.pulsar import Pulsar
 from ..data.timing import prepare_timing
 from ..errors import InputError, suggest
@@ -24,7 +25,8 @@ class BoundModel:
 
     def __init__(self, pulsar: Pulsar, model: Model) -> None:
         self.pulsar, self.model = pulsar, model
-        self.timing = prepare_timing(pulsar, model.dmx, model.dm_terms)
+        has_own_wind = model.solar_wind is not None and pulsar.applied_wind is not None
+        self.timing = prepare_timing(pulsar, model.dmx, model.dm_terms, has_own_wind)
         self.epochs = Epochs.of(pulsar)
         layout = Layout(pulsar)
         self.white = WhiteNoise(model.white, self.epochs, layout)
@@ -65,7 +67,7 @@ class BoundModel:
 
     def slot(self, name: str) -> int | None:
         """Where a parameter is. Its name may come with or without the pulsar's."""
-        name, prefix = name.strip().replace("−", "-"), f"{self.pulsar.name}_"
+        name, prefix = with_ascii_minus(name.strip()), f"{self.pulsar.name}_"
         spellings = (name, prefix + name, name.removeprefix(prefix))
         return next((self._slots[each] for each in spellings if each in self._slots), None)
 

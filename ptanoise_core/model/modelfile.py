@@ -11,7 +11,7 @@ from typing import Any
 
 import tomli_w
 
-from ..errors import InputError, read_bytes, suggest
+from ..errors import InputError, naming, read_bytes, suggest
 from .kernels import KERNELS
 from .parameters import ECORR, EFAC, EQUAD, INDEX, N_439, N_EARTH, Prior, Quantity, Uniform
 from .spec import GP, Event, Model, SolarWind, White
@@ -28,10 +28,8 @@ BASIS_KEYS = {
 
 def read_model(path: Path | str) -> Model:
     content = read_bytes(Path(path))
-    try:
+    with naming(Path(path)):
         return parse_model(content)
-    except InputError as error:
-        raise InputError(f"{Path(path).name}: {error}") from error
 
 
 def parse_model(text: str | bytes) -> Model:

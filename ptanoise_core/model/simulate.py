@@ -48,6 +48,8 @@ def simulate(
         design_names=(),
         dmx=(),
         noise={},
+        applied_wind=None,
+        provenance=replace(pulsar.provenance, notes=()),
         truth=truth,
     )
     windows = (

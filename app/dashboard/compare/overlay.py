@@ -1,19 +1,24 @@
 """Posteriors and reconstructions of several runs on top of one another."""
 
 from collections import defaultdict
-from dataclasses import replace
-from functools import lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
 
 from ptanoise_core.analysis.comparison import jensen_shannon
-from ptanoise_core.analysis.draws import stored_draws
-from ptanoise_core.analysis.reconstruction import Curve, reconstruct
+from ptanoise_core.analysis.draws import completed_draws, stored_draws
+from ptanoise_core.analysis.reconstruction import Curve, Reconstruction, reconstruct
+from ptanoise_core.errors import InputError
+from ptanoise_core.interop.chains import chain_values, read_chain
 from ptanoise_core.jobs.league import League
 from ptanoise_core.jobs.store import RunStore
+from ptanoise_core.model.bound import BoundModel
 
 from ..grid_plots import Sheet, SheetPlot
 from ..posterior_sheets import Series, overlay_sheet
@@ -32,7 +37,7 @@ class OverlayView(RankedView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._chosen = pmui.MultiChoice(
-            label="Runs", max_items=len(CHAIN_COLOURS), sizing_mode="stretch_width"
+            label="Runs and chains", max_items=len(CHAIN_COLOURS), sizing_mode="stretch_width"
         )
         self._chosen.param.watch(self.refresh, "value")
         self._legend, self._sheet = html_pane(), SheetPlot("overlay")
@@ -46,20 +51,24 @@ class OverlayView(RankedView):
         self.layout.objects = [self._chosen, self._legend, self._plots]
 
     def subject(self) -> tuple:
-        return *super().subject(), tuple(self._chosen.value or ())
+        return *super().subject(), tuple(self._chosen.value or ()), self.workspace.dm_amplitude
 
     def summarise(self, league: League) -> tuple[dict[str, str], list[str], Drawn | None]:
+        workspace = self.workspace
         runs = [entry.run for entry in league.settled]
         runs += [run for run, _ in league.excluded if run.status().converged]
-        by_id = {run.id: run for run in runs}
         options = {f"{run.record['title']} ({run.id})": run.id for run in runs}
-        chosen = [each for each in self._chosen.value or () if each in by_id] or list(by_id)[:2]
-        versions = tuple((each, by_id[each].status().rounds) for each in chosen)
-        return (
-            options,
-            chosen,
-            _overlay(self.workspace.services.store, versions) if chosen else None,
-        )
+        layers: dict[str, Callable[[], Layer]] = {
+            run.id: partial(_run_layer, workspace.services.store, run.id, run.status().rounds)
+            for run in runs
+        }
+        for label, source in workspace.services.catalog.chains().items() if workspace.bound else ():
+            options[f"Chain {label}"] = f"Chain {label}"
+            given = (label, source.path, workspace.bound, workspace.dm_amplitude)
+            layers[f"Chain {label}"] = partial(_chain_layer, *given)
+        chosen = [each for each in self._chosen.value or () if each in layers]
+        chosen = chosen or [run.id for run in runs[:2]]
+        return options, chosen, _overlay(tuple(layers[key]() for key in chosen)) if chosen else None
 
     def draw(self, result: tuple[dict[str, str], list[str], Drawn | None]) -> None:
         options, chosen, drawn = result
@@ -67,7 +76,8 @@ class OverlayView(RankedView):
         self._plots.visible = drawn is not None
         if drawn is None:
             self._legend.object = box(
-                "Converged runs of this pulsar can be overlaid here.", "empty"
+                "Converged runs of this pulsar, and other samplers' chains, can be overlaid here.",
+                "empty",
             )
         elif drawn is not self._drawn:
             self._legend.object = drawn[0]
@@ -76,18 +86,50 @@ class OverlayView(RankedView):
         self._drawn = drawn
 
 
+@dataclass(frozen=True, eq=False)
+class Layer:
+    title: str
+    parameters: dict[str, Series]
+    fit: Reconstruction | None
+
+
+@lru_cache(maxsize=8)
+def _run_layer(store: RunStore, run_id: str, rounds: int) -> Layer:
+    run = store.open(run_id)
+    fit = reconstruct(run.bound, stored_draws(run.bound, run.rounds()))
+    return Layer(run.record["title"], run_series(run, run.status(), run.draws()[0]), fit)
+
+
 @lru_cache(maxsize=4)
-def _overlay(store: RunStore, versions: tuple[tuple[str, int], ...]) -> Drawn:
+def _chain_layer(label: str, path: Path, bound: BoundModel, dm_amplitude: str | None) -> Layer:
+    """The chain is read as a fit of the builder's model."""
+    try:
+        chain = read_chain(path).on(bound, dm_amplitude)
+    except InputError as error:
+        return Layer(f"Chain {label} cannot be shown with the builder's model. {error}", {}, None)
+    parameters = {
+        p.name: Series(p.owner, p.symbol, "", chain.draws[p.name][None], p.quantity.limits)
+        for p in bound.parameters
+        if p.name in chain.draws
+    }
+    notes, fit = [note for note in chain.notes if "its EFAC" not in note], None
+    try:
+        fit = reconstruct(bound, completed_draws(bound, chain_values(bound, chain)))
+    except InputError as error:
+        notes.append(f"It is not reconstructed. {error}")
+    return Layer(f"Chain {label}, with the builder's model. {' '.join(notes)}", parameters, fit)
+
+
+@lru_cache(maxsize=4)
+def _overlay(layers: tuple[Layer, ...]) -> Drawn:
     parameters: dict[str, list[Series]] = defaultdict(list)
     curves: dict[str, list[tuple[Curve, str]]] = defaultdict(list)
     legend = []
-    for (run_id, _), colour in zip(versions, CHAIN_COLOURS, strict=False):
-        run = store.open(run_id)
-        legend.append(swatch(colour) + span(run.record["title"]))
-        for name, series in run_series(run, run.status(), run.draws()[0]).items():
+    for layer, colour in zip(layers, CHAIN_COLOURS, strict=False):
+        legend.append(swatch(colour) + span(layer.title))
+        for name, series in layer.parameters.items():
             parameters[name].append(replace(series, colour=colour))
-        fit = reconstruct(run.bound, stored_draws(run.bound, run.rounds()))
-        for curve in (fit.dm, *fit.components):
+        for curve in (layer.fit.dm, *layer.fit.components) if layer.fit else ():
             if curve is not None and curve.bands is not None and curve.role != "solar":
                 curves[curve.name].append((curve, colour))
     groups = []

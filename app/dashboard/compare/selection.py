@@ -1,6 +1,5 @@
 """Automatic selection: start it, watch it decide, and take its model."""
 
-import io
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,7 +12,8 @@ from ptanoise_core.jobs.selection import Proceedings, Selection
 from ptanoise_core.model.modelfile import model_to_toml
 
 from ...wording import describe_decision
-from ..fields import download_button, small_button
+from ..downloader import Downloader
+from ..fields import small_button
 from ..theme import box, html_pane, progress_bar, span, table
 from ..view import View
 from ..workspace import Workspace
@@ -49,8 +49,7 @@ class SelectionView(View):
         style = {"variant": "contained", "margin": (10, 4)}
         self._action = small_button("Start", self._act, color="secondary", **style)
         self._open = small_button("Open the final run", self._open_run, **style)
-        self._save = download_button("Save the model", "model.toml", self._model_file)
-        self._save.margin = (10, 4)
+        self._save = Downloader({"Save the model": self._model_file}, workspace.report, "As TOML.")
         self._state, self._decisions = html_pane(margin=(6, 10)), html_pane()
         controls = pn.Row(self._protocol, self._quick, self._action, self._open, self._save)
         self.layout.objects = [controls, self._state, self._decisions]
@@ -127,6 +126,6 @@ class SelectionView(View):
             self.workspace.open_run(self._sitting.status.final_run)
             self._show_results()
 
-    def _model_file(self) -> io.StringIO:
+    def _model_file(self) -> tuple[str, str]:
         assert self._sitting is not None
-        return io.StringIO(model_to_toml(self._sitting.selection.model))
+        return "model.toml", model_to_toml(self._sitting.selection.model)

@@ -1,33 +1,45 @@
-"""Checking a run with enterprise, and exporting it."""
-
-import io
+"""Exporting a run, and checking it with enterprise."""
 
 import panel as pn
+import panel_material_ui as pmui
 from panel.viewable import Viewer
 
 from ptanoise_core.interop.export import export_archive, missing_enterprise
+from ptanoise_core.jobs.archives import zipped
 from ptanoise_core.jobs.checks import Check, check_with_enterprise
+from ptanoise_core.jobs.exports import EXPORTS, Export
 
 from ..wording import describe_check
 from .background import Latest
-from .fields import download_button, small_button
+from .downloader import Downloader
+from .fields import flow, small_button
 from .theme import html_pane, span
 from .workspace import Workspace
 
+_SCRIPT = Export("Script for enterprise", "enterprise.zip", lambda run: export_archive(run.bound))
+_EXPORTS = {each.title: each for each in (*EXPORTS.values(), _SCRIPT)}
 
-class EnterpriseActions(Viewer):
+
+class RunActions(Viewer):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._services, self._run_id = workspace.services, ""
         self._checking = Latest(lambda error: self._say(str(error)))
         self._check = small_button(
-            "Check with enterprise", self._start, variant="outlined", margin=(4, 4, 4, 10)
+            "Check with enterprise", self._start, variant="outlined", margin=4
         )
-        export = download_button("Export for enterprise", "enterprise-export.zip", self._export)
-        self._result = html_pane(margin=(10, 10))
-        self._view = pn.Row(self._check, export, self._result, sizing_mode="stretch_width")
+        self._kind = pmui.Select(
+            label="Export", options=list(_EXPORTS), size="small", width=290, margin=(6, 4, 6, 10)
+        )
+        download = Downloader({"Download": self._export}, workspace.report, "The chosen export.")
+        self._result = html_pane(margin=(0, 10))
+        self._view = pn.Column(
+            flow([self._kind, download, self._check], align_items="center"),
+            self._result,
+            sizing_mode="stretch_width",
+        )
 
-    def __panel__(self) -> pn.Row:
+    def __panel__(self) -> pn.Column:
         return self._view
 
     def follow(self, run_id: str) -> None:
@@ -50,5 +62,8 @@ class EnterpriseActions(Viewer):
         self._say("Evaluating both likelihoods at posterior draws…", is_busy=True)
         self._checking.submit(check, lambda found: self._say(describe_check(found)))
 
-    def _export(self) -> io.BytesIO:
-        return io.BytesIO(export_archive(self._services.store.open(self._run_id).bound))
+    def _export(self) -> tuple[str, bytes]:
+        run, export = self._services.store.open(self._run_id), _EXPORTS[self._kind.value]
+        content = export.write(run)
+        name = f"{run.record['pulsar']}-{export.suffix}"
+        return name, zipped(content) if isinstance(content, dict) else content

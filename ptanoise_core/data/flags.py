@@ -1,0 +1,41 @@
+"""What a TOA's flags say about it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from ..errors import InputError
+
+BACKEND_FLAGS = ("group", "g", "sys", "i", "f")
+"""The first of these that a TOA has names its backend, as in enterprise."""
+USED_FLAGS = (*BACKEND_FLAGS, "fe", "be", "pta", "pp_dm")
+
+Flags = Mapping[str, np.ndarray]
+"""One value for each TOA, which is empty where it lacks the flag."""
+
+
+def refuse_wideband(dm_measurements: Iterable[object]) -> None:
+    if any(dm_measurements):
+        raise InputError("These are wideband TOAs (they carry -pp_dm), which are not supported.")
+
+
+def backends_of(flags: Flags, telescopes: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """Each TOA's backend, and a note if some had no flag for it."""
+    blank = np.full(len(telescopes), "")
+    front, back = flags.get("fe", blank), flags.get("be", blank)
+    backends = np.char.strip(np.char.add(np.char.add(front, "_"), back), "_")
+    for key in reversed(BACKEND_FLAGS):
+        backends = np.where(flags.get(key, blank) != "", flags.get(key, blank), backends)
+    unnamed = backends == ""
+    note = f"{unnamed.sum():,} TOAs have no backend flag, so their telescope stands for it."
+    return np.where(unnamed, telescopes, backends), [note] * bool(unnamed.any())
+
+
+def backend_flag(flags: Flags, backends: np.ndarray) -> str:
+    """The flag with which a par file can select each backend, if there is one."""
+    keys = ("f", *BACKEND_FLAGS)
+    return next((key for key in keys if key in flags and (flags[key] == backends).all()), "")
+
+
+def collaborations(flags: Flags) -> tuple[str, ...]:
+    return tuple(name for name in np.unique(flags.get("pta", [])).tolist() if name)
