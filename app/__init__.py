@@ -12,6 +12,7 @@ _NAMES = {
         "loglike open_run reconstruct resume run runs save_pulsar simulate to_enterprise"
     ),
     "exchanging": "add_files compare_chain cut export fetch reconstruct_chain",
+    "examining": "check_residuals leakage spectra write_report",
     "comparing": "Grid compare narrow_prior run_grid savage_dickey search_events select",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -87,6 +87,16 @@ def _choosing(command: Command) -> None:
     add("--out", type=Path, metavar="DIR", help="also write the model files here")
 
 
+def _examining(command: Command) -> None:
+    command("residuals", "check a run's whitened residuals and priors", "run")
+    add = command("leakage", "show where the noise goes without DMX", "run", "workers")
+    add("--baseline", metavar="RUN", help="the run to compare with (the standard DMX model)")
+    add("--ladder", action="store_true", help="also run dt = 15, 3 and 1 days")
+    add = command("report", "write runs as one offline HTML file")
+    add("runs", nargs="+", metavar="RUN", help="the runs' ids")
+    add("--out", type=Path, required=True, metavar="FILE", help="the file to create")
+
+
 def _files(command: Command) -> None:
     add = command("export", "write a run for another program or machine", "run")
     add("--as", dest="kind", type=str.lower, required=True, choices=EXPORT_KINDS.split())
@@ -121,7 +131,7 @@ def _parser() -> argparse.ArgumentParser:
         _add_shared(sub.add_argument, groups)
         return sub.add_argument
 
-    for declare in (_serving, _fitting, _choosing, _files):
+    for declare in (_serving, _fitting, _choosing, _examining, _files):
         declare(command)
     return parser
 

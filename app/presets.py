@@ -10,6 +10,7 @@ from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import has_dmx
 from ptanoise_core.errors import InputError
+from ptanoise_core.jobs.leakage import DMX_DAYS
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.modelfile import parse_model
 from ptanoise_core.model.parameters import Uniform
@@ -23,7 +24,6 @@ _GENERAL = (
     "nanograv-standard",
     "epta-default",
 )
-_NANOGRAV_DMX_DAYS = 6.5
 
 PRIOR_SETS: dict[str, dict[str, Any]] = {
     "NANOGrav": {
@@ -82,8 +82,8 @@ def _fitted_to(pulsar: Pulsar, model: Model) -> Preset:
         model = replace(model, solar_wind=None)
         notes.append(reason)
     if model.dmx == "keep" and not has_dmx(pulsar):
-        model = replace(model, dmx=_NANOGRAV_DMX_DAYS)
-        notes.append(f"These data have no DMX, so windows of {_NANOGRAV_DMX_DAYS} days are built.")
+        model = replace(model, dmx=DMX_DAYS)
+        notes.append(f"These data have no DMX, so windows of {DMX_DAYS} days are built.")
     return Preset(model, " ".join(notes))
 
 

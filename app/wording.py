@@ -12,6 +12,11 @@ if TYPE_CHECKING:
 _STAGES = {"scouting": "warm-up, scouting for modes", "tuning": "warm-up, tuning"}
 
 
+def minus(text: str) -> str:
+    """For numbers."""
+    return text.replace("-", "−")
+
+
 def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"
@@ -76,8 +81,7 @@ def decimals(q16: float, q84: float) -> int:
 
 def format_interval(median: float, q16: float, q84: float, **_: float) -> str:
     digits = decimals(q16, q84)
-    text = f"{median:.{digits}f} ({q84 - median:+.{digits}f}, {q16 - median:+.{digits}f})"
-    return text.replace("-", "−")
+    return minus(f"{median:.{digits}f} ({q84 - median:+.{digits}f}, {q16 - median:+.{digits}f})")
 
 
 def list_entry(run: "Run") -> dict[str, Any]:

@@ -3,7 +3,7 @@ export function render({ model }) {
   frame.className = "downloads";
   const buttons = model.labels.map((label) => {
     const button = frame.appendChild(document.createElement("button"));
-    Object.assign(button, { className: "plain", textContent: label, title: model.hint });
+    Object.assign(button, { className: "plain", textContent: label });
     button.onclick = () => {
       setBusy(true);
       model.send_msg({ label });

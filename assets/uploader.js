@@ -13,7 +13,7 @@ export function render({ model }) {
   const frame = document.createElement("span");
   const button = frame.appendChild(document.createElement("button"));
   const input = frame.appendChild(document.createElement("input"));
-  Object.assign(button, { className: "plain", textContent: model.label, title: model.hint });
+  Object.assign(button, { className: "plain", textContent: model.label });
   Object.assign(input, { type: "file", hidden: true, accept: model.accept });
   Object.assign(input, { multiple: model.multiple, webkitdirectory: model.folder });
   button.onclick = () => input.click();

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 from playwright.sync_api import sync_playwright
@@ -14,8 +15,15 @@ from playwright.sync_api import sync_playwright
 MARKUP = '<img src=x onerror="window.hacked=1">'
 _COLUMNS = """name => {
   const data = Bokeh.documents[0].get_model_by_name(name)?.data ?? {};
-  return Object.fromEntries(Object.entries(data).map(([key, values]) => [key, Array.from(values)]));
+  const plain = value => (value?.map ? Array.from(value, plain) : value);
+  return Object.fromEntries(Object.entries(data).map(([key, values]) => [key, plain(values)]));
 }"""
+
+# The page's own buttons, for the sidebar and the theme, bring tooltips with them.
+_WITHOUT_HELP = """all => all
+  .filter(each => getComputedStyle(each).getPropertyValue("--help").length < 3)
+  .filter(each => !each.closest(".MuiAppBar-root"))
+  .map(each => each.outerHTML.slice(0, 60) + each.textContent)"""
 
 
 def chromium_path():
@@ -46,19 +54,19 @@ def chromium():
 
 
 class Dashboard:
-    def __init__(self, browser, url):
+    def __init__(self, browser, url, **query):
         self.url, self.faults = url, []
         page = self.page = browser.new_page(viewport={"width": 1440, "height": 1000})
         page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: self.faults.append(error.stack or error.message))
         local = (url.split("?")[0], "data:", "blob:")
         page.on("request", lambda r: r.url.startswith(local) or self.faults.append(r.url))
-        page.goto(url)
+        page.goto(url + ("&" if "?" in url else "?") * bool(query) + urlencode(query))
         page.wait_for_selector("canvas")
 
-    def text(self, text, **options):
+    def text(self, text, timeout=60, **options):
         found = self.page.get_by_text(text, **options).locator("visible=true").first
-        found.wait_for(timeout=240_000 if "Converged" in str(text) else 60_000)
+        found.wait_for(timeout=240_000 if "Converged" in str(text) else 1000 * timeout)
         return found
 
     def button(self, name, within=None):
@@ -66,7 +74,7 @@ class Dashboard:
         return scope.get_by_role("button", name=name, exact=True).locator("visible=true")
 
     def tab(self, name):
-        self.page.get_by_role("tab", name=name).click()
+        self.page.get_by_role("tab", name=name, exact=True).click()
 
     def choose(self, box, option):
         box.click()
@@ -93,12 +101,30 @@ class Dashboard:
         self.choose(self.box(label), option)
 
     def type(self, within, label, text):
-        field = self.page.locator(within).get_by_role("textbox", name=label).first
+        field = self.page.locator(within).get_by_label(label).locator("visible=true").first
         field.fill(text)
         field.press("Enter")
 
     def upload(self, within, path):
         self.page.locator(f"{within} input[type=file]").set_input_files(path)
+
+    def settle(self):
+        self.page.wait_for_timeout(1300)
+        self.page.get_by_text("Computing…").locator("visible=true").wait_for(state="hidden")
+
+    def controls_without_help(self):
+        controls = self.page.locator("button, input, textarea, [role=combobox]")
+        return controls.locator("visible=true").evaluate_all(_WITHOUT_HELP)
+
+    def overflow(self):
+        """By how many pixels anything reaches past the window's right edge."""
+        return (
+            self.page.locator("button, table, canvas")
+            .locator("visible=true")
+            .evaluate_all(
+                "all => Math.max(...all.map(each => each.getBoundingClientRect().right)) - innerWidth"
+            )
+        )
 
     def download(self, name, within=None):
         with self.page.expect_download() as started:

@@ -5,10 +5,12 @@ from panel.viewable import Viewer
 
 from ptanoise_core.units import YEAR
 
+from ..markup import box, progress_bar, span
 from ..wording import describe_progress
 from .fields import small_button
+from .hand_set import HandSet
 from .runs_view import RESUME_LABELS
-from .theme import box, html_pane, progress_bar, span
+from .theme import html_pane
 from .workspace import Workspace
 
 _TONES = {"running": "busy", "converged": "good", "failed": "bad", "damaged": "bad"}
@@ -20,14 +22,29 @@ class Banner(Viewer):
         self.workspace = workspace
         self._about = html_pane(margin=(6, 10, 0, 10))
         self._state = html_pane(height=34, margin=(6, 10, 0, 10), css_classes=["run-state"])
-        self._action = small_button("Cancel", self._act, variant="outlined", margin=(2, 10, 0, 0))
+        self._action = small_button(
+            "Cancel",
+            self._act,
+            "Stops or continues this run. No draw is lost.",
+            variant="outlined",
+            margin=(2, 10, 0, 0),
+        )
         self._message = html_pane(css_classes=["message-pane"])
         keep_dmx = lambda: workspace.edit(lambda tables: tables.update(dmx="keep"))  # noqa: E731
-        self._keep = small_button("Keep DMX", keep_dmx, variant="contained", margin=(6, 10))
+        self._keep = small_button(
+            "Keep DMX",
+            keep_dmx,
+            "Uses the file's DMX as it is.",
+            variant="contained",
+            margin=(6, 10),
+        )
+        hand_set = HandSet(workspace)
+        hand_set.switch.margin = (2, 6)
         self._view = pn.Column(
-            self._about,
+            pn.Row(self._about, hand_set.switch, sizing_mode="stretch_width"),
             pn.Row(self._state, self._action, sizing_mode="stretch_width"),
             pn.Row(self._message, self._keep, sizing_mode="stretch_width"),
+            hand_set,
             sizing_mode="stretch_width",
         )
         watched = ["pulsar", "bound", "status", "error", "notice", "offers_keep_dmx", "activity"]

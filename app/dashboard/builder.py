@@ -13,6 +13,7 @@ from ptanoise_core.model.modelfile import model_to_toml, parse_model
 from ptanoise_core.model.variants import unused_name
 from ptanoise_core.model.waveforms import WAVEFORMS
 
+from ..markup import span
 from ..presets import PRIOR_SETS
 from ..wording import duration
 from .cards import (
@@ -27,8 +28,9 @@ from .cards import (
 )
 from .downloader import Downloader
 from .fields import flow, menu_button
+from .help import explain
 from .run_settings import RunSettings
-from .theme import html_pane, span
+from .theme import html_pane
 from .uploader import upload_button
 from .workspace import Workspace
 
@@ -64,6 +66,8 @@ class Builder(Viewer):
             margin=(8, 4),
             on_click=lambda _: workspace.start_run(),
         )
+        explain(self._run, "Samples this model until it has converged.")
+        explain(self._preset, "Replaces the model by a general or a published one.")
         self._view = pn.Column(
             pn.Row(self._run, self._summary, sizing_mode="stretch_width"),
             self._preset,
@@ -84,8 +88,15 @@ class Builder(Viewer):
     def _actions(self) -> list[Any]:
         additions = ["Process", "System noise", "Band noise", "Solar-wind process"]
         additions += [waveform.title for waveform in WAVEFORMS.values()]
-        add = menu_button("Add", additions, partial(add_component, self.workspace))
-        priors = menu_button("Prior set", PRIOR_SETS, self._choose_priors)
+        add = menu_button(
+            "Add", additions, partial(add_component, self.workspace), "A further process or event."
+        )
+        priors = menu_button(
+            "Prior set",
+            PRIOR_SETS,
+            self._choose_priors,
+            "Either paper's white-noise and amplitude priors.",
+        )
         report = self.workspace.report
         load = upload_button("Load", ".toml", self._load, report, "Open a model file.")
         save = Downloader({"Save": self._model_file}, report, "Download the model file.")

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 from panel.viewable import Viewer
 
 from ptanoise_core.data.solar import missing_geometry
@@ -17,8 +16,18 @@ from ptanoise_core.model.parameters import ECORR, EFAC, EQUAD, N_439, N_EARTH, Q
 from ptanoise_core.model.spec import GP, Role, role_of_index
 from ptanoise_core.model.waveforms import HEIGHT, ONSET, WAVEFORMS
 
-from .fields import Field, choice_field, flow, format_entry, prior_field, text_field, toggles
-from .theme import dot, html_pane, span
+from ..markup import dot, span
+from .fields import (
+    Field,
+    choice_field,
+    flow,
+    format_entry,
+    prior_field,
+    small_button,
+    text_field,
+    toggles,
+)
+from .theme import html_pane
 from .workspace import Workspace
 
 OFF = "off"
@@ -36,13 +45,15 @@ _SETTINGS = {
 class Card(Viewer):
     """A heading, a row of toggles, and the details behind a button."""
 
+    hint: str
+
     def __init__(self, workspace: Workspace, title: str, options: dict[str, Any], key: str) -> None:
         super().__init__()
         self.workspace, self.title = workspace, title
-        self.switch = Field(key, toggles(options), self.toggle, OFF)
+        self.switch = Field(key, toggles(options, self.hint), self.toggle, OFF)
         self._heading = html_pane(margin=(6, 6, 0, 6), height=22)
-        self._more = pmui.Button(
-            label="Settings", variant="text", size="small", margin=0, on_click=self._fold
+        self._more = small_button(
+            "Settings", self._fold, "Its basis, selection and priors.", margin=0
         )
         self._details = flow([], visible=False)
         self._fields: dict[object, Field] = {}
@@ -52,7 +63,7 @@ class Card(Viewer):
             self._details,
             sizing_mode="stretch_width",
             margin=(0, 4, 6, 4),
-            styles={"border": "1px solid #e0e5eb", "border-radius": "8px", "padding": "2px 3px"},
+            styles={"border": "1px solid #7a859140", "border-radius": "8px", "padding": "2px 3px"},
             css_classes=[f"card-{title.lower().replace(' ', '-')}"] if title.isascii() else [],
         )
 
@@ -106,7 +117,7 @@ class Card(Viewer):
         """What the toggles show."""
         return table or {}
 
-    def _fold(self, _: object) -> None:
+    def _fold(self) -> None:
         self._details.visible = not self._details.visible
         self._more.label = "Hide" if self._details.visible else "Settings"
         self.refresh()
@@ -146,6 +157,10 @@ class ListedCard(Card):
 
 
 class ProcessCard(ListedCard):
+    hint = (
+        "The prior on the process. SE is smooth, QP adds a period, RF lets the radio bands "
+        "differ, Ridge is uncorrelated; the others are Fourier spectra."
+    )
     section, kinds = "gp", KERNELS
 
     def keys(self, kind: str) -> set[str]:
@@ -179,7 +194,14 @@ class ProcessCard(ListedCard):
             first,
             self.field("index", text_field, "index", "Index χ", index_hint, default=0),
             *self.priors(gp.quantities),
-            self.field(tuple(backends), choice_field, "backend", "Backend", backends),
+            self.field(
+                tuple(backends),
+                choice_field,
+                "backend",
+                "Backend",
+                "Limits the process to one backend.",
+                backends,
+            ),
             self.field("band", text_field, "band", "Band (MHz)", band_hint),
             *others,
         ]
@@ -191,6 +213,7 @@ def _default(key: str) -> Any:
 
 
 class EventCard(ListedCard):
+    hint = "A dip recovers exponentially, a cusp also rises so; annual is a sinusoid."
     section, kinds = "event", WAVEFORMS
 
     def keys(self, kind: str) -> set[str]:
@@ -206,7 +229,11 @@ class EventCard(ListedCard):
         fields = [self.field("index", text_field, "index", "Index χ", _INDEX_HINT, default=2)]
         if waveform.signed:
             signs = {"Negative": -1, "Positive": 1, "Either": "free"}
-            fields.append(self.field("sign", choice_field, "sign", "Sign", signs))
+            fields.append(
+                self.field(
+                    "sign", choice_field, "sign", "Sign", "Negative: pulses arrive early.", signs
+                )
+            )
         if ONSET in waveform.quantities:
             hint = "The window of the peak, low to high. Empty: the whole span."
             fields.append(self.field("t0", text_field, "t0", ONSET.symbol, hint))
@@ -214,6 +241,7 @@ class EventCard(ListedCard):
 
 
 class SolarWindCard(Card):
+    hint = "The electron density at 1 AU: fixed, free, or free in bins of time."
     _MODES = {  # noqa: RUF012
         "fixed": {"n_earth": 6.9},
         "free": {},
@@ -266,6 +294,8 @@ class SolarWindCard(Card):
 
 
 class WhiteCard(Card):
+    hint = "EFAC, EQUAD and ECORR for each backend."
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "White noise", {"With ECORR": True, "No ECORR": False}, "ecorr")
         self.switch.default = True
@@ -287,7 +317,9 @@ class WhiteCard(Card):
 
     def fields(self, table: Tables) -> list[Field]:
         forms = {"tempo2": "t2", "TempoNest": "tn", "None": "none"}
-        form = self.field("equad", choice_field, "equad", "EQUAD form", forms)
+        form = self.field(
+            "equad", choice_field, "equad", "EQUAD form", "With t2, EFAC scales EQUAD too.", forms
+        )
         return [form, *self.priors(white_quantities(table))]
 
 
@@ -296,6 +328,8 @@ def white_quantities(table: Tables) -> tuple[Quantity, ...]:
 
 
 class TimingCard(Card):
+    hint = "Replace the release's DMX by a polynomial and your processes, or keep it."
+
     def __init__(self, workspace: Workspace) -> None:
         options = {"Replace": "replace", "Keep": "keep", "New windows": 6.5}
         super().__init__(workspace, "DMX", options, "dmx")
@@ -318,5 +352,12 @@ class TimingCard(Card):
         hint = "replace, keep, or the width in days of new windows."
         return [
             self.field("dmx", text_field, "dmx", "DMX", hint, default="replace"),
-            self.field("dm_terms", choice_field, "dm_terms", "Replaced by", terms),
+            self.field(
+                "dm_terms",
+                choice_field,
+                "dm_terms",
+                "Replaced by",
+                "The DM terms that are fitted instead.",
+                terms,
+            ),
         ]

@@ -13,6 +13,7 @@ from ptanoise_core.units import MAX_UPLOAD_BYTES
 
 from .background import Latest
 from .fields import flow, menu_button, small_button
+from .help import explain
 from .uploader import Staging, Uploader
 from .workspace import Workspace
 
@@ -32,9 +33,18 @@ class DataActions(Viewer):
         files = Uploader(*shared, label="Upload files", css_classes=["upload-files"], **look)
         folder = Uploader(*shared, label="Upload a folder", folder=True, **look)
         titles = {release.title: name for name, release in RELEASES.items()}
-        download = menu_button("Download public data", titles, lambda t: self._fetch(titles[t]))
+        download = menu_button(
+            "Download public data",
+            titles,
+            lambda t: self._fetch(titles[t]),
+            "From the collaborations' repositories on GitHub.",
+        )
         self._remove = small_button(
-            "Remove this upload", self._remove_upload, color="error", margin=4
+            "Remove this upload",
+            self._remove_upload,
+            "Runs keep their own copy of the data.",
+            color="error",
+            margin=4,
         )
         ephemeris = pmui.Select(
             label="Ephemeris for par files",
@@ -46,6 +56,7 @@ class DataActions(Viewer):
             width=190,
             margin=(2, 8),
         )
+        explain(ephemeris, "DE440 needs no download. The change is noted with the data.")
         ephemeris.param.watch(lambda event: setattr(workspace, "ephemeris", event.new), "value")
         self._view = flow([files, folder, download, ephemeris, self._remove], align_items="center")
         workspace.param.watch(self._show, "source")

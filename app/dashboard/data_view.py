@@ -19,11 +19,13 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.interop.tables import Table
 from ptanoise_core.units import DAY, MICROSECOND, YEAR
 
+from ..markup import box
 from .background import Latest
 from .data_actions import DataActions
 from .fields import flow, parse_entry, small_button
+from .help import explain
 from .tables import TablePane
-from .theme import box, html_pane
+from .theme import html_pane
 from .time_plots import BandPanel, PointsPanel, SpansPanel, add_year_axis, set_limits
 from .view import View
 from .workspace import Workspace
@@ -64,12 +66,22 @@ class DataView(View):
         self._elongation = BandPanel(self._time, "elongation", 90)
         self._coverage.plot.xaxis.axis_label = "MJD"
         look = {"size": "small", "width": 170, "margin": (8, 4)}
-        self._mjd = pmui.TextInput(label="Keep MJD", description="Such as 55000 to 58000.", **look)
-        self._band = pmui.TextInput(label="Keep MHz", description="Such as 700 to 2000.", **look)
-        self._dropped = pmui.MultiChoice(label="Drop backends", **look | {"width": 260})
-        for widget in (self._mjd, self._band, self._dropped):
-            widget.param.watch(self._count, "value")
-        self._apply = small_button("Cut", self._make_cut, variant="contained", margin=(12, 6))
+        self._mjd = pmui.TextInput(label="Keep MJD", **look)
+        self._band = pmui.TextInput(label="Keep MHz", **look)
+        self._dropped = pmui.MultiChoice(label="Drop backends", width=260, margin=(8, 4))
+        for widget, hint in (
+            (self._mjd, "A range, such as 55000 to 58000."),
+            (self._band, "A range, such as 700 to 2000."),
+            (self._dropped, "Their TOAs are left out."),
+        ):
+            explain(widget, hint).param.watch(self._count, "value")
+        self._apply = small_button(
+            "Cut",
+            self._make_cut,
+            "The original data stay as they are.",
+            variant="contained",
+            margin=(12, 6),
+        )
         plots = (self._residuals.plot, self._elongation.plot, self._coverage.plot)
         self.layout.objects = [
             DataActions(workspace),

@@ -5,30 +5,35 @@ Panel's own holds up the page while the file is made, and ignores a second click
 
 import base64
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import param
 from panel.custom import JSComponent
 
+from ..figures.chart import Chart
+from ..figures.sheet import Sheet
 from .background import Latest
+from .help import explain
 from .theme import ASSETS, STYLE
 
+Report = Callable[[Exception], None]
 Maker = Callable[[], tuple[str, bytes | str]]
 """Gives a file's name and content."""
 
 
 class Downloader(JSComponent):
     labels = param.List()
-    hint = param.String()
 
     _esm = (ASSETS / "downloader.js").read_text(encoding="utf-8")
     _stylesheets = [STYLE]  # noqa: RUF012
 
     def __init__(
-        self, makers: Mapping[str, Maker], report: Callable[[Exception], None], hint: str
+        self, makers: Mapping[str, Maker], report: Report, hint: str, **options: Any
     ) -> None:
-        super().__init__(labels=list(makers), hint=hint, margin=4, align="center")
+        super().__init__(labels=list(makers), margin=4, align="center", **options)
+        explain(self, hint)
         self._makers, self._report, self._making = makers, report, Latest(self._fail)
 
     def _handle_msg(self, message: Any) -> None:
@@ -43,3 +48,17 @@ class Downloader(JSComponent):
     def _fail(self, error: Exception) -> None:
         self._send_msg({})
         self._report(error)
+
+
+def figure_downloader(
+    stem: str, content: Callable[[], Sequence[Chart] | Sheet], report: Report
+) -> Downloader:
+    def make(suffix: str) -> tuple[str, bytes]:
+        # Matplotlib takes half a second to import, which the first screen need not wait for.
+        from ..figures.paper import render
+
+        return f"{stem}.{suffix}", render(content(), suffix)
+
+    makers: dict[str, Maker] = {kind.upper(): partial(make, kind) for kind in ("png", "svg", "pdf")}
+    hint = "Download this figure, black on white and two columns wide."
+    return Downloader(makers, report, hint, css_classes=["quiet", f"figure-{stem}"])

@@ -11,10 +11,12 @@ from panel.viewable import Viewer
 from ptanoise_core.analysis.event_search import Candidate, search_events
 from ptanoise_core.model.waveforms import WAVEFORMS
 
+from ..figures.palette import INK
+from ..markup import span
 from .background import Latest
 from .builder import add_component
 from .fields import small_button
-from .theme import INK, html_pane, span
+from .theme import html_pane
 from .workspace import Workspace
 
 SHOWN_BELOW = 0.5
@@ -27,7 +29,13 @@ class EventSearch(Viewer):
     def __init__(self, workspace: Workspace, plot: figure) -> None:
         super().__init__()
         self.workspace, self._searching = workspace, Latest(self._fail)
-        self.button = small_button("Find events", self._search, variant="outlined", margin=(9, 6))
+        self.button = small_button(
+            "Find events",
+            self._search,
+            "Scan what the model leaves for dips, cusps and annual terms.",
+            variant="outlined",
+            margin=(9, 6),
+        )
         self._view = pn.Column(sizing_mode="stretch_width")
         self._plot = plot
         self._marks = ColumnDataSource({"mjd": [], "y": [], "text": []}, name="candidates")
@@ -82,7 +90,9 @@ class EventSearch(Viewer):
             text = html_pane(span(f"{number}. {candidate}"), margin=(5, 4))
             rows.append(
                 pn.Row(
-                    small_button("Add to model", add, margin=(0, 6)),
+                    small_button(
+                        "Add to model", add, "With a window around this time.", margin=(0, 6)
+                    ),
                     text,
                     sizing_mode="stretch_width",
                 )

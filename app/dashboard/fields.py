@@ -7,7 +7,9 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from ptanoise_core.model.parameters import Quantity
+from ptanoise_core.model.parameters import Quantity, Uniform
+
+from .help import explain
 
 _OUTLINED = {"size": "small", "variant": "outlined", "margin": 4}
 
@@ -58,8 +60,8 @@ class Field:
 
 
 def text_field(key: str, label: str, hint: str, write: Write, default: Any = None) -> Field:
-    widget = pmui.TextInput(label=label, description=hint, size="small", width=156, margin=(7, 4))
-    return Field(key, widget, write, default, is_text=True)
+    widget = pmui.TextInput(label=label, size="small", width=156, margin=(7, 4))
+    return Field(key, explain(widget, hint), write, default, is_text=True)
 
 
 def prior_field(quantity: Quantity, write: Write) -> Field:
@@ -68,22 +70,22 @@ def prior_field(quantity: Quantity, write: Write) -> Field:
     return text_field(quantity.key, quantity.symbol, hint, write, default)
 
 
-def choice_field(key: str, label: str, options: dict[str, Any], write: Write) -> Field:
+def choice_field(key: str, label: str, hint: str, options: dict[str, Any], write: Write) -> Field:
     widget = pmui.Select(label=label, options=options, size="small", width=156, margin=(7, 4))
-    return Field(key, widget, write, next(iter(options.values())))
+    return Field(key, explain(widget, hint), write, next(iter(options.values())))
 
 
-def toggles(options: dict[str, Any], kind: type = pmui.RadioButtonGroup) -> Any:
+def toggles(options: dict[str, Any], hint: str, kind: type = pmui.RadioButtonGroup) -> Any:
     """One click to any option, wrapping onto as many lines as they need."""
     button = {
         "flex": "1 1 auto",
         "width": "auto",
-        "color": "#39434f",
+        "color": "text.primary",
         "padding": "2px 7px",
         "margin": "0 !important",
-        "border": "1px solid #d5dbe2 !important",
+        "border": "1px solid #7a859150 !important",
     }
-    return kind(
+    group = kind(
         options=options,
         size="small",
         sizing_mode="stretch_width",
@@ -91,24 +93,49 @@ def toggles(options: dict[str, Any], kind: type = pmui.RadioButtonGroup) -> Any:
         sx={
             "flexWrap": "wrap",
             "gap": "3px",
-            "&& .Mui-selected": {"color": "white"},
+            "&& .Mui-selected": {"color": "primary.contrastText"},
             "& .MuiToggleButtonGroup-grouped": button | {"borderRadius": "4px !important"},
         },
     )
+    return explain(group, hint)
 
 
-def small_button(label: str, action: Callable[[], object], **options: Any) -> pmui.Button:
+def mode_buttons(options: list[str] | dict[str, str], hint: str) -> pmui.RadioButtonGroup:
+    width = sum(34 + 7 * len(label) for label in options)
+    look = {"size": "small", "width": width, "margin": (8, 10), "sx": {"whiteSpace": "nowrap"}}
+    return explain(pmui.RadioButtonGroup(options=options, **look), hint)
+
+
+def switch(label: str, hint: str, width: int = 110, **options: Any) -> pmui.Switch:
+    look = {"size": "small", "width": width, "margin": (8, 6), "align": "center"}
+    return explain(pmui.Switch(label=label, **look, **options), hint)
+
+
+def slider(label: str, limits: Uniform, value: float, hint: str) -> pmui.FloatSlider:
+    steps = {
+        "start": limits.low,
+        "end": limits.high,
+        "step": min(0.01, (limits.high - limits.low) / 100),
+    }
+    look = {"format": "0.00", "size": "small", "width": 170, "margin": (2, 14)}
+    return explain(pmui.FloatSlider(label=label, value=value, **steps, **look), hint)
+
+
+def small_button(
+    label: str, action: Callable[[], object], hint: str, **options: Any
+) -> pmui.Button:
     options = {"variant": "text", "size": "small", "margin": (0, 2), **options}
-    return pmui.Button(label=label, on_click=lambda _: action(), **options)
+    return explain(pmui.Button(label=label, on_click=lambda _: action(), **options), hint)
 
 
 def menu_button(
-    label: str, options: Iterable[str], action: Callable[[str], None]
+    label: str, options: Iterable[str], action: Callable[[str], None], hint: str
 ) -> pmui.MenuButton:
     items = [{"label": option} for option in options]
-    return pmui.MenuButton(
+    button = pmui.MenuButton(
         label=label, items=items, on_click=lambda item: action(item["label"]), **_OUTLINED
     )
+    return explain(button, hint)
 
 
 def flow(widgets: Iterable[Any], **options: Any) -> pn.FlexBox:

@@ -1,120 +1,28 @@
-"""Many small plots drawn in one Bokeh figure, which a browser redraws far faster than a grid."""
+"""A sheet of small plots as one Bokeh figure."""
 
-from collections import defaultdict
-from typing import Any
-
-import numpy as np
 import panel as pn
 from bokeh.models import ColumnDataSource, Range1d
 from bokeh.plotting import figure
 
-from ptanoise_core.model.parameters import Uniform
-
-from .theme import FAINT, FONT, INK
-
-# Alignment, baseline, colour and angle. Each style has a glyph of its own, because BokehJS fails
-# when a source with styles in its columns shrinks.
-_TEXT_STYLES = {
-    "x ticks": ("center", "top", FAINT, 0),
-    "y ticks": ("right", "middle", FAINT, 0),
-    "row names": ("right", "middle", INK, 0),
-    "x names": ("center", "top", INK, 0),
-    "y names": ("center", "middle", INK, np.pi / 2),
-    "headings": ("left", "bottom", INK, 0),
-    "overlines": ("left", "bottom", FAINT, 0),
-}
-_LAYERS = {
-    "bars": ("left", "right", "bottom", "top", "colour"),
-    "regions": ("xs", "ys", "colour", "alpha"),
-    "lines": ("xs", "ys", "colour", "width", "dash"),
-    **dict.fromkeys(_TEXT_STYLES, ("x", "y", "text")),
-}
-
-
-def nice_ticks(shown: Uniform, count: int) -> list[tuple[float, str]]:
-    """Round values, as (position from 0 to 1, label)."""
-    rough = (shown.high - shown.low) / count
-    decade = 10 ** np.floor(np.log10(rough))
-    step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= 0.7 * rough)
-    ticks = np.arange(np.ceil(shown.low / step), np.floor(shown.high / step) + 1) * step
-    digits = max(0, -int(np.floor(np.log10(step) + 1e-9)))
-    return [(share(shown, t), f"{t + 0.0:.{digits}f}".replace("-", "−")) for t in ticks]
-
-
-def share(shown: Uniform, value: Any) -> Any:
-    return (value - shown.low) / (shown.high - shown.low)
-
-
-class Sheet:
-    """Shapes gathered for one redraw. x runs from 0 to 1 across the sheet, y in pixels down it."""
-
-    def __init__(self, height: int) -> None:
-        self.height = height
-        self.layers: dict[str, dict[str, list]] = {name: defaultdict(list) for name in _LAYERS}
-
-    def add(self, layer: str, *values: Any) -> None:
-        for key, value in zip(_LAYERS[layer], values, strict=True):
-            self.layers[layer][key].append(value)
-
-
-class Cell:
-    """A rectangle of a sheet, with its own coordinates from 0 to 1 and y upwards."""
-
-    def __init__(self, sheet: Sheet, left: float, width: float, top: float, height: float) -> None:
-        self.sheet, self.left, self.width, self.top, self.height = sheet, left, width, top, height
-        self.line([0, 1, 1, 0, 0], [0, 0, 1, 1, 0], "#c9d0d8")
-
-    def x(self, x: Any) -> Any:
-        return np.float32(self.left + self.width * np.asarray(x))
-
-    def y(self, y: Any) -> Any:
-        return np.float32(self.top + self.height * (1 - np.asarray(y)))
-
-    def line(self, x: Any, y: Any, colour: str, width: float = 1, dash: str = "solid") -> None:
-        self.sheet.add("lines", self.x(x).tolist(), self.y(y).tolist(), colour, width, dash)
-
-    def bars(self, edges: Any, heights: Any, colour: str) -> None:
-        for left, right, top in zip(
-            self.x(edges[:-1]), self.x(edges[1:]), self.y(heights), strict=True
-        ):
-            self.sheet.add("bars", left, right, self.y(0), top, colour)
-
-    def rectangle(self, x: tuple[float, float], y: tuple[float, float], colour: str) -> None:
-        self.sheet.add("bars", *self.x(x), *self.y(y), colour)
-
-    def region(self, polygons: list, colour: str, alpha: float) -> None:
-        xs = [[self.x(ring[:, 0]).tolist() for ring in polygon] for polygon in polygons]
-        ys = [[self.y(ring[:, 1]).tolist() for ring in polygon] for polygon in polygons]
-        if xs:
-            self.sheet.add("regions", xs, ys, colour, alpha)
-
-    def heading(self, text: str, overline: str = "") -> None:
-        self.sheet.add("headings", self.left, self.top - 4, text)
-        self.sheet.add("overlines", self.left, self.top - 18, overline)
-
-    def x_ticks(self, shown: Uniform, count: int = 4) -> None:
-        for position, text in nice_ticks(shown, count):
-            self.line([position] * 2, [0, 4 / self.height], FAINT)
-            if 0.04 < position < 0.96 or count > 3:
-                self.sheet.add("x ticks", self.x(position), self.y(0) + 4, text)
-
-    def y_ticks(self, shown: Uniform, count: int = 3) -> None:
-        for position, text in nice_ticks(shown, count):
-            self.sheet.add("y ticks", self.left - 0.004, self.y(position), text)
+from ..figures.sheet import LAYERS, TEXT_STYLES, Sheet
+from .downloader import Report, figure_downloader
+from .theme import FONT
 
 
 class SheetPlot:
-    def __init__(self, name: str) -> None:
-        self.pane = pn.pane.Bokeh(sizing_mode="stretch_width", margin=(0, 10))
-        self._name = name
+    def __init__(self, name: str, report: Report) -> None:
+        self._plot = pn.pane.Bokeh(sizing_mode="stretch_width", margin=(0, 10))
+        self._name, self._sheet = name, Sheet(1)
+        download = figure_downloader(name, lambda: self._sheet, report)
+        self.pane = pn.Column(self._plot, pn.Row(download), sizing_mode="stretch_width")
         self._sources: dict[str, ColumnDataSource] = {}
 
     def show(self, sheet: Sheet) -> None:
+        self._sheet = sheet
         data = {
-            layer: {key: sheet.layers[layer][key] for key in keys}
-            for layer, keys in _LAYERS.items()
+            layer: {key: sheet.layers[layer][key] for key in keys} for layer, keys in LAYERS.items()
         }
-        if self.pane.object is not None and self.pane.object.height == sheet.height:
+        if self._plot.object is not None and self._plot.object.height == sheet.height:
             for layer, source in self._sources.items():
                 source.data = data[layer]
             return
@@ -124,7 +32,7 @@ class SheetPlot:
         self._sources = {
             layer: ColumnDataSource(data[layer], name=f"{self._name}-{layer}") for layer in data
         }
-        self.pane.object = _figure(self._sources, sheet.height)
+        self._plot.object = _figure(self._sources, sheet.height)
 
 
 def _figure(sources: dict[str, ColumnDataSource], height: int) -> figure:
@@ -133,20 +41,20 @@ def _figure(sources: dict[str, ColumnDataSource], height: int) -> figure:
         y_range=Range1d(height, 0),
         sizing_mode="stretch_width",
         height=height,
-        tools="save",
+        toolbar_location=None,
+        tools="",
         min_border=0,
         outline_line_color=None,
         x_axis_type=None,
         y_axis_type=None,
     )
-    plot.toolbar.logo, plot.toolbar.autohide = None, True
     bars, regions, lines, *_ = sources.values()
     plot.quad("left", "right", "top", "bottom", color="colour", line_width=0.5, source=bars)
     plot.multi_polygons(
         "xs", "ys", fill_color="colour", fill_alpha="alpha", line_color=None, source=regions
     )
     plot.multi_line("xs", "ys", color="colour", line_width="width", line_dash="dash", source=lines)
-    for style, (align, baseline, colour, angle) in _TEXT_STYLES.items():
+    for style, (align, baseline, colour, angle) in TEXT_STYLES.items():
         look = {"text_align": align, "text_baseline": baseline, "text_color": colour}
         font = {"text_font": {"value": FONT}, "text_font_size": "11.5px"}
         plot.text("x", "y", "text", angle=angle, source=sources[style], **look, **font)

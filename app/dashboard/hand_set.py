@@ -14,7 +14,8 @@ from ptanoise_core.model.simulate import simulate
 
 from .background import Latest
 from .downloader import Downloader
-from .fields import flow, small_button
+from .fields import flow, slider, small_button, switch
+from .help import explain
 from .workspace import Workspace
 
 
@@ -23,7 +24,7 @@ class HandSet(Viewer):
         super().__init__()
         self.workspace = workspace
         self._simulating = Latest(workspace.report)
-        self.switch = pmui.Switch(label="Hand-set", size="small", margin=(8, 6), width=110)
+        self.switch = switch("Hand-set", "Gives every free parameter a slider.")
         self.switch.param.watch(self._switched, "value")
         self._owner: pmui.Select | None = None
         self._sliders = flow([])
@@ -45,10 +46,11 @@ class HandSet(Viewer):
             return
         if self._owner is None:
             self._owner = pmui.Select(label="Component", size="small", width=190, margin=6)
+            explain(self._owner, "Whose parameters the sliders move.")
             self._owner.param.watch(self._show_sliders, "value")
             hint = "Makes a new pulsar on these TOAs from the model at these values."
             simulation = small_button(
-                "Simulate", self._simulate, description=hint, variant="outlined", margin=4
+                "Simulate", self._simulate, hint, variant="outlined", margin=4
             )
             download = Downloader(
                 {"Save pulsar": self._download}, self.workspace.report, "As a feather file."
@@ -82,17 +84,7 @@ class HandSet(Viewer):
 
     def _slider(self, parameter: Parameter, value: float) -> pmui.FloatSlider:
         assert isinstance(parameter.prior, Uniform)
-        slider = pmui.FloatSlider(
-            label=parameter.symbol,
-            start=parameter.prior.low,
-            end=parameter.prior.high,
-            step=min(0.01, (parameter.prior.high - parameter.prior.low) / 100),
-            value=value,
-            format="0.00",
-            size="small",
-            width=190,
-            margin=(2, 14),
-        )
+        control = slider(parameter.symbol, parameter.prior, value, parameter.quantity.meaning)
 
         def moved(event: Any) -> None:
             if self.workspace.hand_values is not None:
@@ -101,8 +93,8 @@ class HandSet(Viewer):
                     parameter.name: event.new,
                 }
 
-        slider.param.watch(moved, "value")
-        return slider
+        control.param.watch(moved, "value")
+        return control
 
     def _simulate(self) -> None:
         workspace, bound = self.workspace, self.workspace.bound

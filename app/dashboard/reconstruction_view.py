@@ -10,20 +10,26 @@ from bokeh.events import Tap
 from bokeh.layouts import column
 from bokeh.models import BoxAnnotation, Range1d
 
-from ptanoise_core.analysis.draws import conditional_draws, preview_draws, stored_draws
-from ptanoise_core.analysis.reconstruction import Curve, Reconstruction, reconstruct
+from ptanoise_core.analysis.reconstruction import Reconstruction, reconstruct
 from ptanoise_core.analysis.residuals import Residuals, post_fit_residuals
 from ptanoise_core.data.timing import prepare_timing
+from ptanoise_core.errors import InputError
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.parameters import Uniform
 from ptanoise_core.model.waveforms import ONSET, WAVEFORMS
 
+from ..figures.chart import Chart
+from ..figures.palette import COLOURS
+from ..figures.reconstruction import dm_title, reconstruction_charts, titled_curves
+from ..markup import span
 from .builder import add_component
+from .downloader import figure_downloader
 from .event_search import EventSearch
-from .hand_set import HandSet
-from .theme import COLOURS, html_pane, span
+from .fields import switch
+from .fitted import FitView
+from .help import explain
+from .theme import html_pane
 from .time_plots import BandPanel, PointsPanel, add_year_axis, set_limits
-from .view import View
 from .workspace import Workspace
 
 EVENT_WINDOW_DAYS = 30
@@ -39,9 +45,7 @@ class Scene:
     medians: dict[str, float] | None = None
 
 
-class ReconstructionView(View):
-    watched = ("pulsar", "bound", "run", "status", "hand_values")
-
+class ReconstructionView(FitView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._scene: Scene | None = None
@@ -59,7 +63,7 @@ class ReconstructionView(View):
             self._residuals.plot, self._dm.plot, self._whitened.plot, sizing_mode="stretch_width"
         )
         self._caption = html_pane(height=36, margin=(10, 10, 0, 10), css_classes=["caption"])
-        self._all_toas = pmui.Switch(label="All TOAs", size="small", margin=(8, 6), width=110)
+        self._all_toas = switch("All TOAs", "Instead of their averages over each epoch.")
         self._all_toas.param.watch(
             lambda _: self.draw(self._scene) if self._scene else None, "value"
         )
@@ -67,49 +71,39 @@ class ReconstructionView(View):
         self._click = pmui.Select(
             label="A click adds", options=events, size="small", width=120, margin=6
         )
-        hand_set, search = HandSet(workspace), EventSearch(workspace, self._residuals.plot)
+        explain(self._click, "Then click a plot at the time of the event.")
+        search = EventSearch(workspace, self._residuals.plot)
         self.layout.objects = [
             pn.Row(
                 self._caption,
                 self._all_toas,
-                hand_set.switch,
                 self._click,
                 search.button,
                 sizing_mode="stretch_width",
             ),
-            hand_set,
             search,
             pn.pane.Bokeh(self._stack, sizing_mode="stretch_width", margin=(0, 6)),
+            pn.Row(figure_downloader("reconstruction", self._charts, workspace.report)),
         ]
 
-    def subject(self) -> tuple:
-        workspace = self.workspace
-        run = workspace.run if workspace.status and workspace.status.rounds else None
-        return workspace.pulsar, workspace.bound, run, workspace.hand_values
-
     def compute(self, subject: tuple) -> Scene:
-        pulsar, bound, run, by_hand = subject
-        if bound is None:
+        pulsar, fit = subject[0], self.fit(subject)
+        if fit is None:
             residuals = post_fit_residuals(pulsar, prepare_timing(pulsar, "keep"))
             return Scene("The file's own residuals, until the model is valid.", residuals)
-        if by_hand is not None:
-            draws, ln_l = conditional_draws(bound, bound.starting_values(by_hand))
-            caption = f"Hand-set values, ln L = {ln_l:.2f}."
-        elif run is not None:
-            status = run.status()
-            draws = stored_draws(bound, run.rounds())
-            caption = "Converged posterior." if status.converged else "Live draws, not converged."
-            caption = caption if status.state in ("running", "converged") else "Not converged."
-        else:
-            draws = preview_draws(bound, dict(self.workspace.known))
-            caption = "Preview from a few sweeps, not converged."
-        fit = reconstruct(bound, draws)
-        names = (parameter.name for parameter in bound.parameters)
-        medians = dict(zip(names, np.median(draws.values, axis=0).tolist(), strict=True))
-        caption += " Medians with 68% and 95% bands" + (
-            "; dashed: the injected truth." if pulsar.truth else "."
-        )
-        return Scene(caption, fit.residuals, bound, fit, medians)
+        curves = reconstruct(fit.bound, fit.draws)
+        names = (parameter.name for parameter in fit.bound.parameters)
+        medians = dict(zip(names, np.median(fit.draws.values, axis=0).tolist(), strict=True))
+        dashed = "; dashed: the injected truth" * bool(pulsar.truth)
+        caption = f"{fit.caption} Medians with 68% and 95% bands{dashed}."
+        return Scene(caption, curves.residuals, fit.bound, curves, medians)
+
+    def _charts(self) -> list[Chart]:
+        scene = self._scene
+        if scene is None or scene.fit is None or scene.bound is None:
+            raise InputError("There is no reconstruction yet.")
+        level = "toas" if self._all_toas.value else "epochs"
+        return reconstruction_charts(scene.fit, scene.bound.model, level)
 
     def draw(self, scene: Scene) -> None:
         self._scene, fit = scene, scene.fit
@@ -123,17 +117,13 @@ class ReconstructionView(View):
         self._whitened.plot.visible = fit is not None
         self._dm.plot.visible = fit is not None and fit.dm is not None
         curves = []
-        if fit is not None:
+        if fit is not None and scene.bound is not None:
             self._whitened.show(
                 getattr(fit.whitened, points), f"Whitened residuals ({how})", "Residual (σ)"
             )
             if fit.dm is not None:
-                title = "DM, mean removed" + ("; points: released DMX" if len(fit.dmx[0]) else "")
-                self._dm.show(fit.dm, title, "ΔDM (pc cm⁻³)", fit.dmx)
-            curves = [(curve, _title(curve, scene.bound), "Delay (µs)") for curve in fit.components]
-            if fit.density is not None and fit.elongation is not None:
-                curves.append((fit.density, "Solar-wind density at 1 AU", "n_E (cm⁻³)"))
-                curves.append((fit.elongation, "Solar elongation", "Angle (°)"))
+                self._dm.show(fit.dm, *dm_title(fit), fit.dmx)
+            curves = titled_curves(fit, scene.bound.model)
         while len(self._panels) < len(curves):
             self._panels.append(BandPanel(self._time, f"component-{len(self._panels)}", 100))
             self._panels[-1].plot.on_event(Tap, self._place_event)
@@ -171,9 +161,3 @@ class ReconstructionView(View):
             window = [float(round(event.x) + side * EVENT_WINDOW_DAYS) for side in (-1, 1)]
             title, self._click.value = self._click.value, _NO_EVENT
             add_component(self.workspace, title, t0=window)
-
-
-def _title(curve: Curve, bound: BoundModel | None) -> str:
-    kinds = {gp.name: gp.kernel.title for gp in bound.model.gps} if bound else {}
-    parts = [kinds.get(curve.name), "at 1400 MHz" * (curve.role != "achromatic"), curve.note]
-    return f"{curve.name}: {', '.join(filter(None, parts))}"

@@ -9,11 +9,13 @@ from ptanoise_core.jobs.archives import zipped
 from ptanoise_core.jobs.checks import Check, check_with_enterprise
 from ptanoise_core.jobs.exports import EXPORTS, Export
 
+from ..markup import span
 from ..wording import describe_check
 from .background import Latest
 from .downloader import Downloader
 from .fields import flow, small_button
-from .theme import html_pane, span
+from .help import explain
+from .theme import html_pane
 from .workspace import Workspace
 
 _SCRIPT = Export("Script for enterprise", "enterprise.zip", lambda run: export_archive(run.bound))
@@ -26,15 +28,21 @@ class RunActions(Viewer):
         self._services, self._run_id = workspace.services, ""
         self._checking = Latest(lambda error: self._say(str(error)))
         self._check = small_button(
-            "Check with enterprise", self._start, variant="outlined", margin=4
+            "Check with enterprise",
+            self._start,
+            "Compares both likelihoods at 20 posterior draws.",
+            variant="outlined",
+            margin=4,
         )
         self._kind = pmui.Select(
             label="Export", options=list(_EXPORTS), size="small", width=290, margin=(6, 4, 6, 10)
         )
+        explain(self._kind, "Results are exported only from converged runs.")
         download = Downloader({"Download": self._export}, workspace.report, "The chosen export.")
+        report = Downloader({"Report": self._report}, workspace.report, "One offline HTML file.")
         self._result = html_pane(margin=(0, 10))
         self._view = pn.Column(
-            flow([self._kind, download, self._check], align_items="center"),
+            flow([self._kind, download, report, self._check], align_items="center"),
             self._result,
             sizing_mode="stretch_width",
         )
@@ -61,6 +69,12 @@ class RunActions(Viewer):
 
         self._say("Evaluating both likelihoods at posterior draws…", is_busy=True)
         self._checking.submit(check, lambda found: self._say(describe_check(found)))
+
+    def _report(self) -> tuple[str, str]:
+        from ..report import report  # With Matplotlib, which is slow to import.
+
+        run = self._services.store.open(self._run_id)
+        return f"{run.record['pulsar']}-report.html", report([run])
 
     def _export(self) -> tuple[str, bytes]:
         run, export = self._services.store.open(self._run_id), _EXPORTS[self._kind.value]

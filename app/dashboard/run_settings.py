@@ -12,8 +12,10 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.interop.noise_dictionary import DM_AMPLITUDE, parse_noise
 from ptanoise_core.model.modelfile import parse_model
 
+from ..markup import span
 from .fields import flow, small_button
-from .theme import html_pane, span
+from .help import explain
+from .theme import html_pane
 from .uploader import upload_button
 from .workspace import Workspace
 
@@ -26,7 +28,13 @@ class RunSettings(Viewer):
         self.workspace = workspace
         self._body = pn.Column(visible=False, sizing_mode="stretch_width")
         self._used = html_pane(margin=(0, 6))
-        opener = small_button("Fixed parameters, ESS and seed", self._fold, icon="tune", margin=4)
+        opener = small_button(
+            "Fixed parameters, ESS and seed",
+            self._fold,
+            "Shows or hides these settings.",
+            icon="tune",
+            margin=4,
+        )
         self._view = pn.Column(opener, self._used, self._body, sizing_mode="stretch_width")
         workspace.param.watch(self._show, ["tables", "fixed", "pulsar"])
         self._show()
@@ -46,7 +54,7 @@ class RunSettings(Viewer):
         ess.param.watch(
             lambda event: workspace.param.update(ess=event.new or workspace.ess), "value"
         )
-        seed = pmui.TextInput(label="Seed", description="Empty: random, and recorded.", **box)
+        seed = pmui.TextInput(label="Seed", **box)
         seed.param.watch(self._set_seed, "value")
         self._text = pmui.TextAreaInput(
             label="Fixed, one name = value to a line",
@@ -60,12 +68,28 @@ class RunSettings(Viewer):
         upload = upload_button(
             "Noise dictionary", ".json,.txt,.par", self._load_noise, workspace.report, hint
         )
-        self._released = small_button("Released white noise", self._use_released, **style)
-        self._whole = small_button("All released values", self._use_all_released, **style)
+        self._released = small_button(
+            "Released white noise",
+            self._use_released,
+            "Fixes the white noise that came with the data.",
+            **style,
+        )
+        self._whole = small_button(
+            "All released values",
+            self._use_all_released,
+            "Fixes all that came with the data.",
+            **style,
+        )
         units = {"Ask if unclear": None, "enterprise's": "enterprise", "TempoNest's": "temponest"}
         self._units = pmui.Select(label="Its DM amplitude", options=units, **box)
         self._units.param.watch(self._set_units, "value")
-        clear = small_button("Free them", lambda: workspace.set_noise(None), margin=4)
+        explain(ess, "A run ends once every parameter has this many effective samples.")
+        explain(seed, "Fixes every draw. Empty: random, and recorded.")
+        explain(self._text, "Such as n_earth_8 = 6.1. The pulsar's name may be left out.")
+        explain(self._units, "The two conventions are a factor of 43 apart.")
+        clear = small_button(
+            "Free them", lambda: workspace.set_noise(None), "Drops the noise dictionary.", margin=4
+        )
         return [
             flow([ess, seed]),
             self._text,

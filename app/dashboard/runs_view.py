@@ -9,11 +9,13 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.modelfile import model_to_toml
 
+from ..markup import box
 from ..wording import list_entry
 from .fields import small_button
+from .help import explain
 from .row_picker import RowPicker
 from .run_actions import RunActions
-from .theme import box, html_pane
+from .theme import html_pane
 from .view import View
 from .workspace import Workspace
 
@@ -38,11 +40,24 @@ class RunsView(View):
             headings=list(_COLUMNS.values()), sizing_mode="stretch_width", margin=(12, 10, 4, 10)
         )
         self._table.param.watch(self._select, "selected")
+        explain(self._table, "Click a row, or press Enter on it, to select its run.")
         style = {"variant": "outlined", "margin": (8, 4)}
-        self._open = small_button("Open", self._open_run, variant="contained", margin=(8, 4, 8, 10))
-        self._cancel = small_button("Cancel", lambda: self._act(Run.cancel), **style)
-        self._resume = small_button("Resume", lambda: self._act(workspace.resume), **style)
-        self._delete = small_button("Delete", self._delete_run, color="error", **style)
+        self._open = small_button(
+            "Open",
+            self._open_run,
+            "Shows its model and results.",
+            variant="contained",
+            margin=(8, 4, 8, 10),
+        )
+        self._cancel = small_button(
+            "Cancel", lambda: self._act(Run.cancel), "Its draws are kept.", **style
+        )
+        self._resume = small_button(
+            "Resume", lambda: self._act(workspace.resume), "Goes on from its last draw.", **style
+        )
+        self._delete = small_button(
+            "Delete", self._delete_run, "Asks once more first.", color="error", **style
+        )
         self._actions = RunActions(workspace)
         buttons = (self._open, self._cancel, self._resume, self._delete)
         self._details = html_pane(margin=(4, 10))

@@ -7,8 +7,9 @@ from panel.viewable import Viewer
 
 from ptanoise_core.interop.tables import Table
 
+from ..markup import table
 from .downloader import Downloader
-from .theme import html_pane, table
+from .theme import html_pane
 
 
 def table_downloader(
@@ -18,7 +19,7 @@ def table_downloader(
         "CSV": lambda: (f"{stem}.csv", content().csv()),
         "LaTeX": lambda: (f"{stem}.tex", content().latex()),
     }
-    return Downloader(makers, report, "Download this table.")
+    return Downloader(makers, report, "Download this table.", css_classes=["quiet"])
 
 
 class TablePane(Viewer):

@@ -14,7 +14,7 @@ from bokeh.models import (
     NumeralTickFormatter,
     Range1d,
 )
-from bokeh.palettes import Category20, Viridis256
+from bokeh.palettes import Viridis256
 from bokeh.plotting import figure
 
 from ptanoise_core.analysis.reconstruction import Curve
@@ -23,7 +23,8 @@ from ptanoise_core.data.epochs import Epochs
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.units import DAY, Floats
 
-from .theme import COLOURS, FAINT, FONT, INK
+from ..figures.palette import COLOURS, INK, RULE, nth_colour
+from .theme import FONT
 
 _MJD_ZERO = date(1858, 11, 17).toordinal()
 _YEARS = {date(year, 1, 1).toordinal() - _MJD_ZERO: str(year) for year in range(1960, 2100)}
@@ -36,23 +37,27 @@ def time_figure(time: Range1d, name: str, height: int) -> figure:
         x_range=time,
         frame_height=height,
         sizing_mode="stretch_width",
-        tools="xpan,box_zoom,reset,save",
+        tools="xpan,box_zoom,reset",
         active_drag="box_zoom",
         min_border_left=74,
         min_border_right=86,
-        outline_line_color="#c9d0d8",
+        outline_line_color=RULE,
         toolbar_location="right",
         toolbar_inner=True,
         y_axis_label="",
     )
-    plot.toolbar.logo, plot.toolbar.autohide = None, True
-    plot.title.update(text_font=FONT, text_font_size="13px", text_color=INK, standoff=3)
-    plot.grid.grid_line_color = "#eef1f4"
+    style_figure(plot)
     plot.xaxis.formatter = NumeralTickFormatter(format="0[.]00")
     plot.yaxis.formatter = BasicTickFormatter(use_scientific=False)
     plot.yaxis.ticker.desired_num_ticks = 4
-    _style_axes(plot)
     return plot
+
+
+def style_figure(plot: figure) -> None:
+    plot.toolbar.logo, plot.toolbar.autohide = None, True
+    plot.title.update(text_font=FONT, text_font_size="13px", standoff=3)
+    plot.grid.grid_line_color = "#7a859120"
+    _style_axes(plot)
 
 
 def _style_axes(plot: figure) -> None:
@@ -60,10 +65,9 @@ def _style_axes(plot: figure) -> None:
         axis.update(
             axis_label_text_font_style="normal",
             axis_label_text_font_size="12px",
-            major_label_text_color=FAINT,
             axis_line_color=None,
             minor_tick_line_color=None,
-            major_tick_line_color="#c9d0d8",
+            major_tick_line_color=RULE,
         )
 
 
@@ -86,7 +90,7 @@ class PointsPanel:
         self.plot.y_range = Range1d()
         columns = ("mjd", "value", "low", "high", "radio", "backend")
         self.source = ColumnDataSource({key: [] for key in columns}, name=f"{name}-data")
-        self._colours = LogColorMapper(palette=Viridis256[:236], low=400, high=2000)
+        self._colours = LogColorMapper(palette=Viridis256[30:236], low=400, high=2000)
         colour = {"field": "radio", "transform": self._colours}
         if has_errors:
             self.plot.segment(
@@ -157,7 +161,7 @@ class SpansPanel:
             "low": _single(low),
             "high": _single(high + 1),
             "backend": [pulsar.backend_names[number] for number in epochs.backend],
-            "colour": [Category20[20][2 * n % 20 + n // 10 % 2] for n in epochs.backend],
+            "colour": [nth_colour(n) for n in epochs.backend],
         }
 
 

@@ -15,6 +15,7 @@ from panel.custom import JSComponent
 from ptanoise_core.errors import InputError
 from ptanoise_core.jobs.archives import MAX_MEMBERS, inside
 
+from .help import explain
 from .theme import ASSETS, STYLE
 
 SMALL_FILE_BYTES = 2_000_000
@@ -23,7 +24,6 @@ Staging = tempfile.TemporaryDirectory
 
 class Uploader(JSComponent):
     label = param.String()
-    hint = param.String()
     accept = param.String()
     multiple = param.Boolean()
     folder = param.Boolean()
@@ -37,10 +37,12 @@ class Uploader(JSComponent):
         report: Callable[[Exception], None],
         limit: int = SMALL_FILE_BYTES,
         stage: Callable[[], Staging] = Staging,
+        hint: str = "",
         **options: Any,
     ) -> None:
         """`receive` gets the folder of the files, which is removed once it is let go of."""
         super().__init__(margin=4, **options)
+        explain(self, hint)
         self._receive, self._report, self._limit, self._stage = receive, report, limit, stage
         self._staging: Staging | None = None
         self._size, self._parts = 0, 0

@@ -77,6 +77,10 @@ class Workspace(param.Parameterized):
     def report(self, error: Exception) -> None:
         self.error = str(error)
 
+    @property
+    def is_loading(self) -> bool:
+        return self._binding.is_busy or self._loading.is_busy
+
     def valid_bound(self) -> BoundModel:
         if self.bound is None:
             raise InputError(f"The model is not valid yet. {self.error}")
@@ -184,7 +188,7 @@ class Workspace(param.Parameterized):
 
     def start_run(self) -> None:
         """Run the model as it stands, even if its preview is still on the way."""
-        if self._binding.is_busy or self._loading.is_busy:
+        if self.is_loading:
             self._when_bound(self.start_run)
         elif self.bound is not None:
             try:
@@ -194,6 +198,20 @@ class Workspace(param.Parameterized):
                 return self.report(error)
             self.param.update(run=run, status=run.status(), hand_values=None, error="")
         return None
+
+    def launch(self, choose: Callable[[BoundModel], Sequence[Model]], opens: bool = False) -> None:
+        """Run models derived from the builder's, reusing stored runs. `opens` shows the first."""
+        services, bound, ess, seed = self.services, self.bound, self.ess, self.seed
+        if bound is None:
+            self.error = self.error or "The model is not valid yet."
+            return
+
+        def start() -> list[Run]:
+            bounds = [leniently_bound(bound.pulsar, model)[0] for model in choose(bound)]
+            return services.coordinator.ensure(services.store, bounds, ess, seed)
+
+        # Its own queue, so that a second launch does not supersede the first.
+        Latest(self.report).submit(start, lambda runs: self.open_run(runs[0].id) if opens else None)
 
     def _when_bound(self, action: Callable[[], None]) -> None:
         def once(*_: object) -> None:
@@ -245,6 +263,10 @@ class Workspace(param.Parameterized):
     def store_revision(self) -> tuple:
         """A run whose process dies reports nothing, so this also changes every few seconds."""
         return self.services.store.revision(), time.monotonic() // 5
+
+    def store_progress(self) -> tuple:
+        """For views that draw on any run of the store."""
+        return self.services.store.revision(), "running" * bool(self.services.coordinator.running)
 
     def poll(self) -> None:
         self.activity = list(self._tasks.copy().values())

@@ -1,7 +1,7 @@
 """Densities of one and two parameters, for plotting."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from contourpy import contour_generator
@@ -40,6 +40,16 @@ def marginal(samples: Floats, prior: Uniform, shown: Uniform) -> Marginal:
     return Marginal(edges, counts / samples.size / np.diff(edges), 1 / (prior.high - prior.low))
 
 
+def edge_pressed(samples: Floats, prior: Uniform) -> Literal["lower", "upper"] | None:
+    """The edge of the prior at which the posterior is still high, unless it is just the prior."""
+    step, width = 0.4 * samples.std(), prior.high - prior.low
+    if not 0 < samples.std() < 0.85 * width / np.sqrt(12):
+        return None
+    peak = np.bincount(((samples.ravel() - samples.min()) / step).astype(int)).max()
+    lower, upper = ((depth < step).sum() for depth in (samples - prior.low, prior.high - samples))
+    return None if max(lower, upper) < 0.5 * peak else "lower" if lower > upper else "upper"
+
+
 def credible_regions(
     x: Floats, y: Floats, shown: tuple[Uniform, Uniform], masses: tuple[float, ...] = (0.95, 0.68)
 ) -> list[list[list[Floats]]]:
@@ -49,7 +59,7 @@ def credible_regions(
     """
     bins = int(np.clip(x.size ** (1 / 3) * 3, 16, 48))
     counts = np.histogram2d(y.ravel(), x.ravel(), bins, [(u.low, u.high) for u in shown[::-1]])[0]
-    density = gaussian_filter(counts, 1.1, mode="reflect")
+    density = gaussian_filter(counts, 1.5, mode="reflect")
     ordered = np.sort(density.ravel())[::-1]
     enclosed = np.cumsum(ordered) / x.size
     grid = np.concatenate([[0], (np.arange(bins) + 0.5) / bins, [1]])

@@ -148,8 +148,8 @@ def _absorbed_terms(bound: BoundModel, profile: Floats) -> int:
     return int(np.cumprod(absorbed).sum())
 
 
-def _dispersion(bound: BoundModel, draws: JointDraws, rows: Ints) -> Curve | None:
-    """Everything that scales as ν⁻², less its mean, which the data barely constrain."""
+def dm_draws(bound: BoundModel, draws: JointDraws, rows: Ints) -> Floats | None:
+    """Everything that scales as ν⁻², in pc cm⁻³, as (row, draw)."""
     pulsar, timing = bound.pulsar, bound.timing
     parts = [
         process_draws(bound, process, draws, rows)
@@ -167,8 +167,14 @@ def _dispersion(bound: BoundModel, draws: JointDraws, rows: Ints) -> Curve | Non
     coefficients = draws.coefficients[:, : bound.n_timing] + timing.offset / MICROSECOND
     fitted = timing.basis[rows] @ timing.dm_part @ coefficients.T
     series = sum(parts, fitted * _to_reference(pulsar, rows, 2)[:, None]) * _DM_PER_MICROSECOND
-    series += timing.dm_removed[rows, None]
-    truth = None
+    return series + timing.dm_removed[rows, None]
+
+
+def _dispersion(bound: BoundModel, draws: JointDraws, rows: Ints) -> Curve | None:
+    """Less its mean, which the data barely constrain."""
+    pulsar, series, truth = bound.pulsar, dm_draws(bound, draws, rows), None
+    if series is None:
+        return None
     if pulsar.truth is not None:
         injected = (_injected(pulsar, s, rows) for s in pulsar.truth.signals if s.index == 2)
         truth = sum(injected, np.zeros(len(rows))) * _DM_PER_MICROSECOND

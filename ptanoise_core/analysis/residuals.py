@@ -41,23 +41,28 @@ def post_fit_residuals(pulsar: Pulsar, timing: Timing) -> Residuals:
     values = timing.post_fit(pulsar.errors) / MICROSECOND
     weight = epochs.total(errors**-2)
     averages = epochs.total(values * errors**-2) / weight
-    return _residuals(pulsar, epochs, (values, errors), (averages, weight**-0.5))
+    return residuals_at(pulsar, epochs, (values, errors), (averages, weight**-0.5))
 
 
 def whitened_residuals(bound: BoundModel, draws: JointDraws) -> Residuals:
     """What the posterior-mean fit leaves, in units of the median white noise, ECORR included."""
     epochs, values = bound.epochs, np.median(draws.values, axis=0)
     noise = _left_by_mean_fit(bound, draws.thinned(PREVIEW_DRAWS))
-    weights, jitter = 1 / bound.white.variances(values), bound.white.jitter(values)
+    per_toa, per_epoch = (level[:, 0] for level in whiten(bound, values, noise[:, None]))
+    return residuals_at(
+        bound.pulsar, epochs, (per_toa, np.ones_like(per_toa)), (per_epoch, np.ones_like(per_epoch))
+    )
+
+
+def whiten(bound: BoundModel, values: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    """Each column of `noise` in units of the white noise: for each TOA, and for each epoch."""
+    epochs, weights = bound.epochs, 1 / bound.white.variances(values)[:, None]
     weight = epochs.total(weights)
     mean = epochs.total(noise * weights) / weight
     # ECORR widens only an epoch's weighted mean, so only that is shrunk.
-    damping = 1 / np.sqrt(1 + jitter * weight)
+    damping = 1 / np.sqrt(1 + bound.white.jitter(values)[:, None] * weight)
     per_toa = (noise - epochs.spread(mean * (1 - damping))) * np.sqrt(weights)
-    per_epoch = mean * np.sqrt(weight) * damping
-    return _residuals(
-        bound.pulsar, epochs, (per_toa, np.ones_like(per_toa)), (per_epoch, np.ones_like(per_epoch))
-    )
+    return per_toa, mean * np.sqrt(weight) * damping
 
 
 def _left_by_mean_fit(bound: BoundModel, draws: JointDraws) -> Floats:
@@ -78,7 +83,7 @@ def _left_by_mean_fit(bound: BoundModel, draws: JointDraws) -> Floats:
     return residuals - fit
 
 
-def _residuals(
+def residuals_at(
     pulsar: Pulsar, epochs: Epochs, per_toa: tuple[Floats, Floats], per_epoch: tuple[Floats, Floats]
 ) -> Residuals:
     radio = epochs.total(pulsar.radio_mhz) / epochs.sizes

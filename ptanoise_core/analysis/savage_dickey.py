@@ -27,6 +27,14 @@ class Nested:
     factor: BayesFactor | None
     reason: str = ""
 
+    @property
+    def is_significant(self) -> bool | None:
+        """Whether B is above 10, if that can be told."""
+        if self.factor is None:
+            return None
+        is_above = self.factor.value > math.log(10)
+        return is_above if self.factor.relation in ("=", ">" if is_above else "<") else None
+
 
 def savage_dickey(bound: BoundModel, draws: Floats) -> list[Nested]:
     """For each amplitude, EQUAD, ECORR and Γ. `draws` is (chain, draw, parameter)."""
@@ -56,8 +64,13 @@ def _at_lower_edge(likelihood: Likelihood, values: Floats, slot: int) -> Nested:
     tail = next(flat, None) if np.abs(at_edge).mean() < _FLAT else None
     share = ln_share(depth < (tail or _TAILS[-1]), depth)
     factor = share.inverse().shifted(math.log(tail or _TAILS[-1]))
-    # If even a faint component helps, an empty tail bounds the factor all the more.
-    if tail is not None or (factor.relation == ">" and at_edge.min() > -_FLAT):
+    if factor.relation == ">" and (tail is not None or at_edge.min() > -_FLAT):
+        # Where even a faint component helps, a wider tail that is as empty bounds it all the more.
+        helping = (wide for wide in (0.6, *_TAILS) if gain(probes, wide).min() > -_FLAT)
+        wide = next((wide for wide in helping if not (depth < wide).any()), None)
+        wider = factor.shifted(math.log(wide / (tail or _TAILS[-1]))) if wide else factor
+        return Nested(parameter.name, max(factor, wider, key=lambda each: each.value))
+    if tail is not None:
         return Nested(parameter.name, factor)
     reason = (
         f"the prior's edge does not turn it off: ln L there differs by {np.abs(at_edge).mean():.2f}"

@@ -46,7 +46,7 @@ class Cut:
         if kept.all() or not kept.any():
             raise InputError(f"This cut would keep {'all' if kept.any() else 'none'} of the TOAs.")
         note = f"Cut to {kept.sum():,} of {pulsar.n_toas:,} TOAs: {self}."
-        provenance = replace(pulsar.provenance, notes=(*pulsar.provenance.notes, note))
+        provenance = replace(pulsar.provenance, notes=(*pulsar.provenance.notes, note), source=())
         subset = replace(pulsar, provenance=provenance, **pulsar.rows(np.flatnonzero(kept)))
         prepare_timing(subset, "keep")
         return subset

@@ -85,8 +85,8 @@ def _provenance(stored: Any, flags: flagging.Flags, backends: np.ndarray) -> Pro
         return Provenance(
             (), flagging.collaborations(flags), flagging.backend_flag(flags, backends)
         )
-    notes, collaborations = (tuple(map(str, stored[key])) for key in ("notes", "collaborations"))
-    return Provenance(notes, collaborations, str(stored["backend_flag"]))
+    listed = {key: tuple(map(str, stored[key])) for key in ("notes", "collaborations", "source")}
+    return Provenance(backend_flag=str(stored["backend_flag"]), **listed)
 
 
 def _pulsar(table: pa.Table, meta: dict[str, Any]) -> Pulsar:

@@ -39,8 +39,8 @@ def read_converted(path: Path) -> Pulsar:
         raise InputError(f"{path.name} holds only TOAs. Name the par file, and this with --tim.")
     if path.suffix.lower() in HDF5_SUFFIXES:
         with naming(path):
-            return read_hdf5(path)
-    return read_feather(path)
+            return read_hdf5(path).sourced(path.name)
+    return read_feather(path).sourced(path.name)
 
 
 def visible_files(folder: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """The pulsar record."""
 
+import copy
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -35,11 +36,15 @@ def dmx_windows(entries: Iterable[Mapping[str, Any]]) -> tuple[DmxWindow, ...]:
 
 @dataclass(frozen=True)
 class Provenance:
-    """What was done in reading the data, who took them, and the flag that names the backends."""
+    """What was done in reading the data, who took them, and the flag that names the backends.
+
+    `source` is how a command names these data: a file's name and any options.
+    """
 
     notes: tuple[str, ...] = ()
     collaborations: tuple[str, ...] = ()
     backend_flag: str = ""
+    source: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,6 +152,11 @@ class Pulsar:
                 )
         if len(self.toas) < 2 or self.span == 0:
             raise InputError("A pulsar needs TOAs at two or more times.")
+
+    def sourced(self, *source: str) -> "Pulsar":
+        other = copy.copy(self)
+        object.__setattr__(other, "provenance", replace(self.provenance, source=source))
+        return other
 
     def __repr__(self) -> str:
         return f"<Pulsar {self.name}: {self.n_toas} TOAs>"

@@ -171,6 +171,13 @@ class Point:
         right[:-1] = rng.standard_normal((len(right) - 1, count)) + self.factor[:-1, -1:]
         return solve_upper(self.factor, right)[:-1].T
 
+    def mean_coefficients(self, residuals: Floats) -> Floats:
+        """The posterior mean for each column of other residuals, one to a column."""
+        projected = self.sums.project(self.sums.whiten(residuals, self.jitter))
+        solved = solve_lower(self.factor, np.vstack([projected, np.zeros(residuals.shape[1])]))
+        solved[-1] = 0
+        return solve_upper(self.factor, solved)[:-1]
+
 
 class Solver:
     """Inner products under the whole covariance C, from a point's existing factor.

@@ -70,6 +70,9 @@ class Reader:
             return read_feather(cached)
         with naming(path):
             pulsar = self._convert(files, progress)
+        ephemeris = self.corrections.ephemeris
+        options = ("--ephem", Path(ephemeris).name) if ephemeris else ()
+        pulsar = pulsar.sourced(path.name, "--tim", files.tim.files[0].name, *options)
         write_atomically(cached, encode_feather(pulsar))
         return pulsar
 

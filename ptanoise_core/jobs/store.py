@@ -137,6 +137,10 @@ class RunStore:
         """The readable runs of a pulsar, on any of its data sets."""
         return [run for run in self.runs() if _record(run).get("pulsar") == pulsar_name]
 
+    def runs_on(self, pulsar: Pulsar) -> list[Run]:
+        """Those of just this data set."""
+        return [run for run in self.runs() if _record(run).get("data") == pulsar.fingerprint]
+
     def selections_of(self, pulsar: Pulsar) -> list[Selection]:
         every = (
             Selection(self.home / "selections" / each) for each in ids_in(self.home / "selections")
@@ -145,12 +149,7 @@ class RunStore:
 
     def find(self, bounds: list[BoundModel]) -> list[Run | None]:
         """For each model of one pulsar, the stored run of it that has come furthest."""
-        pulsar, found = bounds[0].pulsar, {}
-        stored = [
-            (run, run.status())
-            for run in self.runs_of(pulsar.name)
-            if run.record["data"] == pulsar.fingerprint
-        ]
+        stored, found = [(run, run.status()) for run in self.runs_on(bounds[0].pulsar)], {}
         for run, status in sorted(stored, key=lambda pair: (pair[1].converged, pair[1].rounds)):
             if status.state != "damaged":
                 found[run.record["identity"]] = run

@@ -100,6 +100,7 @@ class BandBasis(Basis):
     def __init__(
         self, pulsar: Pulsar, epochs: Epochs, selected: Mask, step: float, edges: tuple[float, ...]
     ) -> None:
+        self.step = step
         band = np.searchsorted(edges, pulsar.radio_mhz, side="right")
         pieces, times, radio = [], [], []
         for number in range(1, len(edges)):

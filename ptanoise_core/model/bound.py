@@ -110,6 +110,18 @@ class BoundModel:
         timing = self.timing.basis @ coefficients[: self.n_timing]
         return sum((process.delay(values, coefficients) for process in self.processes), timing)
 
+    def draw_noise(self, values: Floats, rng: np.random.Generator, count: int) -> Floats:
+        """The processes and the white noise in µs, drawn from the model, one draw to a column."""
+        coefficients = np.zeros((self.n_columns, count))
+        for process in self.processes:
+            root = np.linalg.cholesky(process.covariance(values))
+            coefficients[process.columns] = root @ rng.standard_normal((len(root), count))
+        white, jitter = (
+            np.sqrt(variances)[:, None] * rng.standard_normal((len(variances), count))
+            for variances in (self.white.variances(values), self.white.jitter(values))
+        )
+        return self.stochastic(values, coefficients) + white + self.epochs.spread(jitter)
+
     def _by_slot(self, named: Mapping[str, float], where: str) -> dict[int, float]:
         found = {}
         for name, value in named.items():

@@ -154,7 +154,8 @@ class Process:
         return total
 
     def delay(self, values: Floats, coefficients: Floats) -> Floats:
-        return self.unscaled(coefficients, np.arange(len(self.selected))) * self.profile(values)
+        everywhere = self.unscaled(coefficients, np.arange(len(self.selected)))
+        return (everywhere.T * self.profile(values)).T
 
 
 def _basis(spec: GP, pulsar: Pulsar, epochs: Epochs) -> Basis:

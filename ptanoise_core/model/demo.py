@@ -181,4 +181,6 @@ def demo_pulsar(name: str) -> Pulsar:
         )
     }
     model = model_from_dict({"label": "Injected model", **story.tables})
-    return simulate(blank, model, story.seed + 100, {**white, **story.values}, story.text)
+    return simulate(blank, model, story.seed + 100, {**white, **story.values}, story.text).sourced(
+        name
+    )

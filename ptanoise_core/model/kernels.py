@@ -7,6 +7,7 @@ and the sampler.
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+from scipy.special import ive
 
 from ..units import DAY, YEAR, Floats
 from .bases import FourierBasis, Lags
@@ -48,6 +49,13 @@ class Kernel:
         """Covariances in s²: one per column if `diagonal`, else one per entry of `basis.lags`."""
         raise NotImplementedError
 
+    def psd(self, basis: Any, values: Floats, regulariser: float, frequencies: Floats) -> Floats:
+        """The coefficients' one-sided spectrum in s²/Hz, at one radio frequency.
+
+        That of nodes holds up to their Nyquist frequency, with any higher power folded in.
+        """
+        raise NotImplementedError
+
 
 class Ridge(Kernel):
     """Independent nodes: σ² δ."""
@@ -57,6 +65,9 @@ class Ridge(Kernel):
 
     def entries(self, basis: Any, values: Floats, regulariser: float) -> Floats:
         return np.full(basis.size, 100.0 ** values[0])
+
+    def psd(self, basis: Any, values: Floats, regulariser: float, frequencies: Floats) -> Floats:
+        return np.full(len(frequencies), 2 * basis.step * 100.0 ** values[0])
 
 
 class TimeKernel(Kernel):
@@ -75,6 +86,37 @@ class TimeKernel(Kernel):
         correlation[0] += regulariser**-2
         return 100.0 ** values[0] * correlation
 
+    def psd(self, basis: Any, values: Floats, regulariser: float, frequencies: Floats) -> Floats:
+        folded = self.folded_spectrum(values[1:], frequencies, basis.step)
+        return 100.0 ** values[0] * (folded + 2 * basis.step / regulariser**2)
+
+    def folded_spectrum(self, values: Floats, frequencies: Floats, step: float) -> Floats:
+        """Of the correlation on a grid. This numerical form serves kernels with no closed one."""
+        time = np.linspace(0, 999 * step, 1000)
+        taper = np.cos(np.pi / 2 * time / time[-1]) ** 2
+        terms = self.correlation(Lags(time, 0 * time, np.zeros(0, np.intp)), values) * taper
+        waves = np.cos(2 * np.pi * np.outer(frequencies, time))
+        return np.maximum(2 * step * (2 * waves @ terms - terms[0]), 0)
+
+
+def qp_spectrum(
+    frequencies: Floats, ell: float, gamma: float, period: float, step: float | None = None
+) -> Floats:
+    """One-sided, for unit variance, with times in seconds. With `step`, as a grid samples it.
+
+    S(f) = 2 √(2π) ℓ Σₙ exp(−Γ/2) I_|n|(Γ/2) exp(−2π² ℓ² (f − n/p)²), over all integers n.
+    """
+    reach = int(14 + 6 * np.sqrt(gamma)) if gamma else 0
+    harmonics = np.arange(-reach, reach + 1)
+    offsets = frequencies[:, None] - harmonics / period
+    images = np.zeros(1)
+    if step is not None:
+        offsets -= np.round(offsets * step) / step
+        count = min(int(1.3 * step / ell + 0.5), 200)
+        images = np.arange(-count, count + 1) / step
+    peaks = sum(np.exp(-2 * (np.pi * ell * (offsets + image)) ** 2) for image in images)
+    return 2 * np.sqrt(2 * np.pi) * ell * (peaks @ ive(np.abs(harmonics), gamma / 2))
+
 
 class SquaredExponential(TimeKernel):
     """exp(−τ² / 2ℓ²)"""
@@ -84,6 +126,9 @@ class SquaredExponential(TimeKernel):
 
     def correlation(self, lags: Lags, values: Floats) -> Floats:
         return np.exp(-0.5 * (lags.time / (10 ** values[0] * DAY)) ** 2)
+
+    def folded_spectrum(self, values: Floats, frequencies: Floats, step: float) -> Floats:
+        return qp_spectrum(frequencies, 10 ** values[0] * DAY, 0, 1, step)
 
 
 class QuasiPeriodic(SquaredExponential):
@@ -95,6 +140,10 @@ class QuasiPeriodic(SquaredExponential):
     def correlation(self, lags: Lags, values: Floats) -> Floats:
         phase = lags.time * (np.pi / (10 ** values[2] * PERIOD_UNIT))
         return super().correlation(lags, values) * np.exp(-(10 ** values[1]) * np.sin(phase) ** 2)
+
+    def folded_spectrum(self, values: Floats, frequencies: Floats, step: float) -> Floats:
+        ell, gamma, period = 10 ** values[:3]
+        return qp_spectrum(frequencies, ell * DAY, gamma, period * PERIOD_UNIT, step)
 
 
 def rational_quadratic(lags: Lags, log10_ell2: float, log10_alpha: float) -> Floats:
@@ -134,6 +183,10 @@ class Spectrum(Kernel):
 
     def entries(self, basis: Any, values: Floats, regulariser: float) -> Floats:
         return self.variances(basis, values).repeat(2)
+
+    def psd(self, basis: Any, values: Floats, regulariser: float, frequencies: Floats) -> Floats:
+        """At the basis's own frequencies, which are the only ones that it has."""
+        return self.variances(basis, values) * basis.span
 
 
 class PowerLaw(Spectrum):

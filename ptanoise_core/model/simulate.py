@@ -49,7 +49,7 @@ def simulate(
         dmx=(),
         noise={},
         applied_wind=None,
-        provenance=replace(pulsar.provenance, notes=()),
+        provenance=replace(pulsar.provenance, notes=(), source=()),
         truth=truth,
     )
     windows = (

@@ -1,11 +1,8 @@
 """The Compare tab."""
 
 from collections.abc import Callable
-from typing import Any
 
-import panel_material_ui as pmui
-
-from ..view import Switcher
+from ..view import Switcher, View
 from ..workspace import Workspace
 from .averages import AveragesView
 from .checks import ChecksView
@@ -15,24 +12,11 @@ from .selection import SelectionView
 
 
 def compare_tab(workspace: Workspace, show_results: Callable[[], None]) -> Switcher:
-    views = Switcher(
-        {
-            "League": lambda: LeagueView(workspace, show_results),
-            "Overlay": lambda: OverlayView(workspace),
-            "Averages": lambda: AveragesView(workspace),
-            "Checks": lambda: ChecksView(workspace),
-            "Automatic selection": lambda: SelectionView(workspace, show_results),
-        }
-    )
-    mode = pmui.RadioButtonGroup(
-        options=list(views.frames), size="small", width=680, margin=(8, 10)
-    )
-
-    def switch(event: Any) -> None:
-        for title, frame in views.frames.items():
-            frame.visible = title == event.new
-        views.show(event.new)
-
-    mode.param.watch(switch, "value")
-    views.layout.objects = [mode, *views.frames.values()]
-    return views
+    views: dict[str, Callable[[], View]] = {
+        "League": lambda: LeagueView(workspace, show_results),
+        "Overlay": lambda: OverlayView(workspace),
+        "Averages": lambda: AveragesView(workspace),
+        "Checks": lambda: ChecksView(workspace),
+        "Automatic selection": lambda: SelectionView(workspace, show_results),
+    }
+    return Switcher.with_buttons(views, "Ways to compare the models of this pulsar.")

@@ -5,9 +5,12 @@ from ptanoise_core.jobs.league import League
 from ptanoise_core.model.kernels import AMPLITUDE, SLOPE
 from ptanoise_core.model.parameters import Uniform
 
-from ..grid_plots import Sheet, SheetPlot
-from ..posterior_sheets import Series, corner_sheet
-from ..theme import COLOURS, box, html_pane, span, table
+from ...figures.palette import COLOURS
+from ...figures.posteriors import Series, corner_sheet
+from ...figures.sheet import Sheet
+from ...markup import box, span, table
+from ..grid_plots import SheetPlot
+from ..theme import html_pane
 from ..workspace import Workspace
 from .ranked import RankedView
 
@@ -15,7 +18,7 @@ from .ranked import RankedView
 class AveragesView(RankedView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._text, self._sheet = html_pane(), SheetPlot("averaged")
+        self._text, self._sheet = html_pane(), SheetPlot("averaged", workspace.report)
         self._plot = self._sheet.pane
         self.layout.objects = [self._text, self._plot]
         self._last: tuple[list, tuple[str, Sheet | None]] | None = None

@@ -11,9 +11,11 @@ from ptanoise_core.jobs.league import Entry, League
 from ptanoise_core.jobs.switching import MAX_MODELS, product_space
 from ptanoise_core.model.parameters import Uniform
 
+from ...markup import box, span, table
 from ..background import Latest
 from ..fields import format_entry, parse_entry, small_button
-from ..theme import box, html_pane, span, table
+from ..help import explain
+from ..theme import html_pane
 from ..workspace import Workspace
 from .ranked import RankedView
 
@@ -31,6 +33,9 @@ class ChecksView(RankedView):
         self._parameter = pmui.Select(label="Parameter", width=260, **box_style)
         self._parameter.param.watch(self._show_prior, "value")
         self._prior = pmui.TextInput(label="Narrower prior", width=180, **box_style)
+        explain(self._run, "The run whose draws are examined.")
+        explain(self._parameter, "The parameter whose prior is narrowed.")
+        explain(self._prior, "A range inside the run's own prior, such as 1 to 3.")
         self._prior.param.watch(self._narrow, "value")
         self._shift, self._nested, self._switched = (
             html_pane(margin=(18, 10)),
@@ -38,7 +43,11 @@ class ChecksView(RankedView):
             html_pane(),
         )
         self._switch = small_button(
-            "Sample the product space", self._sample, variant="outlined", margin=(6, 10)
+            "Sample the product space",
+            self._sample,
+            "Samples all these models in one chain.",
+            variant="outlined",
+            margin=(6, 10),
         )
         self._body = pn.Column(
             self._run,

@@ -12,10 +12,11 @@ from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.kernels import KERNELS
 from ptanoise_core.model.variants import Grid
 
+from ...markup import span
 from ...wording import duration
 from ..background import Latest
 from ..fields import small_button, toggles
-from ..theme import html_pane, span
+from ..theme import html_pane
 from ..workspace import Workspace
 
 _OFF = "off"
@@ -39,12 +40,15 @@ class GridLauncher(Viewer):
         }
         self._events = self._axis("With and without", {})
         self._launch = small_button(
-            "Launch grid", self._start, variant="contained", color="secondary", margin=(4, 10)
+            "Launch grid",
+            self._start,
+            "Runs every combination that is not stored yet.",
+            variant="contained",
+            color="secondary",
+            margin=(4, 10),
         )
         hint = "Fixes it at the medians of the run on show, which speeds up further runs."
-        self._quick = small_button(
-            "Quick: fix white noise", self._fix_white, description=hint, margin=4
-        )
+        self._quick = small_button("Quick: fix white noise", self._fix_white, hint, margin=4)
         self._forecast = html_pane(margin=(9, 6))
         self._view = pn.Column(
             self._rows,
@@ -60,7 +64,7 @@ class GridLauncher(Viewer):
         return self._view
 
     def _axis(self, title: str, options: dict[str, Any]) -> tuple[Any, pn.Row]:
-        ticks = toggles(options, pmui.CheckButtonGroup)
+        ticks = toggles(options, "Each ticked choice multiplies the models.", pmui.CheckButtonGroup)
         ticks.param.watch(self._plan, "value")
         label = html_pane(
             span(title, "muted"), width=120, sizing_mode="fixed", margin=(5, 0, 0, 10)

@@ -8,16 +8,20 @@ import panel as pn
 from ptanoise_core.jobs.league import Entry, League
 from ptanoise_core.model.parameters import Uniform
 
+from ...figures.palette import COLOURS, FAINT
+from ...figures.sheet import Cell, Sheet, share
+from ...markup import box, span, table
 from ...wording import JEFFREYS, describe_progress, jeffreys
 from ..fields import small_button
-from ..grid_plots import Cell, Sheet, SheetPlot, share
+from ..grid_plots import SheetPlot
+from ..help import explain
 from ..row_picker import RowPicker
-from ..theme import COLOURS, FAINT, box, html_pane, span, table
+from ..theme import html_pane
 from ..workspace import Workspace
 from .grid import GridLauncher
 from .ranked import RankedView
 
-_SHADES = ("#ffffff", "#f3f6f9", "#e6ecf2", "#d8e1ea", "#c9d5e1")
+_SHADES = ("#7a90a800", "#7a90a814", "#7a90a828", "#7a90a840", "#7a90a858")
 _CHARTED, _ROW = 30, 24
 
 
@@ -26,13 +30,16 @@ class LeagueView(RankedView):
         super().__init__(workspace)
         self._show_results = show_results
         self._rows: list[list[str]] = []
-        self._chart = SheetPlot("league")
+        self._chart = SheetPlot("league", workspace.report)
         headings = ["Run", "Model", "log₁₀ B", "Evidence against", "Probability", "State"]
         self._table = RowPicker(headings=headings, sizing_mode="stretch_width", margin=(4, 10))
+        explain(self._table, "Click a row, or press Enter on it, to select its run.")
         self._ranked = pn.Column(
             self._chart.pane,
             self._table,
-            small_button("Open", self._open, variant="contained", margin=(6, 10)),
+            small_button(
+                "Open", self._open, "Shows the selected run.", variant="contained", margin=(6, 10)
+            ),
             sizing_mode="stretch_width",
         )
         self._empty, self._excluded = html_pane(), html_pane(margin=(10, 10))

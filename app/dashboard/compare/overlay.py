@@ -20,15 +20,20 @@ from ptanoise_core.jobs.league import League
 from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model.bound import BoundModel
 
-from ..grid_plots import Sheet, SheetPlot
-from ..posterior_sheets import Series, overlay_sheet
-from ..posteriors_view import run_series
-from ..theme import CHAIN_COLOURS, box, html_pane, span, swatch
-from ..time_plots import add_year_axis
+from ...figures.chart import Chart
+from ...figures.palette import CHAIN_COLOURS
+from ...figures.posteriors import Series, overlay_sheet, run_series
+from ...figures.sheet import Sheet
+from ...markup import box, span, swatch
+from ..downloader import figure_downloader
+from ..grid_plots import SheetPlot
+from ..help import explain
+from ..theme import html_pane
+from ..time_plots import add_year_axis, style_figure
 from ..workspace import Workspace
 from .ranked import RankedView
 
-Drawn = tuple[str, Sheet, dict[str, list[tuple[Curve, str]]]]
+Drawn = tuple[str, Sheet, list[Chart]]
 
 
 class OverlayView(RankedView):
@@ -40,13 +45,17 @@ class OverlayView(RankedView):
             label="Runs and chains", max_items=len(CHAIN_COLOURS), sizing_mode="stretch_width"
         )
         self._chosen.param.watch(self.refresh, "value")
-        self._legend, self._sheet = html_pane(), SheetPlot("overlay")
+        self._legend, self._sheet = html_pane(), SheetPlot("overlay", workspace.report)
         self._curves = pn.Column(sizing_mode="stretch_width")
         self._plots = pn.Column(
             self._curves,
             self._sheet.pane,
             sizing_mode="stretch_width",
         )
+        self._download = figure_downloader(
+            "curves", lambda: self._drawn[2] if self._drawn else [], workspace.report
+        )
+        explain(self._chosen, "Up to four, each in its own colour.")
         self._drawn: Drawn | None = None
         self.layout.objects = [self._chosen, self._legend, self._plots]
 
@@ -82,7 +91,10 @@ class OverlayView(RankedView):
         elif drawn is not self._drawn:
             self._legend.object = drawn[0]
             self._sheet.show(drawn[1])
-            self._curves.objects = [_curves_pane(name, curves) for name, curves in drawn[2].items()]
+            self._curves.objects = [
+                *map(_holoviews_pane, drawn[2]),
+                *[pn.Row(self._download)] * bool(drawn[2]),
+            ]
         self._drawn = drawn
 
 
@@ -138,40 +150,45 @@ def _overlay(layers: tuple[Layer, ...]) -> Drawn:
             jensen_shannon(a.draws.ravel(), b.draws.ravel()) for a, b in combinations(group, 2)
         ]
         groups.append((f"JS {max(divergences):.3f}" if divergences else "", group))
+    charts = [_curves_chart(name, own) for name, own in curves.items()]
     note = (
         "Medians with 68% bands. JS is the largest Jensen-Shannon divergence between two runs, "
         "from 0 to 0.69; below about 0.005 it is sampling noise."
     )
-    return "<br>".join([*legend, span(note, "muted")]), overlay_sheet(groups), curves
+    return "<br>".join([*legend, span(note, "muted")]), overlay_sheet(groups), charts
 
 
-def _curves_pane(name: str, curves: list[tuple[Curve, str]]) -> Any:
+def _curves_chart(name: str, curves: list[tuple[Curve, str]]) -> Chart:
+    chart = Chart(name, "MJD", "ΔDM (pc cm⁻³)" if name == "DM" else "Delay (µs)")
+    for curve, colour in curves:
+        assert curve.bands is not None
+        chart.band(curve.mjd, curve.bands[1], curve.bands[3], colour, 0.22)
+        chart.line(curve.mjd, curve.bands[2], colour)
+    return chart
+
+
+def _holoviews_pane(chart: Chart) -> Any:
     # HoloViews takes a second to import, which the first screen need not wait for.
     import holoviews as hv
     import holoviews.plotting.bokeh
 
-    unit = hv.Dimension(name, label="ΔDM (pc cm⁻³)" if name == "DM" else "Delay (µs)")
-    layers = []
-    for curve, colour in curves:
-        assert curve.bands is not None
-        band = hv.Area((curve.mjd, curve.bands[1], curve.bands[3]), "MJD", [unit, "upper"])
-        layers.append(band.opts(color=colour, alpha=0.22, line_alpha=0, backend="bokeh"))
-        median = hv.Curve((curve.mjd, curve.bands[2]), "MJD", unit)
-        layers.append(median.opts(color=colour, line_width=1.5, backend="bokeh"))
-    style = {
-        "responsive": True,
-        "height": 220,
-        "show_grid": True,
-        "title": name,
-        "toolbar": "right",
-    }
-    hooks = [
-        lambda plot, _: (
-            add_year_axis(plot.state),
-            plot.state.update(output_backend="canvas", min_border_left=74),
-        )
+    axes = [chart.x_label, hv.Dimension(chart.title, label=chart.y_label)]
+    bands = [
+        hv.Polygons([(x, y)], axes).opts(color=colour, alpha=alpha, line_alpha=0, backend="bokeh")
+        for x, y, colour, alpha in chart.areas
     ]
-    overlay = hv.Overlay(layers).opts(backend="bokeh", hooks=hooks, autohide_toolbar=True, **style)
+    medians = [
+        hv.Curve((line.x, line.y), *axes).opts(color=line.colour, line_width=1.5, backend="bokeh")
+        for line in chart.lines
+    ]
+
+    def finish(plot: Any, element: Any) -> None:
+        add_year_axis(plot.state)
+        style_figure(plot.state)
+        plot.state.update(output_backend="canvas", min_border_left=74)
+
+    look = {"responsive": True, "height": 220, "show_grid": True, "title": chart.title}
+    overlay = hv.Overlay([*bands, *medians]).opts(backend="bokeh", hooks=[finish], **look)
     return pn.pane.HoloViews(
         overlay, backend="bokeh", linked_axes=False, sizing_mode="stretch_width", height=220
     )

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import panel as pn
-import panel_material_ui as pmui
 
 from ptanoise_core.errors import InputError
 from ptanoise_core.jobs.protocols import find_selection, launch_selection, obtain_selection
 from ptanoise_core.jobs.selection import Proceedings, Selection
 from ptanoise_core.model.modelfile import model_to_toml
 
+from ...markup import box, progress_bar, span, table
 from ...wording import describe_decision
 from ..downloader import Downloader
-from ..fields import small_button
-from ..theme import box, html_pane, progress_bar, span, table
+from ..fields import mode_buttons, small_button, switch
+from ..theme import html_pane
 from ..view import View
 from ..workspace import Workspace
 
@@ -39,16 +39,18 @@ class SelectionView(View):
         self._show_results = show_results
         self._sitting: Sitting | None = None
         protocols = {"NANOGrav": "nanograv", "EPTA": "epta"}
-        self._protocol = pmui.RadioButtonGroup(options=protocols, size="small", margin=(8, 10))
+        self._protocol = mode_buttons(protocols, "Whose paper's procedure to follow.")
         hint = "Fixes the white noise from one flexible fit during the search."
-        self._quick = pmui.Switch(
-            label="Quick", description=hint, value=True, size="small", width=110, margin=12
-        )
+        self._quick = switch("Quick", hint, value=True)
         for widget in (self._protocol, self._quick):
             widget.param.watch(self.refresh, "value")
         style = {"variant": "contained", "margin": (10, 4)}
-        self._action = small_button("Start", self._act, color="secondary", **style)
-        self._open = small_button("Open the final run", self._open_run, **style)
+        self._action = small_button(
+            "Start", self._act, "It can be stopped, and resumed later.", color="secondary", **style
+        )
+        self._open = small_button(
+            "Open the final run", self._open_run, "Shows the chosen model's fit.", **style
+        )
         self._save = Downloader({"Save the model": self._model_file}, workspace.report, "As TOML.")
         self._state, self._decisions = html_pane(margin=(6, 10)), html_pane()
         controls = pn.Row(self._protocol, self._quick, self._action, self._open, self._save)

@@ -7,12 +7,15 @@ import numpy as np
 
 from ptanoise_core.analysis.marginals import credible_regions, marginal, plot_range
 from ptanoise_core.inference.diagnostics import Estimate
+from ptanoise_core.interop.tables import Table
+from ptanoise_core.jobs.records import Status
+from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.parameters import Uniform
 from ptanoise_core.units import Floats
 
-from ..wording import format_interval
-from .grid_plots import Cell, Sheet, share
-from .theme import CHAIN_COLOURS, FAINT, INK
+from ..wording import decimals, format_interval, minus
+from .palette import CHAIN_COLOURS, COLOURS, FAINT, INK
+from .sheet import Cell, Sheet, share
 
 TRACE_POINTS = 250
 _PITCH = 140
@@ -32,6 +35,44 @@ class Series:
 
     def shown(self, whole_prior: bool = False) -> Uniform:
         return self.prior if whole_prior else plot_range(self.draws, self.prior, self.truth)
+
+
+def is_white(run: Run, owner: str) -> bool:
+    return run.model.role_of(owner) == "white"
+
+
+def run_series(run: Run, status: Status, draws: np.ndarray) -> dict[str, Series]:
+    truth = run.pulsar.truth.parameters if run.pulsar.truth else {}
+    numbered = sorted(enumerate(run.bound.free_parameters), key=lambda n: is_white(run, n[1].owner))
+    return {
+        each.name: Series(
+            each.owner,
+            each.symbol,
+            COLOURS[run.model.role_of(each.owner)],
+            draws[:, :, number],
+            each.prior,  # type: ignore[arg-type]
+            truth.get(each.name),
+            status.estimates.get(each.name) if status.converged else None,
+        )
+        for number, each in numbered
+    }
+
+
+def estimate_table(run: Run, status: Status) -> Table:
+    """In the order of `run_series`."""
+    truth, rows = run.pulsar.truth, []
+    for parameter in sorted(run.bound.free_parameters, key=lambda p: is_white(run, p.owner)):
+        assert isinstance(parameter.prior, Uniform)
+        found = status.estimates[parameter.name]
+        numbers = [found.median, found.q16, found.q84]
+        numbers += [truth.parameters.get(parameter.name, np.nan)] if truth else []
+        digits = decimals(found.q16, found.q84)
+        cells = [f"{value:.{digits}f}".replace("nan", "") for value in numbers]
+        cells += [f"{parameter.prior.low:g} to {parameter.prior.high:g}", f"{found.ess:.0f}"]
+        rows.append([parameter.name, *map(minus, cells), f"{found.rhat:.3f}"])
+    median = "Median" if status.converged else "Median so far, NOT CONVERGED"
+    injected = ["Injected"] * bool(truth)
+    return Table(["Parameter", median, "16%", "84%", *injected, "Prior", "ESS", "R-hat"], rows)
 
 
 def _histogram(cell: Cell, series: Series, shown: Uniform) -> None:

@@ -1,0 +1,119 @@
+"""A chart as a Bokeh figure. It is built once; updates only replace its data."""
+
+from typing import Any
+
+import numpy as np
+import panel as pn
+from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, Range1d
+from bokeh.plotting import figure
+
+from ..figures.chart import Chart
+from ..figures.palette import INK, RULE
+from ..markup import legend
+from .downloader import Report, figure_downloader
+from .theme import FONT, html_pane
+from .time_plots import set_limits, style_figure
+
+_COLUMNS = {
+    "areas": ("xs", "ys", "colour", "alpha"),
+    "lines": ("xs", "ys", "colour", "width", "dash", "alpha"),
+    "dots": ("x", "y", "colour", "size", "marker", "name"),
+    "upright": ("x", "y", "text"),
+    "level": ("x", "y", "text"),
+}
+
+
+class ChartPlot:
+    """Every chart that it shows must have the same kinds of axis. Without one it is hidden."""
+
+    def __init__(self, name: str, report: Report, height: int = 230) -> None:
+        self._name, self._height, self._charts = name, height, list[Chart]()
+        self._figure: Any = None
+        self._limits: tuple = ()
+        self._sources = {
+            layer: ColumnDataSource({key: [] for key in keys}, name=f"{name}-{layer}")
+            for layer, keys in _COLUMNS.items()
+        }
+        self._legend, self._report = html_pane(margin=(6, 0, 0, 10)), report
+        self.pane = pn.Column(visible=False, sizing_mode="stretch_width", margin=(2, 4))
+
+    def show(self, chart: Chart | None) -> None:
+        self.pane.visible = chart is not None
+        if chart is None:
+            return
+        self._charts, limits = [chart], chart.limits()
+        for layer, rows in _rows(chart, *limits).items():
+            columns = list(zip(*rows, strict=True)) or [()] * len(_COLUMNS[layer])
+            self._sources[layer].data = dict(zip(_COLUMNS[layer], map(list, columns), strict=True))
+        plot = self._figure = self._figure or self._build(chart)
+        plot.title.text = _plain(chart.title)
+        plot.xaxis.axis_label, plot.yaxis.axis_label = chart.x_label, chart.y_label
+        if len(chart.x_names):
+            plot.xaxis.ticker.ticks = list(range(len(chart.x_names)))
+            plot.xaxis.major_label_overrides = dict(enumerate(map(_plain, chart.x_names)))
+            plot.xaxis.major_label_orientation = 0.5 * (sum(map(len, chart.x_names)) > 45)
+        if limits != self._limits:
+            self._limits = limits
+            set_limits(plot.x_range, *limits[0])
+            set_limits(plot.y_range, *limits[1])
+        self._legend.object = legend(chart.legend)
+        if not self.pane.objects:
+            download = figure_downloader(self._name, lambda: self._charts, self._report)
+            self.pane.objects = [
+                pn.Row(self._legend, download, sizing_mode="stretch_width", margin=(0, 0, -6, 0)),
+                pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=0),
+            ]
+
+    def _build(self, chart: Chart) -> figure:
+        plot = figure(
+            title="",
+            x_range=Range1d(),
+            y_range=Range1d(),
+            x_axis_type="log" if chart.log_x else "linear",
+            y_axis_type="log" if chart.log_y else "linear",
+            frame_height=self._height,
+            sizing_mode="stretch_width",
+            tools="box_zoom,reset",
+            toolbar_inner=True,
+            outline_line_color=RULE,
+        )
+        style_figure(plot)
+        if len(chart.x_names):
+            plot.xaxis.ticker = FixedTicker(ticks=[])
+        areas, lines, dots, upright, level = self._sources.values()
+        plot.patches("xs", "ys", color="colour", alpha="alpha", line_color=None, source=areas)
+        stroke = {"line_width": "width", "line_dash": "dash", "alpha": "alpha"}
+        plot.multi_line("xs", "ys", color="colour", source=lines, **stroke)
+        marks = plot.scatter(
+            "x", "y", size="size", marker="marker", color="colour", line_color=None, source=dots
+        )
+        tips = [("", "@name"), ("x", "@x"), ("y", "@y")]
+        plot.add_tools(HoverTool(renderers=[marks], tooltips=tips, limit=2, visible=False))
+        font = {"text_font": {"value": FONT}, "text_font_size": "11px", "text_color": INK}
+        font |= {"text_align": "right", "text_baseline": "bottom"}
+        plot.text("x", "y", "text", angle=np.pi / 2, y_offset=4, source=upright, **font)
+        plot.text("x", "y", "text", x_offset=-18, source=level, **font)
+        return plot
+
+
+def _plain(text: str) -> str:
+    """Bokeh would read what lies between double dollar signs, or \\[ and \\], as mathematics."""
+    return text.replace("$", "$\u200b").replace("\\", "\\\u200b")
+
+
+def _rows(chart: Chart, x_limits: tuple, y_limits: tuple) -> dict[str, list[tuple]]:
+    rows: dict[str, list[tuple]] = {layer: [] for layer in _COLUMNS}
+    rows["areas"] += chart.areas
+    rows["lines"] += chart.lines
+    for xs, ys, colour, size, marker, names in chart.dots:
+        labelled = zip(xs.tolist(), ys.tolist(), names or [""] * len(xs), strict=True)
+        rows["dots"] += [(x, y, colour, size, marker, name) for x, y, name in labelled]
+    for at, text, is_vertical, colour in chart.rules:
+        x, y = ([at, at], list(y_limits)) if is_vertical else (list(x_limits), [at, at])
+        rows["lines"].append((np.array(x), np.array(y), colour, 1.2, "dotted", 1))
+        rows["upright" if is_vertical else "level"].append((x[1], y[1], text))
+    return rows
+
+
+def side_by_side(*plots: ChartPlot) -> pn.Row:
+    return pn.Row(*(plot.pane for plot in plots), sizing_mode="stretch_width")

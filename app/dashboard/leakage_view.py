@@ -1,0 +1,170 @@
+"""The Leakage tab."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import panel as pn
+import panel_material_ui as pmui
+
+from ptanoise_core.interop.tables import Table
+from ptanoise_core.jobs.leakage import Leakage, ladder, ladder_readings, standard_model
+from ptanoise_core.jobs.run import Run
+from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.model.spec import Model
+
+from ..figures import leakage as figures
+from ..figures.chart import Chart
+from ..findings import Finding, findings
+from ..markup import box
+from ..wording import describe_progress
+from .chart_plot import ChartPlot, side_by_side
+from .fields import flow, small_button
+from .help import explain
+from .tables import TablePane
+from .theme import html_pane
+from .view import View
+from .workspace import Workspace
+
+_STANDARD = "The standard DMX model"
+_CHARTS = ("shifts", "red-noise", "ladder", "absorbed-radio", "absorbed-sun")
+_TABLES = ("shifts", "ladder", "trades", "leftovers")
+
+
+@dataclass(frozen=True)
+class Leaks:
+    caption: str
+    baselines: dict[str, str] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    charts: dict[str, Chart | None] = field(default_factory=dict)
+    tables: dict[str, Table | None] = field(default_factory=dict)
+
+
+class LeakageView(View):
+    watched = ("bound", "run")
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        hint = "Runs this model and the standard one with DMX, unless they are stored."
+        look = {"margin": (6, 4), "align": "center"}
+        start = small_button("Run beside DMX", self._run_both, hint, variant="contained", **look)
+        hint = "Runs this model with dt = 15, 3 and 1 days."
+        self._climb = small_button(
+            "Run the dt ladder", self._run_ladder, hint, variant="outlined", **look
+        )
+        self._baseline = pmui.Select(
+            label="Baseline",
+            options={_STANDARD: _STANDARD},
+            size="small",
+            width=380,
+            margin=(8, 10),
+        )
+        explain(self._baseline, "The run that this one is compared with.")
+        self._baseline.param.watch(self.refresh, "value")
+        self._caption = html_pane(css_classes=["caption"])
+        self._findings = pn.Column(sizing_mode="stretch_width", css_classes=["findings"])
+        self._shown: list[Finding] = []
+        plots = self._plots = {n: ChartPlot(f"leak-{n}", workspace.report, 200) for n in _CHARTS}
+        tables = self._tables = {name: TablePane(name, workspace.report) for name in _TABLES}
+        self.layout.objects = [
+            flow([self._baseline, start, self._climb], align_items="center"),
+            self._caption,
+            self._findings,
+            side_by_side(plots["shifts"], plots["red-noise"]),
+            tables["shifts"],
+            plots["ladder"].pane,
+            tables["ladder"],
+            side_by_side(plots["absorbed-radio"], plots["absorbed-sun"]),
+            tables["leftovers"],
+            tables["trades"],
+        ]
+
+    def _run_both(self) -> None:
+        self._baseline.value = _STANDARD
+        self.workspace.launch(lambda bound: [bound.model, standard_model(bound).model], opens=True)
+
+    def _run_ladder(self) -> None:
+        self.workspace.launch(lambda bound: [each.model for each in ladder(bound).values()])
+
+    def subject(self) -> tuple:
+        return self.workspace.bound, self.workspace.run, self._baseline.value
+
+    def progress(self) -> tuple:
+        return self.workspace.store_progress()
+
+    def compute(self, subject: tuple) -> Leaks:
+        (bound, run, chosen), store = subject, self.workspace.services.store
+        if bound is None:
+            return Leaks(box("Leakage is shown once the model is valid.", "empty"))
+        stored, standard = store.find([bound, standard_model(bound)])
+        run = run or stored
+        others = {each.id: each for each in store.runs_of(bound.pulsar.name) if _has_draws(each)}
+        others.pop(run.id if run else "", None)
+        options = {f"{each.record['title']} ({key})": key for key, each in others.items()}
+        baseline = others.get(chosen, standard)
+        if run is None or not _has_draws(run):
+            text = "The first draws are on their way." if run else _INVITATION
+            return Leaks(box(text, "empty"), options)
+        caption = f"This run: {_state(run)}. Baseline: {_state(baseline)}."
+        return self._leaks(bound, run, baseline if _has_draws(baseline) else None, caption, options)
+
+    def _leaks(
+        self, bound: BoundModel, run: Run, baseline: Run | None, caption: str, options: dict
+    ) -> Leaks:
+        leakage = Leakage.of(run, baseline)
+        rungs = ladder_readings(self.workspace.services.store, bound, baseline)
+        if not leakage.is_converged:
+            caption += " Not converged: the figures are provisional, and nothing is concluded."
+        shifts, absorbed = (
+            figures.shift_chart(leakage.shifts),
+            figures.absorbed_charts(leakage.absorbed),
+        )
+        charts = (shifts, figures.red_noise_chart(leakage), figures.ladder_chart(rungs), *absorbed)
+        tables = (
+            figures.shift_table(leakage.shifts) if leakage.is_converged else None,
+            figures.ladder_table(rungs) if len(rungs) > 2 else None,
+            figures.trade_table(leakage.trades),
+            figures.leftover_table(leakage),
+        )
+        named = (dict(zip(_CHARTS, charts, strict=False)), dict(zip(_TABLES, tables, strict=True)))
+        return Leaks(box(caption, "muted"), options, findings(leakage), *named)
+
+    def draw(self, leaks: Leaks) -> None:
+        options, bound = {_STANDARD: _STANDARD, **leaks.baselines}, self.workspace.bound
+        kept = self._baseline.value if self._baseline.value in options.values() else _STANDARD
+        self._baseline.param.update(options=options, value=kept)
+        gps = bound.model.gps if bound else ()
+        self._climb.disabled = all(gp.kernel.basis == "fourier" for gp in gps)
+        self._caption.object = leaks.caption
+        if leaks.findings != self._shown:
+            self._shown = leaks.findings
+            self._findings.objects = [self._row(finding) for finding in leaks.findings]
+        for name, plot in self._plots.items():
+            plot.show(leaks.charts.get(name))
+        for name, pane in self._tables.items():
+            table = leaks.tables.get(name)
+            pane.fill(table if table and table.rows else None)
+
+    def _row(self, finding: Finding) -> pn.Row:
+        tone = "warning" if finding.is_alert else "neutral"
+        row = pn.Row(html_pane(box(finding.text, f"message {tone}")), sizing_mode="stretch_width")
+        if finding.next is not None:
+            start, hint = partial(self._try, finding.next), "Runs that model, and shows it here."
+            row.append(
+                small_button(finding.action, start, hint, variant="outlined", align="center")
+            )
+        return row
+
+    def _try(self, model: Model) -> None:
+        self.workspace.launch(lambda bound: [model], opens=True)
+
+
+_INVITATION = "Press “Run beside DMX” to see where the noise goes when this model replaces DMX."
+
+
+def _state(run: Run | None) -> str:
+    """Without ln Z, which does not compare between DMX and other models."""
+    return describe_progress(replace(run.status(), evidence=None)) if run else "not run yet"
+
+
+def _has_draws(run: Run | None) -> bool:
+    return run is not None and run.status().rounds > 0

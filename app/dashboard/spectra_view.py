@@ -1,0 +1,171 @@
+"""The Spectra tab."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+
+from ptanoise_core.analysis.spectra import (
+    ProcessSpectrum,
+    process_spectra,
+    qp_portrait,
+    structure_function,
+    white_level,
+)
+from ptanoise_core.errors import InputError
+from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.model.kernels import KERNELS
+from ptanoise_core.model.spec import GP, Model
+from ptanoise_core.model.variants import with_process
+from ptanoise_core.units import REFERENCE_MHZ
+
+from ..figures.chart import Chart
+from ..figures.spectra import basis_chart, portrait_charts, spectra_chart, structure_chart
+from ..markup import span
+from .chart_plot import ChartPlot, side_by_side
+from .fields import flow, slider, small_button
+from .fitted import Fit, FitView
+from .help import explain
+from .theme import html_pane
+from .view import Switcher, View
+from .workspace import Workspace
+
+
+def spectra_tab(workspace: Workspace) -> Switcher:
+    views = {
+        "Processes": lambda: SpectraView(workspace),
+        "QP kernel": lambda: KernelView(workspace),
+    }
+    return Switcher.with_buttons(views, "The model's spectra, or a QP kernel to play with.")
+
+
+@dataclass(frozen=True)
+class Spectra:
+    caption: str
+    charts: tuple[Chart | None, ...] = (None, None, None)
+
+
+class SpectraView(FitView):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._radio = pmui.FloatInput(
+            label="Radio frequency (MHz)", value=REFERENCE_MHZ, step=100, size="small", width=170
+        )
+        explain(self._radio, "Chromatic spectra are scaled to it.").param.watch(
+            self.refresh, "value"
+        )
+        hint = "Runs the model with each power law freed, and draws its violins here."
+        self._free = small_button("Run a free spectrum", self._run_free, hint, variant="outlined")
+        self._free.align = "center"
+        self._caption = html_pane(margin=(8, 10), css_classes=["caption"])
+        sizes = {"spectra": 290, "structure": 200, "basis": 200}
+        self._plots = [ChartPlot(name, workspace.report, size) for name, size in sizes.items()]
+        self.layout.objects = [
+            pn.Row(self._radio, self._free, self._caption, sizing_mode="stretch_width"),
+            self._plots[0].pane,
+            side_by_side(*self._plots[1:]),
+        ]
+
+    def subject(self) -> tuple:
+        return *super().subject(), self._radio.value
+
+    def progress(self) -> tuple:
+        return self.workspace.store_progress()
+
+    def compute(self, subject: tuple) -> Spectra:
+        radio = subject[-1]
+        if not radio or not 10 <= radio <= 1e5:
+            raise InputError("Give a radio frequency from 10 to 100,000 MHz.")
+        if (fit := self.fit(subject)) is None:
+            return Spectra("The spectra appear once the model is valid.")
+        bound, (others, remark) = fit.bound, self._counterparts(fit, radio)
+        spectra = [*others, *process_spectra(bound, fit.draws.values, radio)]
+        charts = (
+            spectra_chart(spectra, white_level(bound, fit.typical), bound.pulsar.span, radio),
+            structure_chart(structure_function(bound, fit.draws)),
+            basis_chart(bound.pulsar, [each.spec.dt for each in spectra if each.nyquist]),
+        )
+        bands = " Medians with 68% and 95% bands." * (fit.run is not None)
+        return Spectra(f"{fit.caption}{bands} {remark}", charts)
+
+    def _counterparts(self, fit: Fit, radio: float) -> tuple[list[ProcessSpectrum], str]:
+        """From the newest run of these data that has a process as a free spectrum and we not, or
+        the other way round."""
+        own = {gp.name: gp for gp in fit.bound.model.gps if gp.kernel.basis == "fourier"}
+
+        def pairs_with(gp: GP) -> bool:
+            kinds = {gp.kind, own[gp.name].kind} if gp.name in own else set()
+            return len(kinds) == 2 and "free_spectrum" in kinds and gp.index == own[gp.name].index
+
+        for run in self.workspace.services.store.runs_on(fit.bound.pulsar) if own else ():
+            if (status := run.status()).sweeps and any(map(pairs_with, run.model.gps)):
+                values = run.bound.values(np.concatenate(run.draws()[0]))
+                found = [s for s in process_spectra(run.bound, values, radio) if pairs_with(s.spec)]
+                return found, f"With run {run.id}{', not converged' * (not status.converged)}."
+        return [], ""
+
+    def draw(self, spectra: Spectra) -> None:
+        bound = self.workspace.bound
+        self._caption.object = span(spectra.caption, "muted")
+        self._free.visible = bound is not None and _freed(bound.model).gps != bound.model.gps
+        for plot, chart in zip(self._plots, spectra.charts, strict=True):
+            plot.show(chart)
+
+    def _run_free(self) -> None:
+        self.workspace.launch(lambda bound: [_freed(bound.model)])
+
+
+def _freed(model: Model) -> Model:
+    for gp in model.gps:
+        if gp.kind in ("powerlaw", "broken_powerlaw") and gp.role != "system":
+            model = with_process(model, gp.name, "free_spectrum")
+    return model
+
+
+class KernelView(View):
+    watched = ("bound",)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        starts = (-6.5, 2.6, 0.3, -0.4)
+        self._sliders = [
+            slider(each.symbol, each.default, start, each.meaning)
+            for each, start in zip(KERNELS["qp"].quantities, starts, strict=True)
+        ]
+        for each in self._sliders:
+            each.param.watch(self.refresh, "value")
+        hint = "Moves the sliders to the model's QP process as it was last drawn."
+        self._take = small_button("Take the fit's values", self._take_values, hint, margin=10)
+        sizes = {"kernel": 190, "kernel-spectrum": 190, "kernel-path": 130}
+        self._plots = [ChartPlot(name, workspace.report, size) for name, size in sizes.items()]
+        self.layout.objects = [
+            flow([*self._sliders, self._take], align_items="center"),
+            side_by_side(*self._plots[:2]),
+            self._plots[2].pane,
+        ]
+
+    def _periodic(self) -> Any:
+        bound: BoundModel | None = self.workspace.bound
+        processes = bound.processes if bound else []
+        return next((each for each in processes if each.spec.kind in ("qp", "qp_rf")), None)
+
+    def _take_values(self) -> None:
+        values = self.workspace.bound.starting_values(self.workspace.known)[self._periodic().slots]
+        for each, value in zip(self._sliders, values.tolist(), strict=False):
+            each.value = min(max(value, each.start), each.end)
+
+    def subject(self) -> tuple:
+        process = self._periodic()
+        self._take.visible = process is not None
+        values = tuple(each.value for each in self._sliders)
+        return values, process.spec.dt if process else GP.dt, self.workspace.pulsar.span
+
+    def compute(self, subject: tuple) -> list[Chart]:
+        values, dt, span_seconds = subject
+        return portrait_charts(qp_portrait(np.array(values, float), dt, span_seconds), dt)
+
+    def draw(self, charts: list[Chart]) -> None:
+        for plot, chart in zip(self._plots, charts, strict=True):
+            plot.show(chart)

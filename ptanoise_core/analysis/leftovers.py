@@ -1,0 +1,88 @@
+"""Does what a model leaves to its white noise depend on radio frequency, or on the Sun?
+
+Each probe adds noise that is independent from one observation to the next, as ECORR is, but has a
+chromatic profile. The two then compete for the same residuals.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import minimize
+
+from ..data.solar import missing_geometry
+from ..errors import InputError
+from ..inference.likelihood import Likelihood, Point
+from ..model.bound import BoundModel
+from ..model.spec import GP
+from ..model.variants import unused_name
+from ..units import Floats, Ints
+
+SIGNIFICANT_GAIN = 5.0
+"""Noise alone gives a probe this gain in ln L less than once in a thousand times."""
+_PROBE_DAYS = 3.0
+
+Profile = Literal["dm", "scattering", "sun"]
+_INDICES: dict[Profile, float | Literal["solar_wind"]] = {"dm": 2.0, "scattering": 4.0}
+_INDICES["sun"] = "solar_wind"
+
+
+@dataclass(frozen=True)
+class Leftover:
+    """`gain` is the rise of the highest ln L. `ecorr_left` is the share of ECORR² that remains."""
+
+    profile: Profile
+    gain: float
+    ecorr_left: float | None
+
+
+def leftovers(bound: BoundModel, values: Floats) -> list[Leftover]:
+    """The best probe comes first. The processes' parameters stay at `values`."""
+    ecorrs = bound.free_among(bound.white.slots[:, 2])
+    null = _maximised(Likelihood(bound).at(values), ecorrs)
+    found = []
+    for profile, index in _INDICES.items():
+        if profile == "sun" and missing_geometry(bound.pulsar):
+            continue
+        probe = GP(unused_name("probe", bound.model.names), "ridge", index, _PROBE_DAYS)
+        try:
+            probed = BoundModel(bound.pulsar, replace(bound.model, gps=(*bound.model.gps, probe)))
+        except InputError:  # The basis is already at its limit.
+            continue
+        best = _best_with_probe(probed, null, ecorrs)
+        before, after = null.jitter.sum(), best.jitter.sum()
+        share = float(after / before) if len(ecorrs) else None
+        found.append(Leftover(profile, max(best.ln_l - null.ln_l, 0.0), share))
+    return sorted(found, key=lambda each: -each.gain)
+
+
+def _best_with_probe(probed: BoundModel, null: Point, ecorrs: Ints) -> Point:
+    """White-noise slots come first, so they are the same in both models."""
+    known = dict(zip((p.name for p in null.bound.parameters), null.values, strict=True))
+    start, amplitude = (
+        Likelihood(probed).at(probed.starting_values(known)),
+        probed.processes[-1].slots,
+    )
+    levels = np.linspace(probed.low[amplitude], probed.high[amplitude], 16)
+    # The probe may only pay off once ECORR has made room for it.
+    lowered = start.moved(ecorrs, np.maximum(null.values[ecorrs] - 0.4, probed.low[ecorrs]))
+    found = []
+    for base in (start, lowered)[: 1 + bool(len(ecorrs))]:
+        _ = base.ln_l
+        found.append(max((base.moved(amplitude, x) for x in levels), key=lambda point: point.ln_l))
+    climbed = (_maximised(each, np.append(ecorrs, amplitude)) for each in found)
+    return max(climbed, key=lambda point: point.ln_l)
+
+
+def _maximised(start: Point, slots: Ints) -> Point:
+    if not len(slots):
+        return start
+    level, limits = start.ln_l, np.column_stack([start.bound.low[slots], start.bound.high[slots]])
+    fit = minimize(
+        lambda own: min(level - start.moved(slots, own).ln_l, 1e9),
+        start.values[slots],
+        method="L-BFGS-B",
+        bounds=limits,
+        options={"eps": 1e-4, "ftol": 1e-3, "maxfun": 150},
+    )
+    return start.moved(slots, fit.x) if fit.fun < 0 else start
