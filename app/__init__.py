@@ -13,6 +13,7 @@ _NAMES = {
     ),
     "exchanging": "add_files compare_chain cut export fetch reconstruct_chain",
     "examining": "check_residuals leakage spectra write_report",
+    "arrays": "common export_array fix_wind run_array solar_wind",
     "comparing": "Grid compare narrow_prior run_grid savage_dickey search_events select",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -25,6 +25,7 @@ from ptanoise_core.interop.noise_dictionary import DM_AMPLITUDE, Match, match_no
 from ptanoise_core.jobs.conversion import Corrections, Reader
 from ptanoise_core.jobs.records import DEFAULT_ESS, worker_count
 from ptanoise_core.jobs.run import Run
+from ptanoise_core.jobs.sampled import Sampled
 from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model import simulate as simulation
 from ptanoise_core.model.bound import BoundModel
@@ -170,30 +171,50 @@ def run(
 
 
 def resume(
-    run: Run | str,
+    run: Sampled | str,
     *,
     ess: int | None = None,
     max_sweeps: int | None = None,
     home: Location | None = None,
     workers: int | None = None,
     progress: bool = True,
-) -> Run:
+) -> Any:
     """Continue a run from its last committed draw. One that spent its budget gets it doubled."""
-    run = open_run(run, home)
+    run = run if isinstance(run, Sampled) else RunStore(home).open_sampled(run)
     if run.status().converged and ess is None:
         return run
     with cluster(workers) as coordinator:
         coordinator.launch(run, ess, max_sweeps)
-        with progress_bar(progress) as bar:
-            finished, shown = False, None
-            while not finished:
-                finished, status = coordinator.wait(run, 0.25), run.status()
-                if status != shown:
-                    bar.n, shown = status.progress, status
-                    bar.set_description_str(f"{run.id}: {describe_progress(status)}")
+        follow(coordinator, run, progress)
+    return run
+
+
+def follow(coordinator: "Coordinator", run: Sampled, progress: bool) -> None:
+    """Wait for a run, showing how it does."""
+    with progress_bar(progress) as bar:
+        finished, shown = False, None
+        while not finished:
+            finished, status = coordinator.wait(run, 0.25), run.status()
+            if status != shown:
+                bar.n, shown = status.progress, status
+                bar.set_description_str(f"{run.id}: {describe_progress(status)}")
     if status.state in ("failed", "damaged"):
         raise InputError(f"Run {run.id} failed. {status.message}")
-    return run
+
+
+def run_all(
+    coordinator: "Coordinator",
+    store: RunStore,
+    bounds: list[BoundModel],
+    ess: int,
+    seed: int | None,
+    progress: bool,
+) -> list[Run]:
+    """Stored runs are reused."""
+    started = coordinator.ensure(store, bounds, ess, seed)
+    for each in tqdm(started, unit="run", disable=not progress):
+        coordinator.wait(each)
+    return started
 
 
 def cluster(workers: int | None) -> "Coordinator":

@@ -97,6 +97,30 @@ def _examining(command: Command) -> None:
     add("--out", type=Path, required=True, metavar="FILE", help="the file to create")
 
 
+def _arrays(command: Command) -> None:
+    add = command("array", "run one model on many pulsars", "corrections", "workers", "seed")
+    add("pulsars", nargs="+", metavar="PULSAR", help="files, or folders of them")
+    add("--model", type=Path, metavar="FILE", help="the model (that released with the data)")
+    add("--standard", action="store_true", help="also run DMX, and list the red noise's shifts")
+    add("--ess", type=int, default=400, metavar="N", help="bulk ESS of every parameter (400)")
+    ids: dict[str, Any] = {"nargs": "+", "metavar": "RUN", "help": "one run of each pulsar"}
+    add = command("wind", "combine pulsars' solar-wind bins", "workers")
+    add("runs", **ids)
+    add("--rerun", action="store_true", help="fix the medians in every model, and run those")
+    add = command("common", "sample a common red process", "sampling", "workers", "seed")
+    add("runs", **ids)
+    add("--modes", type=int, default=30, metavar="N", help="frequencies on the array's span (30)")
+    add("--gamma", type=float, metavar="X", help="fix γ, such as at 4.3333 (free)")
+    add("--free-spectrum", action="store_true", help="in place of a power law")
+    add(
+        "--hd", action="store_true", help="add Hellings-Downs reweighting and the optimal statistic"
+    )
+    add("--against", nargs="+", default=[], metavar="RUN", help="another set of runs to compare")
+    add = command("export-array", "write an array for a search with enterprise")
+    add("runs", **ids)
+    add("--out", type=Path, required=True, metavar="PATH", help="the folder or zip file to create")
+
+
 def _files(command: Command) -> None:
     add = command("export", "write a run for another program or machine", "run")
     add("--as", dest="kind", type=str.lower, required=True, choices=EXPORT_KINDS.split())
@@ -131,7 +155,7 @@ def _parser() -> argparse.ArgumentParser:
         _add_shared(sub.add_argument, groups)
         return sub.add_argument
 
-    for declare in (_serving, _fitting, _choosing, _examining, _files):
+    for declare in (_serving, _fitting, _choosing, _examining, _arrays, _files):
         declare(command)
     return parser
 
@@ -145,7 +169,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         # Imported late, so that --help is instant.
         module = import_module(f".commands.{options.module}", __package__)
-        name = options.command + "_" * keyword.iskeyword(options.command)
+        name = options.command.replace("-", "_") + "_" * keyword.iskeyword(options.command)
         return getattr(module, name)(options) or 0
     except InputError as error:
         print(f"ptanoise: {printable(str(error))}", file=sys.stderr)

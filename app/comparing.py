@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from tqdm import tqdm
-
 from ptanoise_core.analysis import event_search
 from ptanoise_core.analysis import savage_dickey as nesting
 from ptanoise_core.analysis.marginals import interval
@@ -21,11 +19,21 @@ from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model.parameters import Uniform
 from ptanoise_core.model.variants import Grid
 
-from .api import Location, ModelLike, NoiseLike, PulsarLike, bind, cluster, load_pulsar, open_run
+from .api import (
+    Location,
+    ModelLike,
+    NoiseLike,
+    PulsarLike,
+    bind,
+    cluster,
+    load_pulsar,
+    open_run,
+    run_all,
+)
 from .wording import describe_decision, printable
 
 
-def _plain(factor: BayesFactor | None) -> dict[str, Any] | None:
+def plain_factor(factor: BayesFactor | None) -> dict[str, Any] | None:
     if factor is None:
         return None
     value, error = factor.value / math.log(10), factor.error / math.log(10)
@@ -47,7 +55,7 @@ def compare(
             "model": entry.run.record["title"],
             "converged": entry.status.converged,
             "ln_evidence": entry.status.evidence and asdict(entry.status.evidence),
-            "bayes_factor": _plain(entry.factor),
+            "bayes_factor": plain_factor(entry.factor),
             "probability": entry.probability,
         }
         for entry in league.entries
@@ -58,7 +66,7 @@ def compare(
         with cluster(workers) as coordinator:
             factors = switching.product_space([entry.run for entry in league.entries], coordinator)
         for entry, factor in zip(entries, factors, strict=True):
-            entry["product_space"] = _plain(factor)
+            entry["product_space"] = plain_factor(factor)
     red = league.averaged_red_noise()
     limits = [] if red is None else [interval(own) for own in red.T]
     return {
@@ -89,17 +97,14 @@ def run_grid(
     """Run every variant of `model` in the grid. Stored runs are reused."""
     bounds = grid.bind(bind(pulsar, model, fix)[0])
     with cluster(workers) as coordinator:
-        started = coordinator.ensure(RunStore(home), bounds, ess, seed)
-        for run in tqdm(started, unit="model", disable=not progress):
-            coordinator.wait(run)
-    return started
+        return run_all(coordinator, RunStore(home), bounds, ess, seed, progress)
 
 
 def savage_dickey(run: Run | str, home: Location | None = None) -> dict[str, dict[str, Any]]:
     """By parameter, the model against itself with that parameter switched off."""
     run = open_run(run, home)
     return {
-        each.parameter: _plain(each.factor)
+        each.parameter: plain_factor(each.factor)
         or {"log10": None, "text": f"Not applicable: {each.reason}"}
         for each in nesting.savage_dickey(run.bound, run.converged_draws())
     }
@@ -110,7 +115,9 @@ def narrow_prior(
 ) -> dict[str, Any] | None:
     """By how much the run's Bayes factor against any other model changes with a narrower prior."""
     run = open_run(run, home)
-    return _plain(nesting.narrowed(run.bound, run.converged_draws(), parameter, Uniform(low, high)))
+    return plain_factor(
+        nesting.narrowed(run.bound, run.converged_draws(), parameter, Uniform(low, high))
+    )
 
 
 def search_events(run: Run | str, home: Location | None = None) -> list[event_search.Candidate]:

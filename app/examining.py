@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from ptanoise_core.analysis import model_checks
 from ptanoise_core.analysis.spectra import ProcessSpectrum, process_spectra
@@ -15,7 +14,7 @@ from ptanoise_core.jobs.run import Run
 from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.units import REFERENCE_MHZ
 
-from .api import Location, cluster, open_run, write_new
+from .api import Location, cluster, open_run, run_all, write_new
 from .findings import Finding, findings
 
 
@@ -62,9 +61,9 @@ def leakage(
     needed += leaks.ladder(run.bound).values() if ladder else []
     if needed:
         with cluster(workers) as coordinator:
-            started = coordinator.ensure(store, needed, run.settings.ess, run.settings.seed)
-            for each in tqdm(started, unit="model", disable=not progress):
-                coordinator.wait(each)
+            started = run_all(
+                coordinator, store, needed, run.settings.ess, run.settings.seed, progress
+            )
         other = other or started[0]
     assert isinstance(other, Run)
     other.converged_draws()

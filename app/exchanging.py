@@ -25,18 +25,26 @@ from .api import Location, ModelLike, NoiseLike, PulsarLike
 
 def export(run: Run | str, kind: str, path: Location, home: Location | None = None) -> list[str]:
     """Write a run in one of the forms of docs/formats.md. Returns any caveats."""
-    content, path = export_named(kind).write(api.open_run(run, home)), Path(path).expanduser()
-    if isinstance(content, dict) and path.suffix.lower() != ".zip":
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise InputError(f"Cannot write {path}: it exists.")
-        path.mkdir(parents=True, exist_ok=True)
-        for name, data in content.items():
-            api.write_new(path / name, data)
+    content = export_named(kind).write(api.open_run(run, home))
+    if isinstance(content, dict):
+        write_files(path, content)
         return []
-    content = zipped(content) if isinstance(content, dict) else content
     api.write_new(path, content)
     lines = content.decode().splitlines()[1:] if kind.lower().startswith("par") else []
     return [line.removeprefix("# ") for line in lines if line.startswith("# ")]
+
+
+def write_files(path: Location, files: dict[str, bytes]) -> None:
+    """As a zip file if it is so named, or else as a new folder."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() == ".zip":
+        return api.write_new(path, zipped(files))
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"Cannot write {path}: it exists.")
+    for name, content in files.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        api.write_new(path / name, content)
+    return None
 
 
 def add_files(paths: Sequence[Location], home: Location | None = None) -> Added:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ptanoise_core.jobs.checks import Check
     from ptanoise_core.jobs.records import Status
-    from ptanoise_core.jobs.run import Run
+    from ptanoise_core.jobs.sampled import Sampled
     from ptanoise_core.jobs.selection import Decision
 
 _STAGES = {"scouting": "warm-up, scouting for modes", "tuning": "warm-up, tuning"}
@@ -84,13 +84,13 @@ def format_interval(median: float, q16: float, q84: float, **_: float) -> str:
     return minus(f"{median:.{digits}f} ({q84 - median:+.{digits}f}, {q16 - median:+.{digits}f})")
 
 
-def list_entry(run: "Run") -> dict[str, Any]:
+def list_entry(run: "Sampled") -> dict[str, Any]:
     status = run.status()
     record = {} if status.state == "damaged" else run.record
     return {
         "run": run.id,
         "state": status.state,
-        "pulsar": record.get("pulsar", ""),
+        "pulsar": record.get("pulsar", "array" * bool(record)),
         "model": record.get("title", ""),
         "created": record.get("created", ""),
         "progress": status.progress,

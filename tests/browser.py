@@ -122,7 +122,7 @@ class Dashboard:
             self.page.locator("button, table, canvas")
             .locator("visible=true")
             .evaluate_all(
-                "all => Math.max(...all.map(each => each.getBoundingClientRect().right)) - innerWidth"
+                "all => Math.max(...all.map(x => x.getBoundingClientRect().right)) - innerWidth"
             )
         )
 

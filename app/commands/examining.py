@@ -5,19 +5,13 @@ from dataclasses import asdict
 from typing import Any
 
 from ptanoise_core.analysis.model_checks import pressed_priors
-from ptanoise_core.interop.tables import Table
 from ptanoise_core.jobs.leakage import Reading
 
 from .. import api, examining
 from ..cli import NOT_CONVERGED
 from ..figures.checks import check_table, describe_pressed
 from ..figures.leakage import ladder_table, leftover_table, shift_table, trade_table
-from .common import aligned, show
-
-
-def _text(*tables: Table) -> list[str]:
-    listed = ([each.headings, *each.rows] for each in tables if each.rows)
-    return [aligned([list(map(str, row)) for row in rows]) for rows in listed]
+from .common import as_text, show
 
 
 def residuals(options: Namespace) -> None:
@@ -28,7 +22,7 @@ def residuals(options: Namespace) -> None:
         name: {key: asdict(getattr(found, key)) for key in tests} for name, found in levels.items()
     }
     result["pressed"] = {parameter.name: side for parameter, side, _ in pressed}
-    show(options, result, "\n\n".join([*_text(check_table(levels)), describe_pressed(pressed)]))
+    show(options, result, "\n\n".join([*as_text(check_table(levels)), describe_pressed(pressed)]))
 
 
 def _plain(reading: Reading) -> dict[str, Any]:
@@ -59,7 +53,7 @@ def leakage(options: Namespace) -> int:
         "trades": [asdict(each) for each in leak.trades],
     }
     tables = [shift_table(leak.shifts), *[ladder_table(rungs)] * (len(rungs) > 2)]
-    parts = _text(*tables, leftover_table(leak), trade_table(leak.trades))
+    parts = as_text(*tables, leftover_table(leak), trade_table(leak.trades))
     said = (f"{f.text} Next: {f.action}." if f.action else f.text for f in found.findings)
     show(options, result, "\n\n".join([*parts, "\n".join(said)]))
     return NOT_CONVERGED if any("not converged" in rung for rung in rungs) else 0

@@ -5,12 +5,11 @@ from dataclasses import asdict
 
 from ptanoise_core.errors import InputError, read_json
 from ptanoise_core.jobs.records import DEFAULT_ESS
-from ptanoise_core.jobs.run import Run
+from ptanoise_core.jobs.store import RunStore
 
 from .. import api
-from ..cli import NOT_CONVERGED
-from ..wording import decimals, describe_check, describe_progress, list_entry
-from .common import aligned, noise_of, pulsar_of, show
+from ..wording import describe_check, list_entry
+from .common import aligned, noise_of, pulsar_of, report_run, show
 
 
 def info(options: Namespace) -> None:
@@ -50,7 +49,7 @@ def run(options: Namespace) -> int:
         home=options.home,
         workers=options.workers,
     )
-    return _report(options, finished)
+    return report_run(options, finished)
 
 
 def resume(options: Namespace) -> int:
@@ -61,11 +60,11 @@ def resume(options: Namespace) -> int:
         home=options.home,
         workers=options.workers,
     )
-    return _report(options, finished)
+    return report_run(options, finished)
 
 
 def runs(options: Namespace) -> None:
-    entries = [list_entry(each) for each in api.runs(options.home)]
+    entries = [list_entry(each) for each in RunStore(options.home).sampled()]
     keys = ("run", "state", "pulsar", "model", "detail")
     table = aligned([keys, *([entry[key] for key in keys] for entry in entries)])
     show(options, entries, table if entries else "No runs yet.")
@@ -93,24 +92,3 @@ def check(options: Namespace) -> int:
     found = api.check_with_enterprise(options.run, options.home)
     show(options, asdict(found) | {"agrees": found.agrees}, describe_check(found))
     return 0 if found.agrees else 1
-
-
-def _report(options: Namespace, finished: Run) -> int:
-    summary, status = finished.summary(), finished.status()
-    lines = [f"Run {finished.id}: {summary['pulsar']}, {summary['model']}, seed {summary['seed']}"]
-    if fixed := summary["noise_dictionary"]:
-        lines.append(f"Fixed from the noise dictionary: {', '.join(fixed['used'])}")
-        lines += [f"Not used: {', '.join(fixed['unused']) or 'nothing'}", *fixed["notes"]]
-    rows = [("parameter", "median", "16%", "84%", "ESS", "R-hat")]
-    for name, each in status.estimates.items():
-        digits = decimals(each.q16, each.q84)
-        median, low, high = (f"{value:.{digits}f}" for value in (each.median, each.q16, each.q84))
-        rows.append((name, median, low, high, f"{each.ess:.0f}", f"{each.rhat:.3f}"))
-    lines += ["", aligned(rows), ""]
-    if status.converged:
-        lines.append(f"The run {describe_progress(status)}.")
-    else:
-        lines.append(status.message or f"The run was {status.state}.")
-        lines.append(f"These numbers are NOT CONVERGED. Go on with: ptanoise resume {finished.id}")
-    show(options, summary, "\n".join(lines))
-    return 0 if status.converged else NOT_CONVERGED

@@ -22,9 +22,11 @@ class Latest:
     Until the page has been sent, requests run at once, so that its first screen is complete.
     """
 
-    def __init__(self, on_error: Callable[[Exception], None]) -> None:
+    def __init__(
+        self, on_error: Callable[[Exception], None], document: Document | None = None
+    ) -> None:
         self._on_error = on_error
-        self._document: Document | None = pn.state.curdoc
+        self._document: Document | None = document or pn.state.curdoc
         self._lock = threading.Lock()
         self._request: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
         self._is_working = False

@@ -6,6 +6,7 @@ from typing import Any
 import panel as pn
 
 from ptanoise_core.errors import InputError
+from ptanoise_core.jobs.job import Job
 from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.modelfile import model_to_toml
 
@@ -50,7 +51,7 @@ class RunsView(View):
             margin=(8, 4, 8, 10),
         )
         self._cancel = small_button(
-            "Cancel", lambda: self._act(Run.cancel), "Its draws are kept.", **style
+            "Cancel", lambda: self._act(Job.cancel), "Its draws are kept.", **style
         )
         self._resume = small_button(
             "Resume", lambda: self._act(workspace.resume), "Goes on from its last draw.", **style
@@ -75,7 +76,7 @@ class RunsView(View):
         return self.workspace.store_revision()
 
     def compute(self, subject: tuple) -> list[dict[str, Any]]:
-        return [list_entry(run) for run in self.workspace.services.store.runs()]
+        return [list_entry(run) for run in self.workspace.services.store.sampled()]
 
     def draw(self, entries: list[dict[str, Any]]) -> None:
         self._entries = {entry["run"]: entry for entry in entries}
@@ -94,7 +95,8 @@ class RunsView(View):
         if entry is None:
             return
         state = entry["state"]
-        self._open.disabled = state == "damaged"
+        has_model = state != "damaged" and entry["run"] in self.workspace.services.store.ids()
+        self._open.disabled = not has_model
         self._cancel.disabled, self._delete.disabled = state != "running", state == "running"
         self._resume.param.update(
             label=RESUME_LABELS.get(state, "Resume"), disabled=state in ("running", "damaged")
@@ -102,18 +104,18 @@ class RunsView(View):
         if entry["run"] != self._selected:
             self._selected, self._delete.label = entry["run"], "Delete"
             self._details.object = ""
-            if state != "damaged":
+            if has_model:
                 self._act(self._describe)
-        self._actions.follow(self._selected if state != "damaged" else "")
+        self._actions.follow(self._selected if has_model else "")
 
     def _describe(self, run: Run) -> None:
         versions = ", ".join(f"{name} {number}" for name, number in run.record["versions"].items())
         facts = f"Seed {run.settings.seed}, ESS target {run.settings.ess}. Started with {versions}."
         self._details.object = box(facts, "muted") + box(model_to_toml(run.model), "listing")
 
-    def _act(self, action: Callable[[Run], object]) -> None:
+    def _act(self, action: Callable[[Any], object]) -> None:
         try:
-            action(self.workspace.services.store.open(self._selected))
+            action(self.workspace.services.store.open_sampled(self._selected))
         except (InputError, OSError) as error:
             self.workspace.report(error)
 

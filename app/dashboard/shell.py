@@ -11,6 +11,7 @@ from panel.io.state import set_curdoc
 
 from ..markup import span
 from . import links
+from .array import array_tab
 from .banner import Banner
 from .builder import Builder
 from .checks_view import ModelChecksView
@@ -59,6 +60,7 @@ class Shell:
                 "Model checks": lambda: ModelChecksView(workspace),
                 "Compare": lambda: compare_tab(workspace, self._show_results),
                 "Leakage": lambda: LeakageView(workspace),
+                "Array": lambda: array_tab(workspace, self._show_results),
                 "Data": lambda: DataView(workspace),
                 "Runs": lambda: RunsView(workspace, self._show_results),
             }

@@ -36,7 +36,8 @@ class View:
         self._subject: tuple | None = None
         self._progress: tuple | None = None
         self._requested, self._rest, self._is_stale = 0.0, LIVE_REDRAW_SECONDS, False
-        workspace.param.watch(self.refresh, list(self.watched))
+        if self.watched:
+            workspace.param.watch(self.refresh, list(self.watched))
 
     def subject(self) -> tuple:
         """Everything that `compute` depends on, apart from how far a run has come."""

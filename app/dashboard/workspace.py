@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import panel as pn
 import param
 
 from ptanoise_core.data.pulsar import Pulsar
@@ -19,6 +20,7 @@ from ptanoise_core.jobs.fetch import GITHUB
 from ptanoise_core.jobs.library import Library
 from ptanoise_core.jobs.records import DEFAULT_ESS
 from ptanoise_core.jobs.run import Run
+from ptanoise_core.jobs.sampled import Sampled
 from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model.bound import BoundModel, leniently_bound
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
@@ -69,6 +71,7 @@ class Workspace(param.Parameterized):
     def __init__(self, services: Services) -> None:
         super().__init__(sources=services.catalog.pulsars())
         self.services, self.ephemeris = services, services.corrections.ephemeris
+        self._document = pn.state.curdoc
         self._tasks: dict[object, tuple[str, float]] = {}
         self.known: dict[str, float] = {}
         """The values last drawn, by name. Previews start from them."""
@@ -80,6 +83,10 @@ class Workspace(param.Parameterized):
     @property
     def is_loading(self) -> bool:
         return self._binding.is_busy or self._loading.is_busy
+
+    def in_background(self, work: Callable[[], Any], then: Callable[[Any], object]) -> None:
+        """Unlike a view's computation, it is never superseded. Any thread may call this."""
+        Latest(self.report, self._document).submit(work, then)
 
     def valid_bound(self) -> BoundModel:
         if self.bound is None:
@@ -110,6 +117,13 @@ class Workspace(param.Parameterized):
             failures.append(self.error)
         self.error = " ".join([*failures[:3], self.error]).strip()
 
+    def read(self, label: str) -> Pulsar:
+        services, source = self.services, self.sources[label]
+        corrections = replace(services.corrections, ephemeris=self.ephemeris)
+        reader = Reader(services.store, lambda: services.coordinator.client, corrections)
+        with self.busy(f"Reading {label}" + " with PINT" * (not source.is_quick)) as progress:
+            return source.load(reader, progress)
+
     def pick_file(self, path: Path, notice: str = "") -> None:
         self.pick(next(k for k, source in self.sources.items() if source.path == path), notice)
 
@@ -117,12 +131,8 @@ class Workspace(param.Parameterized):
         """Load a pulsar. An edited model stays; a preset gives way to the pulsar's own."""
 
         def load() -> tuple[Pulsar, dict]:
-            services, source = self.services, self.sources[label]
-            corrections = replace(services.corrections, ephemeris=self.ephemeris)
-            reader = Reader(services.store, lambda: services.coordinator.client, corrections)
-            with self.busy(f"Reading {label}" + " with PINT" * (not source.is_quick)) as progress:
-                pulsar = source.load(reader, progress)
-                return pulsar, presets_for(pulsar)
+            pulsar = self.read(label)
+            return pulsar, presets_for(pulsar)
 
         def show(loaded: tuple[Pulsar, dict]) -> None:
             pulsar, presets = loaded
@@ -210,8 +220,7 @@ class Workspace(param.Parameterized):
             bounds = [leniently_bound(bound.pulsar, model)[0] for model in choose(bound)]
             return services.coordinator.ensure(services.store, bounds, ess, seed)
 
-        # Its own queue, so that a second launch does not supersede the first.
-        Latest(self.report).submit(start, lambda runs: self.open_run(runs[0].id) if opens else None)
+        self.in_background(start, lambda runs: self.open_run(runs[0].id) if opens else None)
 
     def _when_bound(self, action: Callable[[], None]) -> None:
         def once(*_: object) -> None:
@@ -220,7 +229,7 @@ class Workspace(param.Parameterized):
 
         watcher = self.param.watch(once, ["bound", "error"], onlychanged=False)
 
-    def resume(self, run: Run) -> None:
+    def resume(self, run: Sampled) -> None:
         """Go on with a stopped run; a converged one is taken to twice its ESS target."""
         try:
             ess = 2 * run.settings.ess if run.status().converged else None

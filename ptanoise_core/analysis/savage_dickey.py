@@ -36,12 +36,12 @@ class Nested:
         return is_above if self.factor.relation in ("=", ">" if is_above else "<") else None
 
 
-def savage_dickey(bound: BoundModel, draws: Floats) -> list[Nested]:
+def savage_dickey(bound: BoundModel, draws: Floats, with_white: bool = True) -> list[Nested]:
     """For each amplitude, EQUAD, ECORR and Γ. `draws` is (chain, draw, parameter)."""
     switches = [p.slots[0] for p in bound.processes if p.kernel.quantities[0] is not RHO]
     switches += [slot for slot, p in enumerate(bound.parameters) if p.quantity is GAMMA_P]
     switches += [event.slots[0] for event in bound.events]
-    slots = bound.free_among(np.append(switches, bound.white.slots[:, 1:]))
+    slots = bound.free_among(np.append(switches, bound.white.slots[:, 1:] if with_white else []))
     likelihood, values = Likelihood(bound), bound.values(draws)
     return [_at_lower_edge(likelihood, values, slot) for slot in slots.tolist()]
 

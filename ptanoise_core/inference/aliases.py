@@ -8,6 +8,7 @@ import numpy as np
 from ..model.bases import GridBasis
 from ..model.bound import BoundModel
 from ..model.kernels import PERIOD, PERIOD_UNIT
+from ..model.space import ParameterSpace
 from ..units import Floats
 
 
@@ -25,9 +26,9 @@ class Aliases:
     highest: float
 
     @classmethod
-    def of(cls, bound: BoundModel) -> list["Aliases"]:
+    def of(cls, bound: ParameterSpace) -> list["Aliases"]:
         found = []
-        for process in bound.processes:
+        for process in bound.processes if isinstance(bound, BoundModel) else ():
             for slot in bound.free_among(process.slots).tolist():
                 if bound.parameters[slot].quantity is PERIOD and isinstance(
                     process.basis, GridBasis

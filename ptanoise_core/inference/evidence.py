@@ -6,8 +6,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from ..model.bound import BoundModel
+from ..model.space import ParameterSpace
 from ..units import Floats
+from .array_likelihood import ArrayLikelihood
 from .diagnostics import mean_ess
 from .likelihood import Likelihood
 from .surrogate import Surrogate
@@ -32,7 +33,7 @@ class Bridge:
     ln_weights: Floats
 
     @classmethod
-    def build(cls, bound: BoundModel, draws: Floats, ln_l: Floats) -> "Bridge":
+    def build(cls, bound: ParameterSpace, draws: Floats, ln_l: Floats) -> "Bridge":
         values, half = bound.values(draws), draws.shape[1] // 2
         surrogate = Surrogate.fit(
             bound, np.concatenate(values[:, :half]), np.flatnonzero(bound.is_free)
@@ -41,17 +42,14 @@ class Bridge:
         return cls(surrogate, ln_l[:, half:] - ln_ratio)
 
     def weigh_proposals(
-        self, likelihood: Likelihood, count: int, rng: np.random.Generator
+        self, likelihood: Likelihood | ArrayLikelihood, count: int, rng: np.random.Generator
     ) -> Floats:
         """ln(L π / q) at draws from the surrogate."""
         bound = likelihood.bound
         values = self.surrogate.redraw(np.tile(bound.low, (count, 1)), rng)
         inside, ln_weights = np.isfinite(values).all(axis=1), np.full(count, -np.inf)
-        point, ln_l, everything = likelihood.at(bound.low), [], np.arange(len(bound.low))
-        for row in values[inside]:
-            point = point.moved(everything, row)
-            ln_l.append(point.ln_l)
-        ln_weights[inside] = ln_l - self.surrogate.ln_ratio(values[inside])
+        rows = values[inside]
+        ln_weights[inside] = likelihood.ln_l_of(rows) - self.surrogate.ln_ratio(rows)
         return ln_weights
 
 

@@ -59,6 +59,14 @@ class Likelihood:
     def at(self, values: Floats) -> "Point":
         return Point(self, values)
 
+    def ln_l_of(self, rows: Floats) -> Floats:
+        """At each row of values, sharing what successive rows have in common."""
+        point, ln_l, everything = self.at(self.bound.low), [], np.arange(len(self.bound.low))
+        for row in rows:
+            point = point.moved(everything, row)
+            ln_l.append(point.ln_l)
+        return np.array(ln_l)
+
     def __call__(self, point: Mapping[str, float]) -> float:
         return self.at(self.bound.values_from(point)).ln_l
 

@@ -77,3 +77,16 @@ def sum_of_logs(values: Floats) -> float:
     for i in range(8 * stride, len(values)):
         total += np.log(values[i])
     return total
+
+
+@compiled
+def variance_ln_l(log10_rms: float, spectrum: Floats, power: Floats, before: float) -> float:
+    """The change in ln L as the variance of some columns, in µs², leaves `before`.
+
+    Along their eigenvectors, `spectrum` is UᵀC⁻¹U and `power` is the square of UᵀC⁻¹r.
+    """
+    change = 100.0 ** (log10_rms + 6) - before
+    growth = 1 + change * spectrum
+    if growth.min() <= 0:
+        return -np.inf
+    return (change * (power / growth).sum() - sum_of_logs(growth)) / 2

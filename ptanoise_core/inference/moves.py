@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..model.bound import BoundModel
 from ..model.kernels import PERIOD
+from ..model.space import ParameterSpace
 from ..units import Floats, Ints
 from .aliases import Aliases
 from .mixture import Mixture, Mode
@@ -29,7 +29,7 @@ class Block:
     mixture: Mixture | None = None
 
     @classmethod
-    def of(cls, bound: BoundModel, slots: Ints) -> "Block":
+    def of(cls, bound: ParameterSpace, slots: Ints) -> "Block":
         """The free ones among `slots`."""
         free = bound.free_among(slots)
         folded = tuple(

@@ -1,12 +1,11 @@
 """Update one process's hyperparameters with every coefficient integrated out."""
 
-import math
-
 import numpy as np
 
 from ..model.components import Process
 from ..model.kernels import FreeSpectrum
 from ..units import Floats
+from .free_spectrum import scan_frequencies
 from .likelihood import Point
 from .linear import (
     diagonal_view,
@@ -15,10 +14,9 @@ from .linear import (
     invert,
     solve_lower,
     solve_upper,
-    symmetrised,
 )
 from .loops import add_gathered
-from .moves import STEPS_PER_PARAMETER, Block, accepts, metropolis, slice_draw
+from .moves import STEPS_PER_PARAMETER, Block, accepts, metropolis
 
 
 class Conditional:
@@ -97,7 +95,9 @@ def update_process(point: Point, process: Process, block: Block, rng: np.random.
     try:
         conditional = Conditional(point, process)
         if isinstance(process.kernel, FreeSpectrum):
-            return point.moved(process.slots, _scan_frequencies(point, conditional, rng))
+            data = (conditional.matrix[None], conditional.vector[None])
+            drawn = scan_frequencies(point.bound, point.values, process.slots, data, rng)
+            return point.moved(process.slots, drawn)
         end, change = metropolis(block, point.values[block.slots], ln_density, steps, rng)
     except np.linalg.LinAlgError:
         # The other processes sit where round-off rules; their own updates will move them.
@@ -107,35 +107,3 @@ def update_process(point: Point, process: Process, block: Block, rng: np.random.
         return proposal
     # The inner chain is reversible for the approximate density, so this makes the step exact.
     return proposal if accepts(proposal.ln_l - point.ln_l - change, rng) else point
-
-
-def _scan_frequencies(point: Point, conditional: Conditional, rng: np.random.Generator) -> Floats:
-    """Draw each free ρ from its 2 × 2 conditional."""
-    bound, slots = point.bound, conditional.process.slots
-    own = point.values[slots]
-    covariance = symmetrised(invert(conditional.with_prior(conditional.process.entries(own))))
-    mean = covariance @ conditional.vector
-    for k in np.flatnonzero(bound.is_free[slots]).tolist():
-        pair = slice(2 * k, 2 * k + 2)
-        before = 100.0 ** -(own[k] + 6)
-        spread, axes = np.linalg.eigh(covariance[pair, pair])
-        data_precision = np.maximum(1 / spread - before, 0).tolist()
-        power = ((axes.T @ mean[pair] / spread) ** 2).tolist()
-
-        def ln_density(log10_rho: float, terms: tuple = (data_precision, power)) -> float:
-            variance = 100.0 ** (log10_rho + 6)
-            return (
-                sum(
-                    d2 * variance / (1 + a * variance) - math.log1p(a * variance)
-                    for a, d2 in zip(*terms, strict=True)
-                )
-                / 2
-            )
-
-        own[k] = slice_draw(ln_density, own[k], (bound.low[slots[k]], bound.high[slots[k]]), rng)
-        change = 100.0 ** -(own[k] + 6) - before
-        columns = covariance[:, pair] @ axes
-        gain = columns * (change / (1 + change * spread))
-        mean -= gain @ (axes.T @ mean[pair])
-        covariance -= gain @ columns.T
-    return own

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.stats import rankdata
 
-from ..model.bound import BoundModel
+from ..model.space import ParameterSpace
 from ..units import Floats, Ints
 from .mixture import Mixture
 from .moves import Block
@@ -21,7 +21,7 @@ class Surrogate:
     parts: list[tuple[Block, Mixture]]
 
     @classmethod
-    def fit(cls, bound: BoundModel, values: Floats, slots: Ints) -> "Surrogate":
+    def fit(cls, bound: ParameterSpace, values: Floats, slots: Ints) -> "Surrogate":
         """For the free parameters among `slots`, from posterior draws of all values."""
         blocks = [Block.of(bound, group) for group in _dependent_sets(bound, values, slots)]
         units = (block.to_unit(values[:, block.slots]) for block in blocks)
@@ -52,7 +52,7 @@ class Surrogate:
         return values
 
 
-def _dependent_sets(bound: BoundModel, values: Floats, slots: Ints) -> list[Ints]:
+def _dependent_sets(bound: ParameterSpace, values: Floats, slots: Ints) -> list[Ints]:
     """Each component's parameters, joined where their values or spreads go together."""
     whole = Block.of(bound, slots)
     if not len(whole.slots):

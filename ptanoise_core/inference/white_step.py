@@ -4,7 +4,7 @@ import numpy as np
 
 from ..units import Floats, Ints, Mask
 from .likelihood import Point, Solver
-from .loops import compiled, sum_of_logs
+from .loops import compiled, sum_of_logs, variance_ln_l
 from .moves import Block, slice_draw
 
 
@@ -27,7 +27,7 @@ def update_ecorr(point: Point, rng: np.random.Generator) -> Point:
         drawn.append(point.values[slot])
         for _ in range(3):
             drawn[-1] = slice_draw(
-                lambda level, terms=terms: _ecorr_ln_l(level, *terms),  # type: ignore[misc]
+                lambda level, terms=terms: variance_ln_l(level, *terms),  # type: ignore[misc]
                 drawn[-1],
                 (bound.low[slot], bound.high[slot]),
                 rng,
@@ -55,15 +55,6 @@ def _affordable_backends(point: Point, rng: np.random.Generator) -> tuple[list[i
             groups.append(epochs)
             room -= len(epochs)
     return slots, groups
-
-
-@compiled
-def _ecorr_ln_l(log10_ecorr: float, spectrum: Floats, power: Floats, before: float) -> float:
-    change = 100.0 ** (log10_ecorr + 6) - before
-    growth = 1 + change * spectrum
-    if growth.min() <= 0:
-        return -np.inf
-    return (change * (power / growth).sum() - sum_of_logs(growth)) / 2
 
 
 def update_white(

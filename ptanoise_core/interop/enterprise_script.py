@@ -50,6 +50,10 @@ WAVEFORMS = {
 
 
 def build_pta(pulsar: Any, model: dict[str, Any]) -> Any:
+    return signal_base.PTA([build_signals(model)(pulsar)])
+
+
+def build_signals(model: dict[str, Any]) -> Any:
     def named(name: str) -> Any:
         prior = model["parameters"][name]
         kind = parameter.Uniform(*prior) if isinstance(prior, list) else parameter.Constant(prior)
@@ -64,7 +68,7 @@ def build_pta(pulsar: Any, model: dict[str, Any]) -> Any:
         waveform = WAVEFORMS[event["kind"]](**event["constants"], **parameters(event))
         signals.append(deterministic_signals.Deterministic(waveform, name=event["name"]))
     signals += [wind(term, named(term["parameter"])) for term in model["solar_wind"]]
-    return signal_base.PTA([reduce(add, signals)(pulsar)])
+    return reduce(add, signals)
 
 
 def white_noise(white: dict[str, Any], named: Callable[[str], Any]) -> list[Any]:

@@ -6,13 +6,16 @@ name or label ever becomes code.
 
 import io
 import json
+import re
 import sys
 import zipfile
+from collections.abc import Iterable
 from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,11 +24,13 @@ import pyarrow as pa
 from ..data.feather import encode_feather
 from ..data.pulsar import Pulsar
 from ..errors import InputError
+from ..inference.array_likelihood import red_noise_of
 from ..model.bases import FourierBasis
 from ..model.bound import BoundModel
 from ..model.components import ABSENT, Process
 from ..model.parameters import Uniform
-from ..units import Ints
+from ..model.variants import unused_name
+from ..units import Floats, Ints
 
 _KNOWN_KINDS = "ridge se qp se_rf qp_rf powerlaw broken_powerlaw free_spectrum dip cusp annual"
 
@@ -56,6 +61,29 @@ def export_archive(bound: BoundModel) -> bytes:
         archive.writestr("model.json", json.dumps(describe(bound), indent=1))
         archive.writestr("pulsar.feather", _data(bound))
     return content.getvalue()
+
+
+def array_files(fits: Iterable[tuple[BoundModel, Floats]]) -> dict[str, bytes]:
+    """Each pulsar's data and model, one noise dictionary, and search.py, which samples them."""
+    script = (files(__package__) / "enterprise_array.py").read_text(encoding="utf-8")
+    found = {
+        "search.py": script.replace("from .enterprise_script", "from sample").encode(),
+        "sample.py": (files(__package__) / "enterprise_script.py").read_bytes(),
+    }
+    noise: dict[str, float] = {}
+    for bound, values in fits:
+        name, model, red = bound.pulsar.name, describe(bound), red_noise_of(bound)
+        # Pulsars that were fitted apart each have their own solar wind.
+        names = {p.name: f"{name}_" * (p.owner == "solar_wind") + p.name for p in bound.parameters}
+        for term in model["solar_wind"]:
+            term["parameter"] = names[term["parameter"]]
+        model["parameters"] = {names[old]: prior for old, prior in model["parameters"].items()}
+        model["sampled"] = list(_names(bound, red.slots).values()) if red else []
+        noise |= dict(zip(names.values(), values.tolist(), strict=True))
+        stem = unused_name(re.sub(r"[^\w+-]", "_", name), [Path(path).stem for path in found])
+        found[f"models/{stem}.json"] = json.dumps(model, indent=1).encode()
+        found[f"data/{stem}.feather"] = _data(bound)
+    return found | {"noise.json": json.dumps(noise, indent=1).encode()}
 
 
 def _data(bound: BoundModel) -> bytes:

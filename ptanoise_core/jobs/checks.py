@@ -8,8 +8,8 @@ from distributed import Client
 from ..errors import InputError
 from ..interop.export import missing_enterprise, to_pta
 from ..units import Floats
+from .problems import PulsarProblem
 from .run import Run
-from .tasks import Problem, likelihood_of
 
 TOLERANCE = 1e-3
 
@@ -33,12 +33,12 @@ def check_with_enterprise(run: Run, client: Client, count: int = 20) -> Check:
         raise InputError(f"Run {run.id} has no free parameters, so there is nothing to compare.")
     draws = np.array([chain.ravel() for chain in chains.values()]).T
     chosen = draws[np.unique(np.linspace(0, len(draws) - 1, count).astype(int))]
-    differences = client.submit(_differences, Problem.of(run), chosen, pure=False).result()
+    differences = client.submit(_differences, run.problem(), chosen, pure=False).result()
     return Check(len(chosen), float(np.ptp(differences)))
 
 
-def _differences(problem: Problem, draws: Floats) -> list[float]:
-    likelihood = likelihood_of(problem)
+def _differences(problem: PulsarProblem, draws: Floats) -> list[float]:
+    likelihood = problem.likelihood
     pta, names = to_pta(likelihood.bound), likelihood.bound.free_names
     points = [dict(zip(names, draw.tolist(), strict=True)) for draw in draws]
     return [likelihood(point) - pta.get_lnlikelihood(point) for point in points]

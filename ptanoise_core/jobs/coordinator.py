@@ -21,6 +21,7 @@ from .driver import Driver
 from .job import Job, Stopped
 from .records import worker_count
 from .run import Run
+from .sampled import Sampled
 from .store import RunStore
 
 logger = logging.getLogger("ptanoise")
@@ -38,7 +39,7 @@ class Coordinator:
         self._starting, self._listing = threading.Lock(), threading.Lock()
         self._closing = threading.Event()
         self._threads: dict[str, threading.Thread] = {}
-        self._queue: list[Run] = []
+        self._queue: list[Sampled] = []
 
     def __enter__(self) -> "Coordinator":
         return self
@@ -70,7 +71,11 @@ class Coordinator:
             self.client.run(tasks.warm_up)
 
     def launch(
-        self, run: Run, ess: int | None = None, max_sweeps: int | None = None, queued: bool = False
+        self,
+        run: Sampled,
+        ess: int | None = None,
+        max_sweeps: int | None = None,
+        queued: bool = False,
     ) -> None:
         """Start or resume a run and return at once. One that spent its budget gets it doubled.
 
@@ -81,7 +86,7 @@ class Coordinator:
             settings, status = run.settings, run.status()
             if status.state == "damaged":
                 raise InputError(status.message)
-            _, spent = run.bound, spent_sweeps(run.rounds())
+            _, spent = run.forecast_sweeps(), spent_sweeps(run.rounds())
             budget = 2 * spent if spent >= settings.max_sweeps else settings.max_sweeps
             budget = max(budget, settings.max_sweeps * (ess or 0) // settings.ess)
             settings = replace(
@@ -107,7 +112,7 @@ class Coordinator:
         created: dict[str, Run] = {}
         for bound, run in zip(bounds, store.find(bounds), strict=True):
             if run is None:
-                identity = model_identity(bound)
+                identity = bound.pulsar.fingerprint + model_identity(bound)
                 run = created[identity] = created.get(identity) or store.create(bound, seed, ess)
             status = run.status()
             if status.state != "running" and not (status.converged and run.settings.ess >= ess):
@@ -149,7 +154,7 @@ class Coordinator:
                 self._client = None
 
     @contextmanager
-    def _turn(self, run: Run) -> Iterator[None]:
+    def _turn(self, run: Sampled) -> Iterator[None]:
         try:
             while run in self._queue[2 + self.workers // CHAINS :]:
                 if self.should_stop(run):

@@ -10,7 +10,6 @@ from distributed import Client, Future
 
 from ..inference.diagnostics import estimate, progress, rhat_limit
 from ..inference.evidence import MIN_DRAWS, bridge_estimate
-from ..inference.forecast import forecast_sweeps
 from ..inference.schedule import (
     CHAINS,
     WARM_UP_SWEEPS,
@@ -26,7 +25,7 @@ from ..inference.schedule import (
 from . import tasks
 from .job import Stopped
 from .records import MAX_EVIDENCE_ERROR, Status
-from .run import Run
+from .sampled import Sampled
 
 _BRIDGE_STREAM = 2**31
 
@@ -45,7 +44,7 @@ class Driver:
     Rounds are committed and judged in order, so the result does not depend on their timing.
     """
 
-    def __init__(self, run: Run, client: Client, should_stop: Callable[[], bool]) -> None:
+    def __init__(self, run: Sampled, client: Client, should_stop: Callable[[], bool]) -> None:
         self.run, self.settings, self.status = run, run.settings, run.status()
         # Without the timeout Dask serves tasks in order, and so finishes one round before the next.
         self._submit = partial(client.submit, pure=False, fifo_timeout="0ms")
@@ -54,7 +53,7 @@ class Driver:
         self._swept, self._share = 0, 0.0
         self._planned = [each.step for each in run.rounds()]
         self._learnt: dict[int, Future] = {}
-        self._problem = self._submit(tasks.hold, tasks.Problem.of(run))
+        self._problem = self._submit(tasks.hold, run.problem())
 
     def drive(self) -> Status:
         self._assess()
@@ -139,7 +138,7 @@ class Driver:
     def _forecast(self, done: int) -> None:
         status = self.status
         warm_up = max(done - CHAINS * status.sweeps, WARM_UP_SWEEPS)
-        needed = warm_up + forecast_sweeps(self.run.bound, self.settings.ess)
+        needed = warm_up + self.run.forecast_sweeps()
         if self._share:
             # Early diagnostics are noisy, so the forecast gives way to them gradually.
             trust = min(1.0, status.sweeps / 200)

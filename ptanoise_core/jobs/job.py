@@ -73,22 +73,14 @@ class Job:
             record = read_json(self.folder / f"{self.noun}.json")
             if record["format"] != FORMAT:
                 raise InputError(f"its format is {record['format']}; this ptanoise reads {FORMAT}.")
-            return {key: record[key] for key in ("created", "pulsar", "data", *self.record_keys)}
-
-    @property
-    def pulsar_path(self) -> Path:
-        return self.folder.parent.parent / "pulsars" / f"{self.record['data']}.feather"
-
-    @cached_property
-    def pulsar(self) -> Pulsar:
-        return _stored_pulsar(self.pulsar_path)
+            return {key: record[key] for key in ("created", *self.record_keys)}
 
     def _stored_status(self) -> dict[str, Any]:
         """status.json, in which "running" becomes "interrupted" if the writer has died."""
         _ = self.record
         with self._reading("status.json"):
             stored = read_json(self.folder / "status.json")
-            if stored["state"] == "running" and not self._is_claimed():
+            if stored["state"] == "running" and not self.is_claimed():
                 # It may have finished between the two looks.
                 stored = read_json(self.folder / "status.json")
                 stored["state"] = stored["state"].replace("running", "interrupted")
@@ -106,7 +98,7 @@ class Job:
     def _lock(self) -> FileLock:
         return FileLock(self.folder / "lock", thread_local=False)
 
-    def _is_claimed(self) -> bool:
+    def is_claimed(self) -> bool:
         try:
             with self._lock().acquire(timeout=0):
                 return False
@@ -127,3 +119,15 @@ class Job:
     def conclude(self, state: str, message: str = "") -> None:
         """Record that the job stopped short."""
         raise NotImplementedError
+
+
+class OfPulsar(Job):
+    """Its record names the `pulsar`, and the `data` by their fingerprint."""
+
+    @property
+    def pulsar_path(self) -> Path:
+        return self.folder.parent.parent / "pulsars" / f"{self.record['data']}.feather"
+
+    @cached_property
+    def pulsar(self) -> Pulsar:
+        return _stored_pulsar(self.pulsar_path)

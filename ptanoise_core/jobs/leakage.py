@@ -22,6 +22,7 @@ from ..units import Floats
 from .run import Run
 from .store import RunStore
 
+STANDARD = "NANOGrav standard: DMX and red noise"
 DMX_DAYS = 6.5
 LADDER_DAYS = (15.0, 3.0, 1.0)
 
@@ -35,7 +36,7 @@ def standard_model(bound: BoundModel) -> BoundModel:
     }
     own = [gp for gp in model.gps if gp.name == "red_noise" and gp.kind == "powerlaw"]
     standard = Model(
-        label="NANOGrav standard: DMX and red noise",
+        label=STANDARD,
         dmx="keep" if is_fitted else DMX_DAYS,
         white=White(model.white.equad, model.white.ecorr, priors),
         gps=tuple(own) or (GP("red_noise", "powerlaw"),),
@@ -74,10 +75,10 @@ class Reading:
         return float(np.quantile(self.draws, 0.95)) if self.is_significant is False else None
 
 
-def readings(run: Run) -> dict[str, Reading]:
+def readings(run: Run, with_white: bool = True) -> dict[str, Reading]:
     """By name. Significance is judged only once the run has converged."""
     status = run.status()
-    nested = _nested(run.folder, status.rounds) if status.converged else {}
+    nested = _nested(run.folder, status.rounds, with_white) if status.converged else {}
     pooled = np.concatenate(joined(run.rounds())[0]).T
     return {
         parameter.name: Reading(parameter, own, nested.get(parameter.name))
@@ -102,9 +103,9 @@ def ladder_readings(
 
 
 @lru_cache(maxsize=256)
-def _nested(folder: Path, rounds: int) -> dict[str, Nested]:
+def _nested(folder: Path, rounds: int, with_white: bool) -> dict[str, Nested]:
     run = Run(folder)
-    return {each.parameter: each for each in savage_dickey(run.bound, run.draws()[0])}
+    return {each.parameter: each for each in savage_dickey(run.bound, run.draws()[0], with_white)}
 
 
 @dataclass(frozen=True, eq=False)

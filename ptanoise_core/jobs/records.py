@@ -49,6 +49,11 @@ class Settings:
     max_sweeps: int
     segment_sweeps: int
 
+    @classmethod
+    def of(cls, seed: int | None, ess: int, max_sweeps: int | None, segment: int) -> "Settings":
+        budget = max(SWEEPS_PER_ESS * ess, 2000) if max_sweeps is None else max_sweeps
+        return cls(chosen_seed(seed), ess, budget, segment)
+
     def __post_init__(self) -> None:
         limits = {"ess": (20, 1_000_000), "max_sweeps": (4, 100_000_000)}
         for name, (low, high) in limits.items():

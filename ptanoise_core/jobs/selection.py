@@ -7,7 +7,7 @@ from ..errors import InputError
 from ..model.modelfile import model_to_toml, read_model
 from ..model.spec import Model
 from .files import write_atomically, write_json
-from .job import Job
+from .job import OfPulsar
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ class Proceedings:
     final_run: str | None = None
 
 
-class Selection(Job):
+class Selection(OfPulsar):
     noun = "selection"
-    record_keys = ("protocol", "quick", "seed")
+    record_keys = ("pulsar", "data", "protocol", "quick", "seed")
 
     def status(self) -> Proceedings:
         try:

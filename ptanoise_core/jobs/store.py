@@ -19,10 +19,12 @@ from ..errors import InputError, suggest
 from ..inference.forecast import segment_sweeps
 from ..model.bound import BoundModel
 from ..model.modelfile import model_to_toml
+from .array_run import ArrayRun
 from .files import write_atomically, write_json
 from .job import FORMAT, Job, ids_in, is_id, new_id
-from .records import DEFAULT_ESS, SWEEPS_PER_ESS, Settings, Status, chosen_seed
+from .records import DEFAULT_ESS, Settings, Status, chosen_seed
 from .run import Run
+from .sampled import Sampled
 from .selection import Proceedings, Selection
 
 _PACKAGES = ("ptanoise", "numpy", "scipy", "numba", "scikit-learn", "arviz-stats", "distributed")
@@ -33,7 +35,7 @@ class RunStore:
         self.home = Path(home).expanduser().absolute() if home else user_data_path("ptanoise")
         self.public = self.home / "public"
         try:
-            for name in ("runs", "selections", "pulsars", "library", "converted"):
+            for name in ("runs", "selections", "arrays", "pulsars", "library", "converted"):
                 (self.home / name).mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(
@@ -49,21 +51,16 @@ class RunStore:
         noise_dictionary: dict[str, Any] | None = None,
     ) -> Run:
         """A new run with no draws."""
-        settings = Settings(
-            seed=chosen_seed(seed),
-            ess=ess,
-            max_sweeps=max(SWEEPS_PER_ESS * ess, 2000) if max_sweeps is None else max_sweeps,
-            segment_sweeps=segment_sweeps(bound),
-        )
+        settings = Settings.of(seed, ess, max_sweeps, segment_sweeps(bound))
         record = {
             "title": bound.model.title,
             "parameters": bound.free_names,
             "identity": model_identity(bound),
             "footing": asdict(Footing.of(bound)),
             "noise_dictionary": noise_dictionary,
-            "versions": {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
+            "versions": _versions(),
         }
-        draft = Run(self._draft(Run, bound.pulsar, record))
+        draft = Run(self._draft(Run, self._keep(bound.pulsar) | record))
         (draft.folder / "rounds").mkdir()
         write_atomically(draft.folder / "model.toml", model_to_toml(bound.model).encode())
         draft.reopen(settings, Status())
@@ -75,9 +72,28 @@ class RunStore:
         self, pulsar: Pulsar, protocol: str, quick: bool, seed: int | None
     ) -> Selection:
         record = {"protocol": protocol, "quick": quick, "seed": chosen_seed(seed)}
-        draft = Selection(self._draft(Selection, pulsar, record))
+        draft = Selection(self._draft(Selection, self._keep(pulsar) | record))
         draft.report(Proceedings())
         return Selection(_publish(draft))
+
+    def create_array(self, record: dict[str, Any], matrices: bytes, settings: Settings) -> ArrayRun:
+        draft = ArrayRun(self._draft(ArrayRun, record | {"versions": _versions()}))
+        (draft.folder / "rounds").mkdir()
+        write_atomically(draft.folder / "matrices.npz", matrices)
+        draft.reopen(settings, Status())
+        return ArrayRun(_publish(draft))
+
+    def array_runs(self) -> list[ArrayRun]:
+        """Newest first."""
+        return [ArrayRun(self.home / "arrays" / each) for each in ids_in(self.home / "arrays")]
+
+    def sampled(self) -> list[Sampled]:
+        """Runs of pulsars and of arrays, newest first."""
+        return sorted([*self.runs(), *self.array_runs()], key=lambda run: run.id, reverse=True)
+
+    def open_sampled(self, run_id: str) -> Run | ArrayRun:
+        is_array = run_id in ids_in(self.home / "arrays")
+        return ArrayRun(self.home / "arrays" / run_id) if is_array else self.open(run_id)
 
     def adopt(self, run_id: str, pulsar: Pulsar, files: Mapping[str, bytes]) -> Run:
         """Add another store's run. It keeps its id, unless that is taken by a run that differs."""
@@ -92,19 +108,20 @@ class RunStore:
             write_atomically(draft / name, content)
         return Run(_publish(Run(draft)) if folder.exists() else draft.rename(folder))
 
-    def _keep(self, pulsar: Pulsar) -> None:
+    def _keep(self, pulsar: Pulsar) -> dict[str, Any]:
+        """Store the data. Returns the entries by which a record names them."""
         path = self.home / "pulsars" / f"{pulsar.fingerprint}.feather"
         if not path.exists():
             write_atomically(path, encode_feather(pulsar))
+        return {"pulsar": pulsar.name, "data": path.stem}
 
-    def _draft(self, kind: type[Job], pulsar: Pulsar, record: dict[str, Any]) -> Path:
+    def _draft(self, kind: type[Job], record: dict[str, Any]) -> Path:
         """A hidden folder, so that the job appears in the store whole or not at all."""
-        self._keep(pulsar)
         folder = self.home / f"{kind.noun}s" / f".{new_id()}"
         folder.mkdir()
         created = datetime.now(UTC).isoformat()
-        common = {"format": FORMAT, "created": created, "pulsar": pulsar.name}
-        write_json(folder / f"{kind.noun}.json", common | {"data": pulsar.fingerprint} | record)
+        common = {"format": FORMAT, "created": created}
+        write_json(folder / f"{kind.noun}.json", common | record)
         return folder
 
     def ids(self) -> list[str]:
@@ -113,8 +130,8 @@ class RunStore:
     def revision(self) -> tuple[tuple[str, int], ...]:
         """Changes whenever a run reports, and is cheaper than reading them."""
         with suppress(FileNotFoundError):
-            reports = ((each, self.home / "runs" / each / "status.json") for each in self.ids())
-            return tuple((each, path.stat().st_mtime_ns) for each, path in reports)
+            folders = (run.folder for run in self.sampled())
+            return tuple((each.name, (each / "status.json").stat().st_mtime_ns) for each in folders)
         return ()
 
     def open(self, run_id: str) -> Run:
@@ -139,23 +156,34 @@ class RunStore:
 
     def runs_on(self, pulsar: Pulsar) -> list[Run]:
         """Those of just this data set."""
-        return [run for run in self.runs() if _record(run).get("data") == pulsar.fingerprint]
+        return self.runs_by_data().get(pulsar.fingerprint, [])
+
+    def runs_by_data(self) -> dict[str, list[Run]]:
+        """The readable runs, by their data's fingerprint."""
+        found: dict[str, list[Run]] = {}
+        for run in filter(_record, self.runs()):
+            found.setdefault(run.record["data"], []).append(run)
+        return found
+
+    def selections(self) -> list[Selection]:
+        folder = self.home / "selections"
+        return [Selection(folder / each) for each in ids_in(folder)]
 
     def selections_of(self, pulsar: Pulsar) -> list[Selection]:
-        every = (
-            Selection(self.home / "selections" / each) for each in ids_in(self.home / "selections")
-        )
-        return [each for each in every if _record(each).get("data") == pulsar.fingerprint]
+        return [
+            each for each in self.selections() if _record(each).get("data") == pulsar.fingerprint
+        ]
 
     def find(self, bounds: list[BoundModel]) -> list[Run | None]:
-        """For each model of one pulsar, the stored run of it that has come furthest."""
-        stored, found = [(run, run.status()) for run in self.runs_on(bounds[0].pulsar)], {}
+        """For each model, the stored run of it that has come furthest."""
+        keys, found = [(each.pulsar.fingerprint, model_identity(each)) for each in bounds], {}
+        stored = [(run, run.status()) for run in self.runs() if _key(run) in keys]
         for run, status in sorted(stored, key=lambda pair: (pair[1].converged, pair[1].rounds)):
             if status.state != "damaged":
-                found[run.record["identity"]] = run
-        return [found.get(model_identity(bound)) for bound in bounds]
+                found[_key(run)] = run
+        return [found.get(key) for key in keys]
 
-    def delete(self, run: Run) -> None:
+    def delete(self, run: Job) -> None:
         lock = run.claim()
         try:
             hidden = run.folder.rename(run.folder.with_name(f".{run.id}"))
@@ -164,8 +192,16 @@ class RunStore:
         shutil.rmtree(hidden)
 
 
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
 def _publish(draft: Job) -> Path:
     return draft.folder.rename(draft.folder.with_name(draft.id.removeprefix(".")))
+
+
+def _key(run: Run) -> tuple:
+    return _record(run).get("data"), _record(run).get("identity")
 
 
 def _record(job: Job) -> dict[str, Any]:

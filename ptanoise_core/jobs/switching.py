@@ -19,8 +19,9 @@ from ..units import Floats, Ints
 from .coordinator import Coordinator
 from .driver import gather
 from .league import League
+from .problems import PulsarProblem
 from .run import Run
-from .tasks import Problem, hold, likelihood_of
+from .tasks import hold
 
 MAX_MODELS = 12
 _SEGMENT = 15
@@ -41,7 +42,7 @@ def product_space(
     draws = [np.concatenate(run.converged_draws()) for run in runs]
     shared = shared_names([run.bound for run in runs], draws)
     submit = partial(coordinator.client.submit, pure=False)
-    problems = [submit(hold, Problem.of(run)) for run in runs]
+    problems = [submit(hold, run.problem()) for run in runs]
     members = [submit(_member, *pair, shared) for pair in zip(problems, draws, strict=True)]
     ln_weights = np.array([-run.summary()["ln_evidence"]["value"] for run in runs])
     starts = [chain % len(runs) for chain in range(CHAINS)]
@@ -61,12 +62,16 @@ def product_space(
     return bayes_factors(np.concatenate(kept, axis=1), ln_weights)[1]
 
 
-def _member(problem: Problem, draws: Floats, shared: list[str]) -> Member:
-    return Member.of(likelihood_of(problem).bound, draws, shared)
+def _member(problem: PulsarProblem, draws: Floats, shared: list[str]) -> Member:
+    return Member.of(problem.likelihood.bound, draws, shared)
 
 
 def _advance(
-    problems: list[Problem], members: list[Member], ln_weights: Floats, state: tuple, stream: tuple
+    problems: list[PulsarProblem],
+    members: list[Member],
+    ln_weights: Floats,
+    state: tuple,
+    stream: tuple,
 ) -> tuple[tuple, Ints]:
-    likelihoods = [likelihood_of(problem) for problem in problems]
+    likelihoods = [problem.likelihood for problem in problems]
     return advance_switching(likelihoods, members, ln_weights, state, stream, _SEGMENT)

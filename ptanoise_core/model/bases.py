@@ -48,12 +48,18 @@ class Basis:
         raise TypeError(f"{type(self).__name__} has no nodes.")
 
 
-class FourierBasis(Basis):
+class Frequencies:
+    """k / span for k = 1 … modes, in Hz."""
+
+    def __init__(self, modes: int, span: float) -> None:
+        self.span, self.frequencies = span, np.arange(1, modes + 1) / span
+
+
+class FourierBasis(Basis, Frequencies):
     """sin, then cos, of 2π k t / span for k = 1 … modes."""
 
     def __init__(self, epochs: Epochs, selected: Mask, modes: int, span: float) -> None:
-        self.span = span
-        self.frequencies = np.arange(1, modes + 1) / span
+        super().__init__(modes, span)
         self.angles = 2 * np.pi * (epochs.times / span % 1)
         self.pieces = (Piece(selected, harmonics(self.angles, np.arange(1, modes + 1))),)
 

@@ -10,17 +10,16 @@ from ..data.names import with_ascii_minus
 from ..data.pulsar import Pulsar
 from ..data.timing import prepare_timing
 from ..errors import InputError, suggest
-from ..units import Floats, Ints
+from ..units import Floats
 from .components import EventDelay, Layout, Process, SolarWindDelay, WhiteNoise
-from .parameters import Parameter, Uniform
+from .space import ParameterSpace
 from .spec import Model
 
 
-class BoundModel:
+class BoundModel(ParameterSpace):
     """The bases, waveforms and named parameters of `model` on the TOAs of `pulsar`.
 
-    A vector of `values` holds every parameter in the order of `parameters`; a `draw` holds only
-    the free ones. Coefficients, in µs, are those of the timing basis and then of each process.
+    Coefficients, in µs, are those of the timing basis and then of each process.
     """
 
     def __init__(self, pulsar: Pulsar, model: Model) -> None:
@@ -46,36 +45,13 @@ class BoundModel:
             raise InputError("Two parameters share a name; rename one of the components.")
         for slot, value in self._by_slot(model.fixed, "[fixed]").items():
             self.parameters[slot] = replace(self.parameters[slot], prior=value)
-
-        priors = [parameter.prior for parameter in self.parameters]
-        self.is_free = np.array([isinstance(prior, Uniform) for prior in priors])
-        self.low = np.array([p.low if isinstance(p, Uniform) else p for p in priors], dtype=float)
-        self.high = np.array([p.high if isinstance(p, Uniform) else p for p in priors], dtype=float)
-
-    @property
-    def free_parameters(self) -> list[Parameter]:
-        return [parameter for parameter in self.parameters if isinstance(parameter.prior, Uniform)]
-
-    @property
-    def free_names(self) -> list[str]:
-        return [parameter.name for parameter in self.free_parameters]
-
-    def free_among(self, slots: Ints) -> Ints:
-        """The free ones among `slots`, which may hold ABSENT."""
-        slots = np.asarray(slots, dtype=np.intp).ravel()
-        return slots[(slots >= 0) & self.is_free[slots]]
+        super().__init__(self.parameters)
 
     def slot(self, name: str) -> int | None:
         """Where a parameter is. Its name may come with or without the pulsar's."""
         name, prefix = with_ascii_minus(name.strip()), f"{self.pulsar.name}_"
         spellings = (name, prefix + name, name.removeprefix(prefix))
         return next((self._slots[each] for each in spellings if each in self._slots), None)
-
-    def values(self, draws: Floats) -> Floats:
-        """Complete draws with the fixed parameters."""
-        values = np.broadcast_to(self.low, (*draws.shape[:-1], len(self.low))).copy()
-        values[..., self.is_free] = draws
-        return values
 
     def values_from(self, point: Mapping[str, float]) -> Floats:
         """The vector for a dictionary that names every free parameter."""
@@ -97,9 +73,6 @@ class BoundModel:
         values = np.array([known.get(p.name, p.quantity.start) for p in self.parameters], float)
         inside = (values >= self.low) & (values <= self.high)
         return np.where(inside, values, (self.low + self.high) / 2)
-
-    def draw_prior(self, rng: np.random.Generator) -> Floats:
-        return rng.uniform(self.low, self.high)
 
     def deterministic(self, values: Floats) -> Floats:
         """The delay of all events and the solar wind in µs."""

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ive
 
 from ..units import DAY, YEAR, Floats
-from .bases import FourierBasis, Lags
+from .bases import Frequencies, Lags
 from .parameters import Quantity, quantity
 
 PERIOD_UNIT = 3.16e7
@@ -177,7 +177,7 @@ class Spectrum(Kernel):
 
     basis, diagonal = "fourier", True
 
-    def variances(self, basis: FourierBasis, values: Floats) -> Floats:
+    def variances(self, basis: Frequencies, values: Floats) -> Floats:
         """The variance in s² of the sine, and of the cosine, at each frequency."""
         raise NotImplementedError
 
@@ -195,7 +195,7 @@ class PowerLaw(Spectrum):
     kind, title = "powerlaw", "Power law"
     quantities: ClassVar[tuple[Quantity, ...]] = (AMPLITUDE, SLOPE)
 
-    def variances(self, basis: FourierBasis, values: Floats) -> Floats:
+    def variances(self, basis: Frequencies, values: Floats) -> Floats:
         scale = 100.0 ** values[0] * YEAR**3 / (12 * np.pi**2 * basis.span)
         return scale * (basis.frequencies * YEAR) ** -values[1]
 
@@ -206,7 +206,7 @@ class BrokenPowerLaw(PowerLaw):
     kind, title = "broken_powerlaw", "Broken power law"
     quantities = (AMPLITUDE, SLOPE, UPPER_SLOPE, BREAK, KAPPA)
 
-    def variances(self, basis: FourierBasis, values: Floats) -> Floats:
+    def variances(self, basis: Frequencies, values: Floats) -> Floats:
         _, gamma, delta, log10_fb, kappa = values
         bend = np.logaddexp(0, np.log(basis.frequencies / 10**log10_fb) / kappa)
         return super().variances(basis, values) * np.exp(kappa * (gamma - delta) * bend)
@@ -218,5 +218,5 @@ class FreeSpectrum(Spectrum):
     kind, title = "free_spectrum", "Free spectrum"
     quantities = (RHO,)
 
-    def variances(self, basis: FourierBasis, values: Floats) -> Floats:
+    def variances(self, basis: Frequencies, values: Floats) -> Floats:
         return 100.0**values

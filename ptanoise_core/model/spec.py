@@ -11,6 +11,8 @@ from .parameters import Prior, Quantity, as_density
 from .waveforms import WAVEFORMS, Waveform
 
 SOLAR_WIND_ORIGIN_MJD = 53215.0
+WIND_BIN_DAYS = 188.76
+"""The NANOGrav paper's."""
 ALL_BANDS_MHZ = (0.0, 600.0, 1000.0, 1900.0, 3000.0, 5000.0, math.inf)
 
 _SHORT_NAMES = {"red_noise": "Red noise", "dm_gp": "DM", "chrom_gp": "Chromatic"}

@@ -5,14 +5,13 @@ from dataclasses import replace
 from ...data.solar import missing_geometry
 from ...model.kernels import KERNELS
 from ...model.modelfile import model_from_dict
-from ...model.spec import Model, SolarWind
+from ...model.spec import WIND_BIN_DAYS, Model, SolarWind
 from ...model.variants import with_process, with_sizes, without
 from ..referee import Referee
 from .events import add_events
 
 MOST_PROBABLE, SIGNIFICANT = 1.0, 10.0
 TYPICAL_WIND = SolarWind(priors={"n_earth": 6.9})
-WIND_BIN_DAYS = 188.76
 _DM, _CHROMATIC = "dm_gp", "chrom_gp"
 
 

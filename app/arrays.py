@@ -1,0 +1,122 @@
+"""The Python interface to arrays of pulsars."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ptanoise_core.analysis.wind import SharedDensity
+from ptanoise_core.errors import InputError
+from ptanoise_core.jobs import array
+from ptanoise_core.jobs.array_run import ArrayRun
+from ptanoise_core.jobs.records import DEFAULT_ESS
+from ptanoise_core.jobs.run import Run
+from ptanoise_core.jobs.store import RunStore
+from ptanoise_core.model.array import Common
+from ptanoise_core.model.bound import BoundModel, leniently_bound
+
+from . import api
+from .api import Location, ModelLike, PulsarLike
+from .exchanging import write_files
+from .presets import fitted_to, released_model
+
+if TYPE_CHECKING:
+    from ptanoise_core.jobs.array_results import Correlations, Significance
+
+
+def _opened(runs: Sequence[Run | str], home: Location | None) -> list[Run]:
+    opened = [api.open_run(run, home) for run in runs]
+    array.check_combinable(opened)
+    return opened
+
+
+def run_array(
+    pulsars: Sequence[PulsarLike],
+    model: ModelLike | None = None,
+    *,
+    ess: int = DEFAULT_ESS,
+    seed: int | None = None,
+    home: Location | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> list[Run]:
+    """Run a model on each pulsar, less the parts that its data do not cover.
+
+    Without one, each gets the model that was released with it. Stored runs are reused.
+    """
+    bounds: list[BoundModel] = []
+    for pulsar in map(api.load_pulsar, pulsars):
+        own = released_model(pulsar) if model is None else api.load_model(model)
+        if own is None:
+            raise InputError(f"No model was released with {pulsar.name}; give one.")
+        bounds.append(leniently_bound(pulsar, fitted_to(pulsar, own).model)[0])
+    with api.cluster(workers) as coordinator:
+        return api.run_all(coordinator, RunStore(home), bounds, ess, seed, progress)
+
+
+def solar_wind(runs: Sequence[Run | str], home: Location | None = None) -> dict[str, SharedDensity]:
+    """For each solar-wind parameter, every pulsar's posterior and their product."""
+    return array.shared_wind(_opened(runs, home))
+
+
+def fix_wind(
+    runs: Sequence[Run | str],
+    *,
+    home: Location | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> list[Run]:
+    """Run each model again with the solar wind fixed at the array's medians."""
+    opened = _opened(runs, home)
+    store, settings = RunStore(opened[0].folder.parents[1]), opened[0].settings
+    bounds = array.with_fixed_wind(opened)
+    with api.cluster(workers) as coordinator:
+        return api.run_all(coordinator, store, bounds, settings.ess, settings.seed, progress)
+
+
+@dataclass(frozen=True)
+class CommonResult:
+    """The last two are None if the run has not converged, or `correlations` if not asked for."""
+
+    run: ArrayRun
+    significance: "Significance | None"
+    correlations: "Correlations | None"
+
+
+def common(
+    runs: Sequence[Run | str],
+    *,
+    modes: int = Common.modes,
+    gamma: float | None = None,
+    free_spectrum: bool = False,
+    hellings_downs: bool = False,
+    ess: int = DEFAULT_ESS,
+    seed: int | None = None,
+    max_sweeps: int | None = None,
+    home: Location | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> CommonResult:
+    """Sample a red process that the runs' pulsars share. A stored run of the same is reused."""
+    from ptanoise_core.jobs import array_results
+
+    process, opened = Common(modes, gamma, free_spectrum), _opened(runs, home)
+    if hellings_downs and len(opened) < 2:
+        raise InputError("Correlations need two or more pulsars.")
+    store = RunStore(opened[0].folder.parents[1])
+    run = array.find_array(store, opened, process)
+    if run is None or seed not in (None, run.settings.seed):
+        run = array.create_array(store, opened, process, seed, ess, max_sweeps)
+    with api.cluster(workers) as coordinator:
+        if not run.status().converged or run.settings.ess < ess:
+            coordinator.launch(run, ess, max_sweeps)
+            api.follow(coordinator, run, progress)
+        if not run.status().converged:
+            return CommonResult(run, None, None)
+        client = coordinator.client
+        correlations = array_results.correlations(run, client) if hellings_downs else None
+        return CommonResult(run, array_results.significance(run, client), correlations)
+
+
+def export_array(runs: Sequence[Run | str], path: Location, home: Location | None = None) -> None:
+    """Data, models, one noise dictionary and search.py, as a folder or a zip file."""
+    write_files(path, array.enterprise_files(_opened(runs, home)))

@@ -1,0 +1,31 @@
+"""One stored run of a common process. It holds all that it needs of its pulsars' runs."""
+
+from functools import cached_property
+from typing import Any
+
+from ..errors import read_bytes
+from ..model.array import ArrayModel
+from .problems import ArrayProblem
+from .sampled import Sampled
+
+_SWEEPS_PER_EFFECTIVE = 4
+
+
+class ArrayRun(Sampled):
+    noun = "array"
+    record_keys = ("title", "parameters", "identity", "common", "members", "versions")
+
+    @cached_property
+    def model(self) -> ArrayModel:
+        with self._reading("array.json"):
+            return ArrayModel(self.record["common"], self.record["members"])
+
+    def problem(self) -> ArrayProblem:
+        return ArrayProblem(*(read_bytes(self.folder / n) for n in ("array.json", "matrices.npz")))
+
+    def forecast_sweeps(self) -> float:
+        return _SWEEPS_PER_EFFECTIVE * self.settings.ess
+
+    def summary(self) -> dict[str, Any]:
+        members = {member["pulsar"]: member["run"] for member in self.record["members"]}
+        return super().summary() | {"pulsars": members}
