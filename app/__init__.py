@@ -8,8 +8,9 @@ from typing import Any
 
 _NAMES = {
     "api": (
-        "InputError check_with_enterprise export_script info load_model load_noise load_pulsar "
-        "loglike open_run reconstruct resume run runs save_pulsar simulate to_enterprise"
+        "Cluster InputError check_with_enterprise export_script info load_model load_noise "
+        "load_pulsar loglike open_run reconstruct resume run runs save_pulsar simulate "
+        "to_enterprise"
     ),
     "exchanging": "add_files compare_chain cut export fetch reconstruct_chain",
     "examining": "check_residuals leakage spectra write_report",

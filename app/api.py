@@ -23,7 +23,7 @@ from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.interop import export
 from ptanoise_core.interop.noise_dictionary import DM_AMPLITUDE, Match, match_noise, read_noise
 from ptanoise_core.jobs.conversion import Corrections, Reader
-from ptanoise_core.jobs.records import DEFAULT_ESS, worker_count
+from ptanoise_core.jobs.records import DEFAULT_ESS, Cluster
 from ptanoise_core.jobs.run import Run
 from ptanoise_core.jobs.sampled import Sampled
 from ptanoise_core.jobs.store import RunStore
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 Location = Path | str
 PulsarLike = Pulsar | Location
 ModelLike = Model | Mapping[str, Any] | Location
+WorkersLike = int | Cluster | None
 NoiseLike = Mapping[str, Any] | Location
 
 
@@ -54,7 +55,7 @@ def load_pulsar(
     ephem: str | None = None,
     offline: bool = False,
     home: Location | None = None,
-    workers: int | None = None,
+    workers: WorkersLike = None,
     progress: bool = True,
 ) -> Pulsar:
     """A feather, HDF5 or par file, or a demo pulsar by name. The options are for par files."""
@@ -70,8 +71,11 @@ def load_pulsar(
     corrections = Corrections(Path(clock).expanduser() if clock else None, ephem, offline)
     with ExitStack() as stack:
         bar = cache(lambda: stack.enter_context(progress_bar(progress, "Barycentring with PINT")))
+        store = RunStore(home)
         reader = Reader(
-            RunStore(home), lambda: stack.enter_context(cluster(workers)).client, corrections
+            store,
+            lambda: stack.enter_context(cluster(workers)).workers_for(store.home),
+            corrections,
         )
         tim = Path(tim).expanduser() if tim else None
         return reader.read(path, tim, progress=lambda share: bar().update(share - bar().n))
@@ -160,12 +164,12 @@ def run(
     seed: int | None = None,
     max_sweeps: int | None = None,
     home: Location | None = None,
-    workers: int | None = None,
+    workers: WorkersLike = None,
     progress: bool = True,
 ) -> Run:
     """Sample until every parameter has converged or the budget is spent; see `Run.summary`."""
     bound, fixed = bind(pulsar, model, fix)
-    workers = worker_count(workers)
+    workers = workers if isinstance(workers, Cluster) else Cluster(workers)
     created = RunStore(home).create(bound, seed, ess, max_sweeps, fixed)
     return resume(created, workers=workers, progress=progress)
 
@@ -176,7 +180,7 @@ def resume(
     ess: int | None = None,
     max_sweeps: int | None = None,
     home: Location | None = None,
-    workers: int | None = None,
+    workers: WorkersLike = None,
     progress: bool = True,
 ) -> Any:
     """Continue a run from its last committed draw. One that spent its budget gets it doubled."""
@@ -217,7 +221,7 @@ def run_all(
     return started
 
 
-def cluster(workers: int | None) -> "Coordinator":
+def cluster(workers: WorkersLike) -> "Coordinator":
     # Dask takes a second to import, which functions that do not sample need not pay.
     from ptanoise_core.jobs.coordinator import Coordinator
 
@@ -276,7 +280,7 @@ def check_with_enterprise(run: Run | str, home: Location | None = None) -> "Chec
 
     run = open_run(run, home)
     with cluster(1) as coordinator:
-        return checks.check_with_enterprise(run, coordinator.client)
+        return checks.check_with_enterprise(run, coordinator.workers_for(run.home))
 
 
 def reconstruct(run: Run | str, home: Location | None = None) -> reconstruction.Reconstruction:

@@ -15,7 +15,7 @@ from ptanoise_core.model.array import Common
 from ptanoise_core.model.bound import BoundModel, leniently_bound
 
 from . import api
-from .api import Location, ModelLike, PulsarLike
+from .api import Location, ModelLike, PulsarLike, WorkersLike
 from .exchanging import write_files
 from .presets import fitted_to, released_model
 
@@ -36,7 +36,7 @@ def run_array(
     ess: int = DEFAULT_ESS,
     seed: int | None = None,
     home: Location | None = None,
-    workers: int | None = None,
+    workers: WorkersLike = None,
     progress: bool = True,
 ) -> list[Run]:
     """Run a model on each pulsar, less the parts that its data do not cover.
@@ -62,12 +62,12 @@ def fix_wind(
     runs: Sequence[Run | str],
     *,
     home: Location | None = None,
-    workers: int | None = None,
+    workers: WorkersLike = None,
     progress: bool = True,
 ) -> list[Run]:
     """Run each model again with the solar wind fixed at the array's medians."""
     opened = _opened(runs, home)
-    store, settings = RunStore(opened[0].folder.parents[1]), opened[0].settings
+    store, settings = RunStore(opened[0].home), opened[0].settings
     bounds = array.with_fixed_wind(opened)
     with api.cluster(workers) as coordinator:
         return api.run_all(coordinator, store, bounds, settings.ess, settings.seed, progress)
@@ -93,7 +93,7 @@ def common(
     seed: int | None = None,
     max_sweeps: int | None = None,
     home: Location | None = None,
-    workers: int | None = None,
+    workers: WorkersLike = None,
     progress: bool = True,
 ) -> CommonResult:
     """Sample a red process that the runs' pulsars share. A stored run of the same is reused."""
@@ -102,7 +102,7 @@ def common(
     process, opened = Common(modes, gamma, free_spectrum), _opened(runs, home)
     if hellings_downs and len(opened) < 2:
         raise InputError("Correlations need two or more pulsars.")
-    store = RunStore(opened[0].folder.parents[1])
+    store = RunStore(opened[0].home)
     run = array.find_array(store, opened, process)
     if run is None or seed not in (None, run.settings.seed):
         run = array.create_array(store, opened, process, seed, ess, max_sweeps)
@@ -112,9 +112,9 @@ def common(
             api.follow(coordinator, run, progress)
         if not run.status().converged:
             return CommonResult(run, None, None)
-        client = coordinator.client
-        correlations = array_results.correlations(run, client) if hellings_downs else None
-        return CommonResult(run, array_results.significance(run, client), correlations)
+        pool = coordinator.workers_for(store.home)
+        correlations = array_results.correlations(run, pool) if hellings_downs else None
+        return CommonResult(run, array_results.significance(run, pool), correlations)
 
 
 def export_array(runs: Sequence[Run | str], path: Location, home: Location | None = None) -> None:

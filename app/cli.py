@@ -45,6 +45,10 @@ def _add_shared(add: Add, groups: Sequence[str]) -> None:
         add("--seed", type=int, metavar="N", help="fixes every draw (random, and recorded)")
     if "workers" in groups:
         add("--workers", type=int, metavar="N", help="Dask workers (one a core, up to 8)")
+        add("--worker-gb", type=float, metavar="GB", help="each one's memory (80%% of all)")
+        add("--scheduler", metavar="ADDRESS", help="use an existing Dask cluster instead")
+        for name in ("ca-file", "cert", "key"):
+            add(f"--tls-{name}", type=Path, metavar="FILE", help="as for dask worker")
     add("--home", type=Path, metavar="DIR", help="the run store (your data folder)")
     add("--json", action="store_true", help="print only JSON on standard output")
 
@@ -52,7 +56,12 @@ def _add_shared(add: Add, groups: Sequence[str]) -> None:
 def _serving(command: Command) -> None:
     add = command("serve", "start the dashboard", "workers", "corrections")
     add("--data", type=Path, action="append", default=[], metavar="DIR", help="a folder of pulsars")
-    add("--port", type=int, metavar="N", help="the port on 127.0.0.1 (5006, or else a free one)")
+    add("--port", type=int, metavar="N", help="the port (5006, or else a free one)")
+    add("--address", default="127.0.0.1", help="where to listen; other machines need a login")
+    add("--public-url", metavar="URL", help="the address that browsers use, behind a proxy")
+    add("--users", type=Path, metavar="FILE", help='JSON of {"name": "password"}, for logins')
+    add("--oauth", metavar="PROVIDER", help="log in through Panel's OAuth; --users lists the names")
+    add("--demo", action="store_true", help="let anyone in, with quotas and no uploads")
     add("--source", metavar="URL", help="a mirror of GitHub's API, for downloads")
     add("--no-browser", action="store_true", help="only print the address")
 
@@ -169,6 +178,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         # Imported late, so that --help is instant.
         module = import_module(f".commands.{options.module}", __package__)
+        import_module(".commands.common", __package__).gather_cluster(options)
         name = options.command.replace("-", "_") + "_" * keyword.iskeyword(options.command)
         return getattr(module, name)(options) or 0
     except InputError as error:

@@ -24,6 +24,7 @@ from .api import (
     ModelLike,
     NoiseLike,
     PulsarLike,
+    WorkersLike,
     bind,
     cluster,
     load_pulsar,
@@ -45,7 +46,7 @@ def compare(
     *,
     product_space: bool = False,
     home: Location | None = None,
-    workers: int | None = None,
+    workers: WorkersLike = None,
 ) -> dict[str, Any]:
     """The league of the runs, best first, and averages over the converged ones."""
     league = League.of_exactly([open_run(run, home) for run in runs])
@@ -91,7 +92,7 @@ def run_grid(
     ess: int = DEFAULT_ESS,
     seed: int | None = None,
     home: Location | None = None,
-    workers: int | None = None,
+    workers: WorkersLike = None,
     progress: bool = True,
 ) -> list[Run]:
     """Run every variant of `model` in the grid. Stored runs are reused."""
@@ -134,7 +135,7 @@ def select(
     quick: bool = False,
     seed: int | None = None,
     home: Location | None = None,
-    workers: int | None = None,
+    workers: WorkersLike = None,
     progress: bool = True,
 ) -> Selection:
     """Choose a noise model; see `Selection.model` and `.summary`. Calling it again resumes."""

@@ -14,7 +14,7 @@ from ptanoise_core.jobs.run import Run
 from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.units import REFERENCE_MHZ
 
-from .api import Location, cluster, open_run, run_all, write_new
+from .api import Location, WorkersLike, cluster, open_run, run_all, write_new
 from .findings import Finding, findings
 
 
@@ -50,13 +50,13 @@ def leakage(
     *,
     ladder: bool = False,
     home: Location | None = None,
-    workers: int | None = None,
+    workers: WorkersLike = None,
     progress: bool = True,
 ) -> LeakageResult:
     """A converged run against a baseline, by default the standard DMX model, which is run."""
     run = open_run(run, home)
     run.converged_draws()
-    store, other = RunStore(run.folder.parents[1]), baseline and open_run(baseline, home)
+    store, other = RunStore(run.home), baseline and open_run(baseline, home)
     needed = [] if other else [leaks.standard_model(run.bound)]
     needed += leaks.ladder(run.bound).values() if ladder else []
     if needed:

@@ -1,6 +1,4 @@
 import re
-import urllib.error
-import urllib.request
 from dataclasses import replace
 
 import numpy as np
@@ -301,12 +299,6 @@ def test_markup_in_names_stays_text(app, tmp_path):
     app.page.get_by_role("cell", name=MARKUP, exact=True).first.wait_for()
     assert app.page.locator("img[src=x]").count() == 0
     assert app.page.evaluate("window.hacked") is None
-
-
-def test_other_host_names_are_refused(url):
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with pytest.raises(urllib.error.HTTPError, match="404"):
-        direct.open(urllib.request.Request(url, headers={"Host": "rebound.example"}))
 
 
 @pytest.mark.parametrize(

@@ -151,6 +151,6 @@ def test_an_exported_script_samples_the_same_posterior(tmp_path):
 def test_a_run_is_checked_on_a_worker(coordinator, store):
     run = store.create(bind(small_pulsar(), SMALL), seed=1, max_sweeps=10)
     finish(coordinator, run)
-    check = check_with_enterprise(run, coordinator.client)
+    check = check_with_enterprise(run, coordinator.workers_for(run.home))
     assert check.draws == 20
     assert 0 < check.largest_difference < 1e-5

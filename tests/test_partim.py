@@ -32,7 +32,11 @@ def write(folder, **texts):
 
 @pytest.fixture
 def reader(data, store, coordinator):
-    return Reader(store, lambda: coordinator.client, Corrections(data / "clock", "DE440", True))
+    return Reader(
+        store,
+        lambda: coordinator.workers_for(store.home),
+        Corrections(data / "clock", "DE440", True),
+    )
 
 
 @pytest.fixture
@@ -47,7 +51,7 @@ def test_ppta_is_tcb_and_keeps_repeated_flags(reader, ppta):
     assert ptanoise.info(pulsar)["wrms_us"] == pytest.approx(1.257, abs=0.02)
     notes = " ".join(pulsar.provenance.notes)
     assert all(each in notes for each in ("Read 385 TOAs", "TCB", "DE440 was used in place of"))
-    cached = replace(reader, client=None).read(ppta)
+    cached = replace(reader, workers=None).read(ppta)
     assert (cached.fingerprint, cached.provenance) == (pulsar.fingerprint, pulsar.provenance)
 
     ppta.write_text(ppta.read_text().replace("NE_SW          0.000", "NE_SW 8 1"))

@@ -11,6 +11,7 @@ from ptanoise_core.inference.diagnostics import Estimate, estimate, progress, rh
 from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.inference.sampler import Proposals, advance
 from ptanoise_core.inference.schedule import Round, Step, next_step, sampled, spent_sweeps
+from ptanoise_core.inference.white_step import update_equad
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
 
@@ -114,6 +115,32 @@ def test_the_posterior_matches_quadrature(case):
         assert_follows(draws, lambda x, e=edges[axis], c=cumulative: np.interp(x, e, c), name)
         width = np.sqrt(mass @ (centres[axis] - mass @ centres[axis]) ** 2)
         assert draws.std() == pytest.approx(width, rel=0.15), name
+
+
+@pytest.mark.parametrize("form", ["t2", "tn"])
+def test_the_collapsed_equad_update_matches_quadrature(form):
+    white = {"equad": form, "efac": 1.6, "log10_ecorr": -6.5, "log10_equad": [-7.5, -5.5]}
+    process = DM | {"kind": "ridge", "log10_sigma": -6.3}
+    tables, blank = {"white": white, "gp": [process]}, blank_pulsar(years=1.5, sub_bands=2)
+    blank = replace(blank, backends=np.where(blank.radio_mhz < 1000, "low", "high"))
+    truth = dict.fromkeys(bind(blank, tables).free_names, -6.2)
+    bound = bind(simulate(blank, model_from_dict(tables), 3, truth), tables)
+    likelihood, edges, rng = (
+        Likelihood(bound),
+        np.linspace(-7.5, -5.5, 41),
+        np.random.default_rng(0),
+    )
+    centres = (edges[1:] + edges[:-1]) / 2
+    ln_l = likelihood.ln_l_of(bound.values(np.array(list(product(centres, centres)))))
+    weights, draws = np.exp(ln_l - ln_l.max()).reshape(40, 40), []
+    point = likelihood.at(bound.starting_values({}))
+    for _ in range(1500):
+        point = update_equad(point, [0, 1], rng)
+        draws.append(point.values[bound.is_free])
+    for axis, name in enumerate(bound.free_names):
+        cumulative = np.append(0, weights.sum(axis=1 - axis).cumsum()) / weights.sum()
+        own = np.reshape(draws, (2, -1, 2))[:, :, axis]
+        assert_follows(own, lambda x, c=cumulative: np.interp(x, edges, c), name)
 
 
 def test_calibration_ranks_are_uniform():

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from ptanoise.dashboard.cards import ProcessCard
-from ptanoise.dashboard.workspace import Services, Workspace
+from ptanoise.dashboard.site import Site
+from ptanoise.dashboard.workspace import Workspace
 from ptanoise_core.model.kernels import ELL, KERNELS, SIGMA, TimeKernel
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
@@ -45,7 +46,7 @@ def test_a_new_kernel_is_one_class(request, store):
     pulsar = simulate(blank_pulsar(), model_from_dict(tables), 0, {"dm_gp_log10_sigma": -5.5})
     assert np.median(sample(bind(pulsar, tables), 50)[:, :, 0]) == pytest.approx(-5.5, abs=0.15)
 
-    workspace = Workspace(Services([], store, None))
+    workspace = Workspace(Site([], store, None).services())
     workspace.open_first_readable()
     card = ProcessCard(workspace, "DM", {"name": "dm_gp"})
     assert card.switch.widget.options["Exponential"] == "exp"

@@ -4,11 +4,13 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.interop.tables import Table
+from ptanoise_core.jobs.records import Cluster
 from ptanoise_core.jobs.sampled import Sampled
 
 from .. import api
@@ -28,6 +30,12 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 def as_text(*tables: Table) -> list[str]:
     listed = ([each.headings, *each.rows] for each in tables if each.rows)
     return [aligned([list(map(str, row)) for row in rows]) for rows in listed]
+
+
+def gather_cluster(options: Namespace) -> None:
+    """Turns `workers` into all that the options say about Dask."""
+    if hasattr(options, "workers"):
+        options.workers = Cluster(*(getattr(options, each.name) for each in fields(Cluster)))
 
 
 def pulsar_of(options: Namespace, source: Path | str | None = None) -> Pulsar:

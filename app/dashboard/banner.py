@@ -57,7 +57,7 @@ class Banner(Viewer):
     def _act(self) -> None:
         run, status = self.workspace.run, self.workspace.status
         if run is not None:
-            run.cancel() if status.state == "running" else self.workspace.resume(run)
+            (self.workspace.cancel if status.state == "running" else self.workspace.resume)(run)
 
     def _show(self, *_: object) -> None:
         workspace, pulsar, status = self.workspace, self.workspace.pulsar, self.workspace.status
@@ -75,13 +75,18 @@ class Banner(Viewer):
             self._state.object = (
                 span(word, f"chip {_TONES.get(status.state, 'warning')}")
                 + span(f"{workspace.run.record['title']}: {describe_progress(status)} ")
-                + span(f"(run {workspace.run.id})", "muted")
+                + span(
+                    f"(run {workspace.run.id}{', read-only' * workspace.run.is_read_only})", "muted"
+                )
                 + progress_bar(status.progress) * (status.state == "running")
             )
             labels = {"running": "Cancel", **RESUME_LABELS}
             self._action.label = labels.get(status.state, "Resume")
-        self._action.visible = status is not None
-        error, notice = workspace.error, (status and status.message) or workspace.notice
+        self._action.visible = status is not None and not workspace.run.is_read_only
+        error, notice = (
+            workspace.error,
+            workspace.services.discreet((status and status.message) or workspace.notice),
+        )
         busy = "".join(
             box(f"{text}…", "message neutral") + progress_bar(share)
             for text, share in workspace.activity

@@ -100,7 +100,7 @@ class Builder(Viewer):
         report = self.workspace.report
         load = upload_button("Load", ".toml", self._load, report, "Open a model file.")
         save = Downloader({"Save": self._model_file}, report, "Download the model file.")
-        return [add, priors, load, save]
+        return [add, priors, *[load] * (not self.workspace.services.is_demo), save]
 
     def _load(self, content: bytes, name: str) -> None:
         self.workspace.set_model(parse_model(content))

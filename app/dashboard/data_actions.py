@@ -57,13 +57,18 @@ class DataActions(Viewer):
             margin=(2, 8),
         )
         explain(ephemeris, "DE440 needs no download. The change is noted with the data.")
-        ephemeris.param.watch(lambda event: setattr(workspace, "ephemeris", event.new), "value")
+        ephemeris.param.watch(lambda event: self._choose_ephemeris(event.new), "value")
         self._view = flow([files, folder, download, ephemeris, self._remove], align_items="center")
         workspace.param.watch(self._show, "source")
         self._show()
 
     def __panel__(self) -> pn.FlexBox:
         return self._view
+
+    def _choose_ephemeris(self, name: str | None) -> None:
+        """A browser can send any value, and an ephemeris may be a path."""
+        usual = self.workspace.services.site.corrections.ephemeris
+        self.workspace.ephemeris = name if name == "DE440" else usual
 
     def _upload_on_show(self) -> Path | None:
         source = self.workspace.sources.get(self.workspace.source)
@@ -114,7 +119,7 @@ class DataActions(Viewer):
                     release,
                     services.catalog.public / name,
                     lambda done, total: progress(done / max(total, 1)),
-                    services.download_source,
+                    services.site.download_source,
                 )
 
         def show(files: list[Path]) -> None:

@@ -82,11 +82,16 @@ class DataView(View):
             variant="contained",
             margin=(12, 6),
         )
+        cuts = flow(
+            [self._mjd, self._band, self._dropped, self._apply], css_classes=["cut-controls"]
+        )
         plots = (self._residuals.plot, self._elongation.plot, self._coverage.plot)
         self.layout.objects = [
-            DataActions(workspace),
-            self._facts,
-            flow([self._mjd, self._band, self._dropped, self._apply], css_classes=["cut-controls"]),
+            *(
+                [self._facts]
+                if workspace.services.is_demo
+                else [DataActions(workspace), self._facts, cuts]
+            ),
             *(pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=(0, 6)) for plot in plots),
             self._backends,
         ]

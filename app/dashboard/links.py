@@ -33,6 +33,8 @@ def query(workspace: Workspace, tab: str) -> str:
     parts = {"pulsar": workspace.source}
     if workspace.run is not None:
         parts["run"] = workspace.run.id
+        if workspace.run.is_read_only and workspace.services.borrowed:
+            parts["share"] = workspace.services.borrowed[0]
     elif workspace.bound is not None:
         parts["model"] = pack(workspace.bound.model)
     return f"?{urlencode(parts | {'tab': tab})}"
@@ -40,7 +42,13 @@ def query(workspace: Workspace, tab: str) -> str:
 
 def follow(workspace: Workspace, asked: Mapping[str, str]) -> None:
     """Open what a link names, as far as it can be, and say what could not."""
-    label, faults = asked.get("pulsar", ""), []
+    label, faults, services = asked.get("pulsar", ""), [], workspace.services
+    if "share" in asked:
+        try:
+            asked = {**asked, "run": services.site.shares.folder_of(asked["share"]).name}
+            services.borrowed.append(asked["share"])
+        except InputError as error:
+            faults.append(str(error))
     if label in workspace.sources and (workspace.sources[label].is_quick or "run" not in asked):
         workspace.pick(label)
     elif label and "run" not in asked:

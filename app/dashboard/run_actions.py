@@ -8,6 +8,7 @@ from ptanoise_core.interop.export import export_archive, missing_enterprise
 from ptanoise_core.jobs.archives import zipped
 from ptanoise_core.jobs.checks import Check, check_with_enterprise
 from ptanoise_core.jobs.exports import EXPORTS, Export
+from ptanoise_core.jobs.run import Run
 
 from ..markup import span
 from ..wording import describe_check
@@ -40,9 +41,15 @@ class RunActions(Viewer):
         explain(self._kind, "Results are exported only from converged runs.")
         download = Downloader({"Download": self._export}, workspace.report, "The chosen export.")
         report = Downloader({"Report": self._report}, workspace.report, "One offline HTML file.")
+        hint = "Any user of this server who has the link can then read the run and its data."
+        self._share = small_button(
+            "Share by link", self._toggle_share, hint, variant="outlined", margin=4
+        )
+        self._link = html_pane(margin=(0, 10), css_classes=["share-link"])
         self._result = html_pane(margin=(0, 10))
         self._view = pn.Column(
-            flow([self._kind, download, report, self._check], align_items="center"),
+            flow([self._kind, download, report, self._check, self._share], align_items="center"),
+            self._link,
             self._result,
             sizing_mode="stretch_width",
         )
@@ -55,7 +62,31 @@ class RunActions(Viewer):
         if run_id != self._run_id:
             self._run_id = run_id
             self._checking.cancel()
+            self._show_link()
             self._say(missing_enterprise() or "")
+
+    def _shareable(self) -> Run | None:
+        services = self._services
+        if services.site.mode == "token" or self._run_id not in services.store.ids():
+            return None
+        return None if (run := services.store.open(self._run_id)).is_read_only else run
+
+    def _toggle_share(self) -> None:
+        if (run := self._shareable()) is not None:
+            shares = self._services.site.shares
+            shares.withdraw(run) if shares.secret_of(run) else shares.share(run)
+        self._show_link()
+
+    def _show_link(self) -> None:
+        run = self._shareable()
+        secret = run and self._services.site.shares.secret_of(run)
+        self._share.param.update(
+            visible=bool(run), label="Stop sharing" if secret else "Share by link"
+        )
+        link = f'<a href="?share={secret}" style="color:#3b8fc4">Its read-only link</a>'
+        self._link.object = f"{link} {span('Copy it from the link’s menu.', 'muted')}" * bool(
+            secret
+        )
 
     def _say(self, text: str, is_busy: bool = False) -> None:
         self._result.object = span(text, "muted")
@@ -65,7 +96,7 @@ class RunActions(Viewer):
         services, run_id = self._services, self._run_id
 
         def check() -> Check:
-            return check_with_enterprise(services.store.open(run_id), services.coordinator.client)
+            return check_with_enterprise(services.store.open(run_id), services.workers())
 
         self._say("Evaluating both likelihoods at posterior draws…", is_busy=True)
         self._checking.submit(check, lambda found: self._say(describe_check(found)))

@@ -93,7 +93,16 @@ class RunSettings(Viewer):
         return [
             flow([ess, seed]),
             self._text,
-            flow([upload, self._released, self._whole, self._units, clear], align_items="center"),
+            flow(
+                [
+                    *[upload] * (not workspace.services.is_demo),
+                    self._released,
+                    self._whole,
+                    self._units,
+                    clear,
+                ],
+                align_items="center",
+            ),
         ]
 
     def _set_seed(self, event: Any) -> None:

@@ -1,70 +1,88 @@
-"""Serving the dashboard on loopback."""
+"""Serving the dashboard."""
 
 import asyncio
+import base64
 import errno
 import signal
 import threading
+import time
 import webbrowser
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import suppress
+from html import escape
 from typing import Any
 
+import panel as pn
 from panel.io.server import get_server
 from threadpoolctl import threadpool_limits
-from tornado.routing import HostMatches
 from tornado.websocket import WebSocketClosedError
 
-from ptanoise_core.data.files import require_pulsar_files
-from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.conversion import Corrections
-from ptanoise_core.jobs.coordinator import Coordinator
-from ptanoise_core.jobs.fetch import GITHUB
-from ptanoise_core.jobs.store import RunStore
+from ptanoise_core.errors import InputError, suggest
+from ptanoise_core.jobs.files import write_atomically
+from ptanoise_core.jobs.job import Stopped
 
+from .access import LOOPBACK, Access, Secrets
+from .gate import USER_HEADER, Gate
 from .shell import Shell
-from .workspace import Services
+from .site import Site
 
 DEFAULT_PORT = 5006
+_MAX_BODY_BYTES = 100_000
+"""Only the login form posts anything; uploads come through the page's socket."""
 
 
 def serve(
-    folders: Sequence[Path],
-    *,
-    home: Path | None = None,
-    port: int | None = None,
-    workers: int | None = None,
-    corrections: Corrections = Corrections(),
-    download_source: str = GITHUB,
-    open_browser: bool = True,
-    announce: Callable[[str], None] = print,
+    site: Site,
+    access: Access,
+    port: int | None,
+    open_browser: bool,
+    announce: Callable[[str], None],
 ) -> None:
-    """Serve until interrupted. Runs still in progress can then be resumed."""
-    for folder in folders:
-        require_pulsar_files(folder)
-    corrections.clock_files()
+    """Serve until interrupted. Jobs still in progress go on at the next start."""
     if port is not None and not 0 <= port <= 65535:
         raise InputError(f"--port {port} is not between 0 and 65535.")
     # Previews share the processor with the workers, where more threads would only collide.
     threadpool_limits(1)
-    with Coordinator(workers, in_background=True) as coordinator:
-        services = Services(folders, RunStore(home), coordinator, corrections, download_source)
-        server = _listen(lambda: Shell(services).page, port)
-        # Refusing other host names stops a web page from reaching us through DNS rebinding.
-        server._tornado.default_router.rules[0].matcher = HostMatches(r"(localhost|127\.0\.0\.1)")
-        server._tornado.websocket_origins.add(f"127.0.0.1:{server.port}")
-        threading.Thread(target=coordinator.warm_up, daemon=True).start()
-        server.io_loop.asyncio_loop.set_exception_handler(_unless_tab_closed)
-        server.start()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(
-                number,
-                lambda *_: server.io_loop.asyncio_loop.call_soon_threadsafe(server.io_loop.stop),
-            )
-        url = f"http://127.0.0.1:{server.port}/"
-        announce(url)
-        if open_browser:
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        server.io_loop.start()
+    keys = Secrets(site.store.home)
+
+    def page() -> Any:
+        user = bytes.fromhex(str(pn.state.headers[USER_HEADER])).decode()
+        return Shell(site.services(user)).page
+
+    server = _listen(page, access, keys, port)
+    gate = Gate(server, access, keys, lambda: site.coordinator.is_connected)
+    threading.Thread(target=_keep_working, args=(site,), daemon=True).start()
+    loop = server.io_loop.asyncio_loop
+    loop.set_exception_handler(_unless_tab_closed)
+    server.start()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(server.io_loop.stop))
+    host = LOOPBACK if access.address in ("", "0.0.0.0", "::") else access.address
+    local = f"http://{f'[{host}]' if ':' in host else host}:{server.port}{access.prefix}"
+    url = f"{(access.public_url or local).rstrip('/')}/"
+    url += f"?token={gate.token}" * (access.mode == "token")
+    announce(url)
+    if open_browser:
+        threading.Thread(target=_open, args=(url, site), daemon=True).start()
+    server.io_loop.start()
+
+
+def _open(url: str, site: Site) -> None:
+    """Through a private file: other users could read the token off the browser's command line."""
+    path = site.store.home / "open.html"
+    write_atomically(path, f'<meta http-equiv="refresh" content="0;url={escape(url)}">'.encode())
+    webbrowser.open(path.as_uri())
+
+
+def _keep_working(site: Site) -> None:
+    """An idle server reconnects too, so that its health is that of the cluster."""
+    with suppress(Stopped):
+        site.take_up_work()
+        site.coordinator.warm_up()
+        while True:
+            time.sleep(2)
+            with suppress(InputError):
+                _ = site.coordinator.client
 
 
 def _unless_tab_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
@@ -73,18 +91,39 @@ def _unless_tab_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any])
         loop.default_exception_handler(context)
 
 
-def _listen(make_page: Callable[[], Any], port: int | None) -> Any:
-    def on(number: int) -> Any:
-        return get_server(
-            {"/": make_page},
-            port=number,
-            address="127.0.0.1",
-            title="ptanoise",
-        )
-
+def _listen(make_page: Callable[[], Any], access: Access, keys: Secrets, port: int | None) -> Any:
+    options: dict[str, Any] = {
+        "address": access.address,
+        "prefix": access.prefix,
+        "title": "ptanoise",
+        # The gate has already matched Origin to Host, and Host to our names.
+        "websocket_origin": "*",
+        "sign_sessions": True,
+        "secret_key": keys.derive("sessions").encode(),
+        "cookie_secret": keys.derive("cookies"),
+        "include_headers": [USER_HEADER],
+        "include_cookies": [],
+        "http_server_kwargs": {"max_body_size": _MAX_BODY_BYTES},
+    }
+    if access.oauth:
+        options |= _oauth_options(access, keys)
     try:
-        return on(DEFAULT_PORT if port is None else port)
+        return get_server({"/": make_page}, port=DEFAULT_PORT if port is None else port, **options)
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
-            return on(0)
-        raise InputError(f"Cannot listen on port {port}: {error.strerror}.") from error
+            return _listen(make_page, access, keys, 0)
+        raise InputError(f"Cannot listen on {access.address}:{port}: {error.strerror}.") from error
+
+
+def _oauth_options(access: Access, keys: Secrets) -> dict[str, Any]:
+    from panel.auth import AUTH_PROVIDERS
+
+    if access.oauth not in AUTH_PROVIDERS:
+        raise InputError(f"There is no provider '{access.oauth}'. {suggest('', AUTH_PROVIDERS)}")
+    if not (pn.config.oauth_key and pn.config.oauth_secret):
+        raise InputError("--oauth needs PANEL_OAUTH_KEY and PANEL_OAUTH_SECRET in the environment.")
+    encryption = base64.urlsafe_b64encode(bytes.fromhex(keys.derive("oauth")))
+    options = {"oauth_provider": access.oauth, "oauth_encryption_key": encryption}
+    if access.public_url:
+        options["oauth_redirect_uri"] = f"{access.public_url.rstrip('/')}/login"
+    return options

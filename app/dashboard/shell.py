@@ -22,12 +22,37 @@ from .leakage_view import LeakageView
 from .posteriors_view import PosteriorsView
 from .reconstruction_view import ReconstructionView
 from .runs_view import RunsView
+from .site import Services
 from .spectra_view import spectra_tab
 from .theme import ASSETS, MATERIAL, html_pane
 from .view import Switcher
-from .workspace import Services, Workspace
+from .workspace import Workspace
 
 POLL_MILLISECONDS = 300
+
+
+def _browsers_own(props: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: props[key] for key in props.keys() & {"dark_theme", "sidebar_open", "sidebar_width"}
+    }
+
+
+def _account(services: Services) -> list[Any]:
+    link = f'{span(services.user)} · <a href="logout" style="color:inherit">Log out</a>'
+    texts = {"token": "", "demo": span("Demo", "chip warning")}
+    text = texts.get(services.site.mode, link)
+    return (
+        [
+            html_pane(
+                text,
+                align="center",
+                sizing_mode=None,
+                styles={"color": "white", "white-space": "nowrap"},
+            )
+        ]
+        if text
+        else []
+    )
 
 
 class Shell:
@@ -84,7 +109,7 @@ class Shell:
             title="ptanoise",
             logo=logo,
             favicon=logo,
-            header=[self._picker, self._jobs, HelpBubble(margin=0)],
+            header=[self._picker, self._jobs, *_account(services), HelpBubble(margin=0)],
             sidebar=[Builder(workspace)],
             sidebar_width=372,
             main=[
@@ -94,6 +119,8 @@ class Shell:
             sx={"& .MuiAppBar-root": {"background": "#16324f", "color": "white"}},
             busy_indicator=None,
         )
+        # A browser can set any property, and the page would read a logo or icon from any path.
+        self.page._process_property_change = _browsers_own  # type: ignore[method-assign]
         workspace.param.watch(self._show_source, ["source", "sources"])
         self._remembered: tuple = ()
         # Not Panel's timer, which flips the page's busy flag, and so re-renders it, at every tick.
@@ -122,7 +149,7 @@ class Shell:
             self.workspace.poll()
             self._views.refresh()
             self._remember()
-            count = self.workspace.services.coordinator.running
+            count = self.workspace.services.running
             self._jobs.object = span(
                 f"{count} {'job' if count == 1 else 'jobs'} running" if count else ""
             )

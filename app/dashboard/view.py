@@ -77,7 +77,10 @@ class View:
 
     def _fail(self, error: Exception) -> None:
         """What is left on show belongs to an earlier subject, so it fades."""
-        self._note.object, self.layout.styles = box(str(error), "message bad"), {"opacity": "0.45"}
+        self._note.object, self.layout.styles = (
+            box(self.workspace.services.discreet(str(error)), "message bad"),
+            {"opacity": "0.45"},
+        )
 
 
 class Switcher:

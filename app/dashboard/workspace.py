@@ -4,7 +4,7 @@ import copy
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,10 @@ import param
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.timing import NoDmxValuesError
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.conversion import Corrections, Progress, Reader
-from ptanoise_core.jobs.coordinator import Coordinator
-from ptanoise_core.jobs.fetch import GITHUB
-from ptanoise_core.jobs.library import Library
+from ptanoise_core.jobs.conversion import Progress, Reader
 from ptanoise_core.jobs.records import DEFAULT_ESS
 from ptanoise_core.jobs.run import Run
 from ptanoise_core.jobs.sampled import Sampled
-from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model.bound import BoundModel, leniently_bound
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
 from ptanoise_core.model.spec import Model
@@ -30,22 +26,8 @@ from ptanoise_core.model.variants import unused_name
 from .. import api
 from ..presets import presets_for
 from .background import Latest
-from .catalog import Catalog, Source
-
-
-@dataclass(frozen=True)
-class Services:
-    """What all tabs share."""
-
-    folders: Sequence[Path]
-    store: RunStore
-    coordinator: Coordinator
-    corrections: Corrections = Corrections()
-    download_source: str = GITHUB
-
-    @property
-    def catalog(self) -> Catalog:
-        return Catalog(self.folders, self.store.public, Library(self.store))
+from .catalog import Source
+from .site import Services
 
 
 class Workspace(param.Parameterized):
@@ -70,7 +52,7 @@ class Workspace(param.Parameterized):
 
     def __init__(self, services: Services) -> None:
         super().__init__(sources=services.catalog.pulsars())
-        self.services, self.ephemeris = services, services.corrections.ephemeris
+        self.services, self.ephemeris = services, services.site.corrections.ephemeris
         self._document = pn.state.curdoc
         self._tasks: dict[object, tuple[str, float]] = {}
         self.known: dict[str, float] = {}
@@ -78,7 +60,7 @@ class Workspace(param.Parameterized):
         self._binding, self._loading = Latest(self._reject_model), Latest(self._reject_pulsar)
 
     def report(self, error: Exception) -> None:
-        self.error = str(error)
+        self.error = self.services.discreet(str(error))
 
     @property
     def is_loading(self) -> bool:
@@ -119,8 +101,10 @@ class Workspace(param.Parameterized):
 
     def read(self, label: str) -> Pulsar:
         services, source = self.services, self.sources[label]
-        corrections = replace(services.corrections, ephemeris=self.ephemeris)
-        reader = Reader(services.store, lambda: services.coordinator.client, corrections)
+        corrections = replace(services.site.corrections, ephemeris=self.ephemeris)
+        # Everyone shares the conversions of the server's own files.
+        cache = services.store if source.root else services.site.store
+        reader = Reader(cache, services.workers, corrections)
         with self.busy(f"Reading {label}" + " with PINT" * (not source.is_quick)) as progress:
             return source.load(reader, progress)
 
@@ -175,11 +159,13 @@ class Workspace(param.Parameterized):
 
     def set_tables(self, tables: dict[str, Any], notice: str = "") -> None:
         self.param.update(tables=tables, run=None, status=None)
-        pulsar, noise = self.pulsar, self.noise
+        pulsar, noise, quota = self.pulsar, self.noise, self.services.store.quota
 
         def bind() -> tuple[BoundModel, dict[str, Any] | None, str]:
             # Switching a component off must not be blocked by its fixed values.
             bound, absent = leniently_bound(pulsar, model_from_dict(tables))
+            if quota:
+                quota.check_size(bound.n_columns)
             ignored = f"Fixed, but not in this model: {', '.join(absent)}." if absent else ""
             bound, fixed = (bound, None) if noise is None else api.bind(pulsar, bound.model, noise)
             return bound, fixed, ignored
@@ -202,6 +188,7 @@ class Workspace(param.Parameterized):
             self._when_bound(self.start_run)
         elif self.bound is not None:
             try:
+                self.services.coordinator.check_room(self.services.store)
                 run = self.services.store.create(self.bound, self.seed, self.ess, None, self.fixed)
                 self.services.coordinator.launch(run)
             except (InputError, OSError) as error:
@@ -237,6 +224,12 @@ class Workspace(param.Parameterized):
         except (InputError, OSError) as error:
             self.report(error)
         self.poll()
+
+    def cancel(self, run: Sampled) -> None:
+        try:
+            run.cancel()
+        except (InputError, OSError) as error:
+            self.report(error)
 
     def open_run(self, run_id: str) -> None:
         def load() -> tuple[Run, dict]:
@@ -275,10 +268,16 @@ class Workspace(param.Parameterized):
 
     def store_progress(self) -> tuple:
         """For views that draw on any run of the store."""
-        return self.services.store.revision(), "running" * bool(self.services.coordinator.running)
+        return self.services.store.revision(), "running" * bool(self.services.running)
 
     def poll(self) -> None:
         self.activity = list(self._tasks.copy().values())
+        if (
+            self.run is not None
+            and self.run.is_read_only
+            and self.run.id not in self.services.store.ids()
+        ):
+            self.set_tables(self.tables, "That run is no longer shared.")
         if self.run is not None and (status := self.run.status()) != self.status:
             self.status = status
 

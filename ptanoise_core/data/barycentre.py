@@ -3,6 +3,7 @@
 import io
 import re
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -21,6 +22,7 @@ from ..units import DAY, Floats
 from .pulsar import DmxWindow, check_size
 
 _LIGHT_KM_PER_SECOND = 299_792.458
+_one_at_a_time = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Batch:
 def _quiet_pint(doing: str) -> Iterator[list[warnings.WarningMessage]]:
     from loguru import logger
 
-    with warnings.catch_warnings(record=True) as caught:
+    with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         import pint  # noqa: F401
 

@@ -171,6 +171,16 @@ class EpochSums:
         rows = self._rows(chosen, self.with_timing[-1], self.with_profiles[:, :, -1])
         return rows * damping[:, None], self.total_weight[chosen] * damping
 
+    def toa_rows(self, rows: Ints, jitter: Floats) -> tuple[Floats, Floats]:
+        """N⁻¹ and T, at TOAs that make up whole epochs."""
+        epoch, weights = self.epochs.of_toa[rows], self.weights[rows]
+        shared = (epoch[:, None] == epoch) * np.outer(
+            self.shrinkage(jitter)[epoch] * weights, weights
+        )
+        blocks = enumerate(self.columns.blocks)
+        parts = (block.rows(epoch) * self.profiles[p, rows, None] for p, block in blocks)
+        return np.diag(weights) - shared, np.hstack([self.timing[rows], *parts])
+
     def project_by_epoch(self, per_toa: Floats) -> Floats:
         """Tᵀ applied to each epoch's share of `per_toa`, one epoch to a row."""
         with_timing = self.epochs.total(self.timing * per_toa[:, None])

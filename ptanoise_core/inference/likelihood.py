@@ -219,6 +219,12 @@ class Solver:
         cross = self._sums.epochs.total(self._sums.whiten(self._residuals[:, None], self._jitter))
         return np.diag(diagonal) - solved.T @ solved, cross[chosen, 0] - self._solved @ solved
 
+    def toa_products(self, rows: Ints) -> tuple[Floats, Floats]:
+        """The same for the indicators of some TOAs, which make up whole epochs."""
+        inverse, columns = self._sums.toa_rows(rows, self._jitter)
+        solved = self._solve((inverse @ columns).T)
+        return inverse - solved.T @ solved, inverse @ self._residuals[rows] - self._solved @ solved
+
     def group_products(self, profiles: Floats, group_of_epoch: Ints) -> tuple[Floats, Floats]:
         """The same for each profile (a column) on each group of epochs, ordered by profile."""
         sums, whitened = self._sums, self._sums.whiten(profiles, self._jitter)

@@ -15,7 +15,7 @@ from .moves import STEPS_PER_PARAMETER, Block, accepts, metropolis
 from .onset_search import find_onsets
 from .period_search import find_modes
 from .process_step import update_process
-from .white_step import update_ecorr, update_white
+from .white_step import sticky_backends, update_ecorr, update_equad, update_white
 
 WHITE_STEPS = 50
 INDEX_STEPS = 5
@@ -34,6 +34,7 @@ class Proposals:
     events: list[Block]
     joint: Block
     aliases: list[Aliases]
+    sticky: list[int]
     is_warm_up: bool
 
     @classmethod
@@ -62,6 +63,7 @@ class Proposals:
             events=[block([event.slots], 6) for event in bound.events],
             joint=block([*joint, bound.white.slots[:, 2]] if joint else [], 12),
             aliases=Aliases.of(bound),
+            sticky=[] if values is None else sticky_backends(bound, values),
             is_warm_up=draws is None or is_tuning,
         )
 
@@ -96,8 +98,8 @@ class Segment:
 def sweep(point: Point, proposals: Proposals, rng: np.random.Generator) -> tuple[Point, Floats]:
     """Update every parameter once. Returns the new point, and coefficients that belong to it."""
     bound = point.bound
-    # Processes go first: from a cold start ECORR would otherwise swallow their signal.
-    moved = point
+    # Processes go before ECORR, which from a cold start would otherwise swallow their signal.
+    moved = update_equad(point, proposals.sticky, rng)
     for process, block in zip(bound.processes, proposals.processes, strict=True):
         if len(block.slots):
             moved = update_process(moved, process, block, rng)

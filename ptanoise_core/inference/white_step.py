@@ -1,11 +1,18 @@
 """Updates of EFAC, EQUAD and ECORR."""
 
+from functools import partial
+
 import numpy as np
 
+from ..model.bound import BoundModel
 from ..units import Floats, Ints, Mask
 from .likelihood import Point, Solver
 from .loops import compiled, sum_of_logs, variance_ln_l
 from .moves import Block, slice_draw
+
+_MAX_TOAS = 250
+_STICKY = 0.55
+"""The share of an independent draw's mean square step below which a parameter is stuck."""
 
 
 def update_ecorr(point: Point, rng: np.random.Generator) -> Point:
@@ -13,31 +20,70 @@ def update_ecorr(point: Point, rng: np.random.Generator) -> Point:
 
     With U a backend's epoch indicators, ln L is a sum over the eigenvalues of UᵀC⁻¹U.
     """
-    bound = point.bound
     slots, groups = _affordable_backends(point, rng)
     if not slots:
         return point
-    matrix, vector = Solver(point).epoch_products(np.concatenate(groups))
-    drawn = []
-    for slot, group in zip(slots, groups, strict=True):
-        size, before = len(group), 100.0 ** (point.values[slot] + 6)
+    products = Solver(point).epoch_products(np.concatenate(groups))
+    return _draw_levels(
+        point, products, [(s, len(g), 0.0) for s, g in zip(slots, groups, strict=True)], rng
+    )
+
+
+def sticky_backends(bound: BoundModel, values: Floats) -> list[int]:
+    """Small backends whose EQUAD hardly moved from one of these rows to the next.
+
+    The coefficients follow their most precise TOAs, which pins an EQUAD that is drawn given them.
+    """
+    found = []
+    for backend, size in enumerate(np.diff(bound.pulsar.backend_bounds)):
+        for slot in bound.free_among(bound.white.slots[backend, 1:2]) if size <= _MAX_TOAS else ():
+            if np.mean(np.diff(values[:, slot]) ** 2) < _STICKY * 2 * values[:, slot].var():
+                found.append(backend)
+    return found
+
+
+def update_equad(point: Point, backends: list[int], rng: np.random.Generator) -> Point:
+    """As `update_ecorr`, with U the indicators of a backend's TOAs."""
+    bound, room, parts, rows = point.bound, _MAX_TOAS, [], []
+    for backend in rng.permutation(backends) if backends else ():
+        own = np.arange(*bound.pulsar.backend_bounds[backend : backend + 2])
+        if len(own) <= room:
+            efac, equad, _ = bound.white.slots[backend]
+            shift = np.log10(point.values[efac]) * bound.white.efac_scales_equad
+            parts.append((int(equad), len(own), float(shift)))
+            rows.append(own)
+            room -= len(own)
+    if not parts:
+        return point
+    return _draw_levels(point, Solver(point).toa_products(np.concatenate(rows)), parts, rng)
+
+
+def _draw_levels(
+    point: Point,
+    products: tuple[Floats, Floats],
+    parts: list[tuple[int, int, float]],
+    rng: np.random.Generator,
+) -> Point:
+    """Each part is a slot, its number of columns, and what makes its value their log10 rms."""
+    bound, (matrix, vector), drawn = point.bound, products, []
+    for slot, size, shift in parts:
+        level, limits = (
+            point.values[slot] + shift,
+            (bound.low[slot] + shift, bound.high[slot] + shift),
+        )
+        before = 100.0 ** (level + 6)
         spectrum, axes = np.linalg.eigh(matrix[:size, :size])
         along = axes.T @ vector[:size]
-        terms = (spectrum, along**2, before)
-        drawn.append(point.values[slot])
+        ln_density = partial(variance_ln_l, spectrum=spectrum, power=along**2, before=before)
         for _ in range(3):
-            drawn[-1] = slice_draw(
-                lambda level, terms=terms: variance_ln_l(level, *terms),  # type: ignore[misc]
-                drawn[-1],
-                (bound.low[slot], bound.high[slot]),
-                rng,
-            )
+            level = slice_draw(ln_density, level, limits, rng)
+        drawn.append(min(max(level - shift, bound.low[slot]), bound.high[slot]))
         # Woodbury's identity carries the new value into the backends still to come.
-        change = 100.0 ** (drawn[-1] + 6) - before
+        change = 100.0 ** (level + 6) - before
         coupling = matrix[size:, :size] @ axes
         gain = coupling * (change / (1 + change * spectrum))
         matrix, vector = matrix[size:, size:] - gain @ coupling.T, vector[size:] - gain @ along
-    return point.moved(np.array(slots), np.array(drawn))
+    return point.moved(np.array([slot for slot, _, _ in parts]), np.array(drawn))
 
 
 def _affordable_backends(point: Point, rng: np.random.Generator) -> tuple[list[int], list[Ints]]:

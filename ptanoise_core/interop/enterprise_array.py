@@ -11,6 +11,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from enterprise.pulsar import FeatherPulsar
 from enterprise.signals import gp_priors, gp_signals, parameter, signal_base, utils
 
@@ -33,7 +34,7 @@ def load(folder: Path) -> tuple[list[Any], list[dict[str, Any]]]:
 def build_array(
     pulsars: list[Any], models: list[dict[str, Any]], modes: int, is_correlated: bool
 ) -> Any:
-    span = max(each.toas.max() for each in pulsars) - min(each.toas.min() for each in pulsars)
+    span = np.ptp(np.concatenate([each.toas for each in pulsars]))
     amplitude, gamma = (parameter.Uniform(*prior)(name) for name, prior in COMMON_PRIORS.items())
     spectrum = gp_priors.powerlaw(log10_A=amplitude, gamma=gamma)
     basis = {"components": modes, "Tspan": span, "combine": False, "name": "gw"}

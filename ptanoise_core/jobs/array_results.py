@@ -3,10 +3,8 @@
 import io
 import math
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from distributed import Client
 
 from ..analysis.dropout import Grid, Marginal, dropout_factors, marginal
 from ..analysis.hellings_downs import OptimalStatistic, Reweighted, pair_statistics, separations
@@ -16,6 +14,7 @@ from ..inference.odds import BayesFactor
 from ..units import Floats
 from . import tasks
 from .array_run import ArrayRun
+from .fairness import Workers
 from .files import write_atomically, write_json
 from .problems import ArrayProblem
 
@@ -42,15 +41,15 @@ def stored_significance(run: ArrayRun) -> Significance | None:
     return Significance(factor and BayesFactor(**factor), each)
 
 
-def significance(run: ArrayRun, client: Client) -> Significance:
+def significance(run: ArrayRun, workers: Workers) -> Significance:
     if stored := stored_significance(run):
         return stored
     model, values, status = run.model, np.concatenate(run.converged_draws()), run.status()
     values = model.values(values[:: max(1, len(values) // 1500)])
     grid = Grid.of(model, values) if model.common.is_power_law else None
-    submit = partial(client.submit, pure=False)
+    submit = workers.submit
     shared = (submit(tasks.hold, run.problem()), submit(np.asarray, values), grid)
-    found = client.gather([submit(_marginal, *shared, n) for n in range(len(model.reds))])
+    found = workers.gather([submit(_marginal, *shared, n) for n in range(len(model.reds))])
     factor, dropout = None, {}
     if status.evidence and all(each.null for each in found):
         errors = (each.null.error for each in found)
@@ -105,15 +104,15 @@ def stored_correlations(run: ArrayRun) -> Correlations | None:
         return Correlations(Reweighted.of(gains), statistic, stored["common"], gains.ravel())
 
 
-def correlations(run: ArrayRun, client: Client) -> Correlations:
+def correlations(run: ArrayRun, workers: Workers) -> Correlations:
     if stored := stored_correlations(run):
         return stored
     model, draws, rounds = run.model, run.converged_draws(), run.status().rounds
     separations(model)
     kept = np.unique(np.linspace(0, draws.shape[1] - 1, _REWEIGHTED_PER_CHAIN).astype(int))
-    rows, submit = np.concatenate(model.values(draws[:, kept])), partial(client.submit, pure=False)
+    rows, submit = np.concatenate(model.values(draws[:, kept])), workers.submit
     problem = submit(tasks.hold, run.problem())
-    batches = client.gather([submit(_pairs, problem, part) for part in np.array_split(rows, 24)])
+    batches = workers.gather([submit(_pairs, problem, part) for part in np.array_split(rows, 24)])
     gains, estimates, precisions = map(np.concatenate, zip(*batches, strict=True))
     content = io.BytesIO()
     arrays: dict = {
@@ -122,7 +121,7 @@ def correlations(run: ArrayRun, client: Client) -> Correlations:
     }
     np.savez(content, **arrays, **vars(OptimalStatistic.of(model, estimates, precisions)))
     write_atomically(run.folder / f"correlations-{rounds}.npz", content.getvalue())
-    return correlations(run, client)
+    return correlations(run, workers)
 
 
 def _pairs(problem: ArrayProblem, rows: Floats) -> tuple[Floats, Floats, Floats]:

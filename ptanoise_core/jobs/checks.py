@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from distributed import Client
 
 from ..errors import InputError
 from ..interop.export import missing_enterprise, to_pta
 from ..units import Floats
+from .fairness import Workers
 from .problems import PulsarProblem
 from .run import Run
 
@@ -26,14 +26,14 @@ class Check:
         return self.largest_difference < TOLERANCE
 
 
-def check_with_enterprise(run: Run, client: Client, count: int = 20) -> Check:
+def check_with_enterprise(run: Run, workers: Workers, count: int = 20) -> Check:
     if reason := missing_enterprise():
         raise InputError(reason)
     if not (chains := run.chains()):
         raise InputError(f"Run {run.id} has no free parameters, so there is nothing to compare.")
     draws = np.array([chain.ravel() for chain in chains.values()]).T
     chosen = draws[np.unique(np.linspace(0, len(draws) - 1, count).astype(int))]
-    differences = client.submit(_differences, run.problem(), chosen, pure=False).result()
+    differences = workers.submit(_differences, run.problem(), chosen).result()
     return Check(len(chosen), float(np.ptp(differences)))
 
 

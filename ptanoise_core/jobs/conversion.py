@@ -19,7 +19,7 @@ from .files import write_atomically
 from .store import RunStore
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from .fairness import Workers
 
 BATCH_TOAS = 2000
 Progress = Callable[[float], object]
@@ -46,10 +46,10 @@ class Corrections:
 
 @dataclass(frozen=True)
 class Reader:
-    """`client` is called only if there is something to convert."""
+    """`workers` is called only if there is something to convert."""
 
     store: RunStore
-    client: Callable[[], "Client"]
+    workers: Callable[[], "Workers"]
     corrections: Corrections = Corrections()
 
     def read(
@@ -78,7 +78,7 @@ class Reader:
 
     def _convert(self, files: ParTim, progress: Progress) -> Pulsar:
         progress(0.0)
-        submit, chosen = partial(self.client().submit, pure=False, priority=2), self.corrections
+        submit, chosen = self.workers().submit, self.corrections
         arguments = (files.model.text, files.sites, chosen.ephemeris, chosen.offline)
         plan, clocks = submit(make_plan, *arguments).result(), None
         if chosen.clock is not None:

@@ -4,11 +4,15 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from types import TracebackType
 
 from distributed import Client, KilledWorker
+from distributed.client import ClosedClientError
+from distributed.comm import CommClosedError
 from filelock import FileLock
 
 from ..analysis.comparison import model_identity
@@ -16,32 +20,40 @@ from ..errors import InputError
 from ..inference.schedule import CHAINS, spent_sweeps
 from ..model.bound import BoundModel
 from . import tasks
-from .cluster import start_local_cluster
+from .cluster import UnreachableError, check_versions, connect
 from .driver import Driver
+from .fairness import FairShare, Workers
 from .job import Job, Stopped
-from .records import worker_count
+from .records import Cluster, worker_count
 from .run import Run
 from .sampled import Sampled
 from .store import RunStore
 
 logger = logging.getLogger("ptanoise")
+_DISCONNECTED = (CancelledError, ClosedClientError, CommClosedError, UnreachableError)
+_MAX_STRIKES = 3
+"""A run fails once workers have died under it this many times, with no round in between."""
 
 
 class Coordinator:
-    """Owns the Dask cluster, which starts when it is first needed.
+    """Owns the connection to Dask, which is made when it is first needed.
 
-    With `in_background` the workers yield the processor to the dashboard.
+    For a server, local workers yield the processor, and jobs are marked to go on after a restart.
     """
 
-    def __init__(self, workers: int | None = None, in_background: bool = False) -> None:
-        self.workers, self._in_background = worker_count(workers), in_background
+    def __init__(self, workers: int | Cluster | None = None, is_server: bool = False) -> None:
+        self._options = workers if isinstance(workers, Cluster) else Cluster(workers)
+        self.workers, self._is_server = worker_count(self._options.workers), is_server
         self._client: Client | None = None
-        self._starting, self._listing = threading.Lock(), threading.Lock()
-        self._closing = threading.Event()
-        self._threads: dict[str, threading.Thread] = {}
+        self._starting, self._listing = threading.Lock(), threading.RLock()
+        self._closing, self._suspect = threading.Event(), threading.Lock()
+        self._threads: dict[Path, threading.Thread] = {}
         self._queue: list[Sampled] = []
+        self._share = FairShare()
 
     def __enter__(self) -> "Coordinator":
+        if self._options.scheduler:
+            self._check_cluster()
         return self
 
     def __exit__(
@@ -54,13 +66,24 @@ class Coordinator:
         with self._starting:
             if self._closing.is_set():
                 raise Stopped
-            if self._client is None:
-                self._client = start_local_cluster(self.workers, self._in_background)
+            if not self.is_connected:
+                self._disconnect()
+                self._client = connect(self._options, self.workers, self._is_server)
+            assert self._client is not None
             return self._client
 
     @property
-    def running(self) -> int:
-        return sum(thread.is_alive() for thread in list(self._threads.values()))
+    def is_connected(self) -> bool:
+        return self._client is not None and self._client.status == "running"
+
+    def workers_for(self, home: Path) -> Workers:
+        """For the owner of the store at `home`."""
+        return Workers(self.client, self._share, home)
+
+    def running(self, home: Path | None = None) -> int:
+        """All jobs, or those of one store."""
+        alive = (folder for folder, thread in list(self._threads.items()) if thread.is_alive())
+        return sum(home in (None, folder.parents[1]) for folder in alive)
 
     def should_stop(self, job: Job | None = None) -> bool:
         return self._closing.is_set() or (job is not None and job.is_cancelled)
@@ -79,7 +102,7 @@ class Coordinator:
     ) -> None:
         """Start or resume a run and return at once. One that spent its budget gets it doubled.
 
-        `queued` runs go a few at a time, so that the first results of a batch come early.
+        An owner's `queued` runs go a few at a time, so that a batch's first results come early.
         """
 
         def prepare() -> None:
@@ -87,20 +110,24 @@ class Coordinator:
             if status.state == "damaged":
                 raise InputError(status.message)
             _, spent = run.forecast_sweeps(), spent_sweeps(run.rounds())
-            budget = 2 * spent if spent >= settings.max_sweeps else settings.max_sweeps
+            # An interrupted run may have spent its budget without having been judged.
+            is_spent = spent >= settings.max_sweeps and status.state in ("unconverged", "converged")
+            budget = 2 * spent if is_spent else settings.max_sweeps
             budget = max(budget, settings.max_sweeps * (ess or 0) // settings.ess)
             settings = replace(
                 settings,
                 ess=settings.ess if ess is None else ess,
                 max_sweeps=budget if max_sweeps is None else max_sweeps,
             )
+            if run.quota:
+                run.quota.check_settings(settings)
             run.reopen(settings, replace(status, state="running", message=""))
             if queued:
                 self._queue.append(run)
 
         def drive() -> None:
             with self._turn(run):
-                Driver(run, self.client, lambda: self.should_stop(run)).drive()
+                self._drive(run)
 
         self.start(run, prepare, drive)
 
@@ -111,35 +138,51 @@ class Coordinator:
         runs: list[Run] = []
         created: dict[str, Run] = {}
         for bound, run in zip(bounds, store.find(bounds), strict=True):
-            if run is None:
+            if run is None or (run.is_read_only and not _has_reached(run, ess)):
                 identity = bound.pulsar.fingerprint + model_identity(bound)
-                run = created[identity] = created.get(identity) or store.create(bound, seed, ess)
-            status = run.status()
-            if status.state != "running" and not (status.converged and run.settings.ess >= ess):
+                if identity not in created:
+                    self.check_room(store)
+                    created[identity] = store.create(bound, seed, ess)
+                run = created[identity]
+            if run.status().state != "running" and not _has_reached(run, ess):
                 self.launch(run, max(ess, run.settings.ess), queued=True)
             runs.append(run)
         return runs
+
+    def check_room(self, place: RunStore | Job) -> None:
+        """Refuses if a quota leaves no room for another job to run."""
+        if place.quota:
+            place.quota.check_running(self.running(place.home), self.running())
 
     def start(self, job: Job, prepare: Callable[[], None], work: Callable[[], None]) -> None:
         """Claim a job, `prepare` it here, where errors reach the caller, and `work` in a thread."""
         lock = job.claim()
         try:
+            self.check_room(job)
             prepare()
+            job.begin(self._is_server)
         except BaseException:
             lock.release()
             raise
         thread = threading.Thread(target=_work, args=(job, lock, work), name=job.id, daemon=True)
         with self._listing:
             self._threads = {key: each for key, each in self._threads.items() if each.is_alive()}
-            self._threads[job.id] = thread
+            self._threads[job.folder] = thread
             thread.start()
 
     def wait(self, job: Job, timeout: float | None = None) -> bool:
-        """Whether the job has stopped, after waiting up to `timeout` seconds for that."""
-        thread = self._threads.get(job.id)
-        if thread is not None:
+        """Whether the job has stopped, after waiting up to `timeout` seconds for that.
+
+        Another process may be driving it.
+        """
+        deadline = time.monotonic() + (timeout if timeout is not None else float("inf"))
+        if (thread := self._threads.get(job.folder)) is not None:
             thread.join(timeout)
-        return thread is None or not thread.is_alive()
+        while job.is_claimed():
+            if time.monotonic() >= deadline or self._closing.is_set():
+                return False
+            time.sleep(0.1)
+        return True
 
     def close(self) -> None:
         """Jobs in progress become interrupted, and can be resumed."""
@@ -147,43 +190,97 @@ class Coordinator:
         while alive := [thread for thread in list(self._threads.values()) if thread.is_alive()]:
             alive[0].join()
         with self._starting:
-            if self._client is not None:
-                cluster = self._client.cluster
-                self._client.close()
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        client, self._client = self._client, None
+        if client is not None:
+            cluster = client.cluster
+            with suppress(OSError):
+                client.close(timeout=3)
+            if cluster is not None:
                 cluster.close()
-                self._client = None
+
+    def _check_cluster(self) -> None:
+        """Workers come and go, so this precedes every run."""
+        check_versions(self.client)
+        self.workers = max(1, sum(self.client.nthreads().values()))
+
+    def _drive(self, run: Sampled) -> None:
+        """Rounds follow from what is committed, so a run can start over from there at any time."""
+        strikes = 0
+        while True:
+            rounds = len(run.rounds())
+            try:
+                with ExitStack() as trial:
+                    if strikes:
+                        trial.enter_context(self._on_trial(run))
+                    if self._options.scheduler:
+                        self._check_cluster()
+                    workers = self.workers_for(run.home)
+                    Driver(run, workers, lambda: self.should_stop(run)).drive(trial.close)
+                    return
+            except KilledWorker:
+                strikes = 1 if len(run.rounds()) > rounds else strikes + 1
+                logger.warning("A worker died under the %s %s", run.noun, run.id)
+                if strikes >= _MAX_STRIKES:
+                    raise
+            except _DISCONNECTED:
+                logger.warning("The %s %s is waiting for the Dask scheduler", run.noun, run.id)
+                run.report(replace(run.status(), message="Waiting for the Dask scheduler."))
+                self._pause(run, 1)
+
+    @contextmanager
+    def _on_trial(self, run: Sampled) -> Iterator[None]:
+        """Runs that a worker died under take their next round one at a time, to find the cause."""
+        while not self._suspect.acquire(blocking=False):
+            self._pause(run, 0.1)
+        try:
+            yield
+        finally:
+            self._suspect.release()
+
+    def _pause(self, run: Sampled, seconds: float) -> None:
+        if self._closing.wait(seconds) or run.is_cancelled:
+            raise Stopped
 
     @contextmanager
     def _turn(self, run: Sampled) -> Iterator[None]:
         try:
-            while run in self._queue[2 + self.workers // CHAINS :]:
-                if self.should_stop(run):
-                    raise Stopped
-                time.sleep(0.1)
+            at_once = lambda: 2 + self.workers // CHAINS  # noqa: E731
+            while run in [each for each in self._queue if each.home == run.home][at_once() :]:
+                self._pause(run, 0.2)
             yield
         finally:
             with suppress(ValueError):
                 self._queue.remove(run)
 
 
+def _has_reached(run: Run, ess: int) -> bool:
+    return run.status().converged and run.settings.ess >= ess
+
+
 def _work(job: Job, lock: FileLock, work: Callable[[], None]) -> None:
+    name = f"{job.noun} {job.id} of {job.home.name}"
+    logger.info("Started the %s", name)
     try:
         work()
+        logger.info("Finished the %s", name)
     except Stopped:
-        job.conclude("cancelled" if job.is_cancelled else "interrupted")
+        job.end("cancelled" if job.is_cancelled else "interrupted")
+        logger.info("Stopped the %s", name)
     except Exception as error:
-        if not isinstance(error, InputError | KilledWorker | OSError):
-            logger.exception("The %s %s failed", job.noun, job.id)
-        job.conclude("failed", _explain(error))
+        is_foreseen = isinstance(error, InputError | KilledWorker | OSError | MemoryError)
+        level = logging.INFO if is_foreseen else logging.ERROR
+        logger.log(level, "The %s failed: %r", name, _explain(error), exc_info=not is_foreseen)
+        job.end("failed", _explain(error))
     finally:
         lock.release()
 
 
 def _explain(error: Exception) -> str:
     if isinstance(error, KilledWorker | MemoryError):
-        return (
-            "Workers kept dying on this run, most likely for lack of memory. Use a smaller basis."
-        )
+        return "This run needs more memory than a worker has, or crashes it. Use a smaller basis."
     if isinstance(error, OSError):
-        return f"The run could not be saved or sent: {error.strerror or error}."
+        return f"The run could not be saved: {error.strerror or error}. It can be resumed."
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

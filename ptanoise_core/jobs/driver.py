@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from distributed import Client, Future
+from distributed import Future
 
 from ..inference.diagnostics import estimate, progress, rhat_limit
 from ..inference.evidence import MIN_DRAWS, bridge_estimate
@@ -23,6 +23,7 @@ from ..inference.schedule import (
     training_draws,
 )
 from . import tasks
+from .fairness import Workers
 from .job import Stopped
 from .records import MAX_EVIDENCE_ERROR, Status
 from .sampled import Sampled
@@ -30,10 +31,10 @@ from .sampled import Sampled
 _BRIDGE_STREAM = 2**31
 
 
-def gather(client: Client, futures: list[Future], should_stop: Callable[[], bool]) -> list:
+def gather(workers: Workers, futures: list[Future], should_stop: Callable[[], bool]) -> list:
     while not should_stop():
-        if all(future.done() for future in futures):
-            return client.gather(futures)
+        if all(f.done() for f in futures) or any(f.status == "error" for f in futures):
+            return workers.gather(futures)
         time.sleep(0.02)
     raise Stopped
 
@@ -44,18 +45,17 @@ class Driver:
     Rounds are committed and judged in order, so the result does not depend on their timing.
     """
 
-    def __init__(self, run: Sampled, client: Client, should_stop: Callable[[], bool]) -> None:
+    def __init__(self, run: Sampled, workers: Workers, should_stop: Callable[[], bool]) -> None:
         self.run, self.settings, self.status = run, run.settings, run.status()
-        # Without the timeout Dask serves tasks in order, and so finishes one round before the next.
-        self._submit = partial(client.submit, pure=False, fifo_timeout="0ms")
-        self._gather = partial(gather, client, should_stop=should_stop)
+        self.status, self._submit = replace(self.status, message=""), workers.submit
+        self._gather = partial(gather, workers, should_stop=should_stop)
         self._began, self._earlier_seconds = time.monotonic(), self.status.wall_seconds
         self._swept, self._share = 0, 0.0
         self._planned = [each.step for each in run.rounds()]
         self._learnt: dict[int, Future] = {}
         self._problem = self._submit(tasks.hold, run.problem())
 
-    def drive(self) -> Status:
+    def drive(self, on_commit: Callable[[], object]) -> Status:
         self._assess()
         following, length = None, self.settings.segment_sweeps
         while self.status.state == "running":
@@ -64,8 +64,9 @@ class Driver:
             following = self._start(ahead, current) if ahead else None
             segments, seconds = zip(*self._gather(current), strict=True)
             if not (rounds := self.run.rounds()) or rounds[-1].phase != step.phase:
-                seconds += (self._learnt[step.phase].result()[1],)
+                seconds += (self._gather([self._learnt[step.phase]])[0][1],)
             self.run.commit(Round.of(step, segments))
+            on_commit()
             self._swept += sum(len(segment.draws) for segment in segments)
             self.status = replace(self.status, cpu_seconds=self.status.cpu_seconds + sum(seconds))
             self._assess()
@@ -120,11 +121,10 @@ class Driver:
             self.status = replace(self.status, state="unconverged", message=self._shortfall())
 
     def _weigh(self, proposals: int) -> None:
-        submit = partial(self._submit, priority=1)
-        bridge = submit(tasks.build_bridge, self._problem, *self.run.draws())
+        bridge = self._submit(tasks.build_bridge, self._problem, *self.run.draws())
         stream = (self.settings.seed, _BRIDGE_STREAM + self.status.rounds)
         batches = [
-            submit(tasks.weigh, self._problem, bridge, (*stream, batch), proposals // CHAINS)
+            self._submit(tasks.weigh, self._problem, bridge, (*stream, batch), proposals // CHAINS)
             for batch in range(CHAINS)
         ]
         (built, *weights), seconds = zip(*self._gather([bridge, *batches]), strict=True)

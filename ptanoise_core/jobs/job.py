@@ -1,10 +1,11 @@
 """What runs and selections have in common: a folder with one writer, who can be asked to stop."""
 
+import os
 import re
 import secrets
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,8 +16,12 @@ from filelock import FileLock, Timeout
 from ..data.feather import read_feather
 from ..data.pulsar import Pulsar
 from ..errors import InputError, read_json
+from .files import write_atomically
+from .quota import Quota
 
 FORMAT = 1
+_ID = re.compile(r"\d{8}-\d{6}-\w{1,32}")
+_FAULT_BYTES = 400
 _UNREADABLE = (
     KeyError,
     TypeError,
@@ -30,6 +35,11 @@ _UNREADABLE = (
 _stored_pulsar = lru_cache(maxsize=8)(read_feather)
 
 
+@lru_cache(maxsize=5000)
+def _stored_record(path: Path, modified: int) -> Any:
+    return read_json(path)
+
+
 class Stopped(Exception):
     """The job was cancelled, or its process is closing."""
 
@@ -39,23 +49,31 @@ def new_id() -> str:
 
 
 def is_id(name: str) -> bool:
-    return bool(re.fullmatch(r"\d{8}-\d{6}-\w{1,32}", name))
+    return bool(_ID.fullmatch(name))
 
 
 def ids_in(folder: Path) -> list[str]:
     """Newest first."""
-    names = (path.name for path in folder.iterdir())
+    names = (entry.name for entry in os.scandir(folder))
     return sorted(filter(is_id, names), reverse=True)
 
 
 class Job:
-    """Only the holder of its `claim` writes to it."""
+    """Only the holder of its `claim` writes to it. The store says who may, and within what."""
 
     noun: ClassVar[str]
     record_keys: ClassVar[tuple[str, ...]]
 
+    quota: Quota | None = None
+    is_read_only = False
+
     def __init__(self, folder: Path) -> None:
         self.folder, self.id = folder, folder.name
+
+    @property
+    def home(self) -> Path:
+        """That of its store, which stands for its owner."""
+        return self.folder.parent.parent
 
     @contextmanager
     def _reading(self, what: str) -> Iterator[None]:
@@ -70,7 +88,8 @@ class Job:
     def record(self) -> dict[str, Any]:
         """What never changes."""
         with self._reading(f"{self.noun}.json"):
-            record = read_json(self.folder / f"{self.noun}.json")
+            path = self.folder / f"{self.noun}.json"
+            record = _stored_record(path, path.stat().st_mtime_ns)
             if record["format"] != FORMAT:
                 raise InputError(f"its format is {record['format']}; this ptanoise reads {FORMAT}.")
             return {key: record[key] for key in ("created", *self.record_keys)}
@@ -83,11 +102,19 @@ class Job:
             if stored["state"] == "running" and not self.is_claimed():
                 # It may have finished between the two looks.
                 stored = read_json(self.folder / "status.json")
-                stored["state"] = stored["state"].replace("running", "interrupted")
+                if stored["state"] == "running":
+                    path = self.folder / "fault"
+                    fault = path.read_text("utf-8", "replace").strip() if path.exists() else ""
+                    stored |= {"state": "failed" if fault else "interrupted", "message": fault}
             return stored
+
+    def check_writable(self) -> None:
+        if self.is_read_only:
+            raise InputError(f"The {self.noun} {self.id} is not yours, so you can only read it.")
 
     def claim(self) -> FileLock:
         """Become the one writer. The system frees the lock if this process dies."""
+        self.check_writable()
         lock = self._lock()
         try:
             lock.acquire(timeout=1)
@@ -99,6 +126,8 @@ class Job:
         return FileLock(self.folder / "lock", thread_local=False)
 
     def is_claimed(self) -> bool:
+        if not self.folder.exists():  # The lock would bring a deleted job's folder back.
+            return False
         try:
             with self._lock().acquire(timeout=0):
                 return False
@@ -107,6 +136,7 @@ class Job:
 
     def cancel(self) -> None:
         """Ask whichever process drives the job to stop. What it has done is kept."""
+        self.check_writable()
         (self.folder / "cancel").touch()
 
     def uncancel(self) -> None:
@@ -115,6 +145,24 @@ class Job:
     @property
     def is_cancelled(self) -> bool:
         return (self.folder / "cancel").exists()
+
+    def begin(self, is_served: bool) -> None:
+        """Sets room aside, so that a failure can be recorded even once the disk is full."""
+        write_atomically(self.folder / "fault", b" " * _FAULT_BYTES)
+        marker = self.folder / "served"
+        marker.touch() if is_served else marker.unlink(missing_ok=True)
+
+    @property
+    def was_served(self) -> bool:
+        """Whether a server drove it last, which then takes it up again after a restart."""
+        return (self.folder / "served").exists()
+
+    def end(self, state: str, message: str = "") -> None:
+        try:
+            self.conclude(state, message)
+        except OSError:
+            with suppress(OSError), (self.folder / "fault").open("r+b") as file:
+                file.write(message.encode()[:_FAULT_BYTES])
 
     def conclude(self, state: str, message: str = "") -> None:
         """Record that the job stopped short."""
@@ -126,7 +174,7 @@ class OfPulsar(Job):
 
     @property
     def pulsar_path(self) -> Path:
-        return self.folder.parent.parent / "pulsars" / f"{self.record['data']}.feather"
+        return self.home / "pulsars" / f"{self.record['data']}.feather"
 
     @cached_property
     def pulsar(self) -> Pulsar:

@@ -1,14 +1,17 @@
 """The run store: a folder that any number of processes can use at once. See docs/runs.md."""
 
+import os
 import platform
 import shutil
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from platformdirs import user_data_path
 
@@ -22,19 +25,30 @@ from ..model.modelfile import model_to_toml
 from .array_run import ArrayRun
 from .files import write_atomically, write_json
 from .job import FORMAT, Job, ids_in, is_id, new_id
+from .quota import Quota
 from .records import DEFAULT_ESS, Settings, Status, chosen_seed
 from .run import Run
 from .sampled import Sampled
 from .selection import Proceedings, Selection
 
+AnyJob = TypeVar("AnyJob", bound=Job)
 _PACKAGES = ("ptanoise", "numpy", "scipy", "numba", "scikit-learn", "arviz-stats", "distributed")
 
 
 class RunStore:
-    def __init__(self, home: Path | str | None = None) -> None:
+    """`lent` gives the folders of other owners' runs that appear in it, to be read only."""
+
+    def __init__(
+        self,
+        home: Path | str | None = None,
+        quota: Quota | None = None,
+        lent: Callable[[], Sequence[Path]] = tuple,
+    ) -> None:
+        self.quota, self._lent = quota, lent
         self.home = Path(home).expanduser().absolute() if home else user_data_path("ptanoise")
         self.public = self.home / "public"
         try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             for name in ("runs", "selections", "arrays", "pulsars", "library", "converted"):
                 (self.home / name).mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -52,6 +66,7 @@ class RunStore:
     ) -> Run:
         """A new run with no draws."""
         settings = Settings.of(seed, ess, max_sweeps, segment_sweeps(bound))
+        self._admit(settings, bound.n_columns)
         record = {
             "title": bound.model.title,
             "parameters": bound.free_names,
@@ -64,36 +79,39 @@ class RunStore:
         (draft.folder / "rounds").mkdir()
         write_atomically(draft.folder / "model.toml", model_to_toml(bound.model).encode())
         draft.reopen(settings, Status())
-        run = Run(_publish(draft))
+        run = self._opened(Run, _publish(draft))
         run.bound = bound
         return run
 
     def create_selection(
         self, pulsar: Pulsar, protocol: str, quick: bool, seed: int | None
     ) -> Selection:
+        if self.quota:
+            raise InputError("Automatic selection takes more runs than this demo allows.")
         record = {"protocol": protocol, "quick": quick, "seed": chosen_seed(seed)}
         draft = Selection(self._draft(Selection, self._keep(pulsar) | record))
         draft.report(Proceedings())
         return Selection(_publish(draft))
 
     def create_array(self, record: dict[str, Any], matrices: bytes, settings: Settings) -> ArrayRun:
+        self._admit(settings, record["common"]["modes"] * len(record["members"]))
         draft = ArrayRun(self._draft(ArrayRun, record | {"versions": _versions()}))
         (draft.folder / "rounds").mkdir()
         write_atomically(draft.folder / "matrices.npz", matrices)
         draft.reopen(settings, Status())
-        return ArrayRun(_publish(draft))
+        return self._opened(ArrayRun, _publish(draft))
 
     def array_runs(self) -> list[ArrayRun]:
         """Newest first."""
-        return [ArrayRun(self.home / "arrays" / each) for each in ids_in(self.home / "arrays")]
+        return [self._opened(ArrayRun, folder) for folder in self._folders("array").values()]
 
     def sampled(self) -> list[Sampled]:
         """Runs of pulsars and of arrays, newest first."""
         return sorted([*self.runs(), *self.array_runs()], key=lambda run: run.id, reverse=True)
 
     def open_sampled(self, run_id: str) -> Run | ArrayRun:
-        is_array = run_id in ids_in(self.home / "arrays")
-        return ArrayRun(self.home / "arrays" / run_id) if is_array else self.open(run_id)
+        folder = self._folders("array").get(run_id)
+        return self._opened(ArrayRun, folder) if folder else self.open(run_id)
 
     def adopt(self, run_id: str, pulsar: Pulsar, files: Mapping[str, bytes]) -> Run:
         """Add another store's run. It keeps its id, unless that is taken by a run that differs."""
@@ -125,30 +143,49 @@ class RunStore:
         return folder
 
     def ids(self) -> list[str]:
-        return ids_in(self.home / "runs")
+        return list(self._folders("run"))
 
-    def revision(self) -> tuple[tuple[str, int], ...]:
+    def revision(self) -> int:
         """Changes whenever a run reports, and is cheaper than reading them."""
-        with suppress(FileNotFoundError):
-            folders = (run.folder for run in self.sampled())
-            return tuple((each.name, (each / "status.json").stat().st_mtime_ns) for each in folders)
-        return ()
+        tick, lent = int(4 * time.monotonic()), tuple(self._lent())
+        return _revision(self.home, lent, tick)
 
     def open(self, run_id: str) -> Run:
-        return Run(self._folder_of("run", run_id))
+        return self._opened(Run, self._folder_of("run", run_id))
 
     def open_selection(self, selection_id: str) -> Selection:
         return Selection(self._folder_of("selection", selection_id))
 
     def _folder_of(self, noun: str, job_id: str) -> Path:
-        if job_id not in (known := ids_in(self.home / f"{noun}s")):
+        if job_id not in (known := self._folders(noun)):
             hint = suggest(job_id, known) if known else f"It holds no {noun}s."
             raise InputError(f"There is no {noun} '{job_id}' in {self.home}. {hint}")
-        return self.home / f"{noun}s" / job_id
+        return known[job_id]
+
+    def _folders(self, noun: str) -> dict[str, Path]:
+        """By id, newest first."""
+        parent = self.home / f"{noun}s"
+        own = {name: parent / name for name in ids_in(parent)}
+        lent = {folder.name: folder for folder in self._lent()} if noun == "run" else {}
+        return dict(sorted((lent | own).items(), reverse=True)) if lent else own
+
+    def _opened(self, kind: type[AnyJob], folder: Path) -> AnyJob:
+        job = kind(folder)
+        job.quota, job.is_read_only = (
+            self.quota,
+            not str(folder).startswith(f"{self.home}{os.sep}{kind.noun}s"),
+        )
+        return job
+
+    def _admit(self, settings: Settings, columns: int) -> None:
+        if self.quota:
+            self.quota.check_size(columns)
+            self.quota.check_settings(settings)
+            self.quota.check_stored(sum(not run.is_read_only for run in self.sampled()))
 
     def runs(self) -> list[Run]:
         """Newest first, by the second."""
-        return [Run(self.home / "runs" / run_id) for run_id in self.ids()]
+        return [self._opened(Run, folder) for folder in self._folders("run").values()]
 
     def runs_of(self, pulsar_name: str) -> list[Run]:
         """The readable runs of a pulsar, on any of its data sets."""
@@ -178,7 +215,9 @@ class RunStore:
         """For each model, the stored run of it that has come furthest."""
         keys, found = [(each.pulsar.fingerprint, model_identity(each)) for each in bounds], {}
         stored = [(run, run.status()) for run in self.runs() if _key(run) in keys]
-        for run, status in sorted(stored, key=lambda pair: (pair[1].converged, pair[1].rounds)):
+        for run, status in sorted(
+            stored, key=lambda pair: (pair[1].converged, not pair[0].is_read_only, pair[1].rounds)
+        ):
             if status.state != "damaged":
                 found[_key(run)] = run
         return [found.get(key) for key in keys]
@@ -190,6 +229,20 @@ class RunStore:
         finally:
             lock.release()
         shutil.rmtree(hidden)
+
+
+@lru_cache(maxsize=64)
+def _revision(home: Path, lent: tuple[Path, ...], tick: int) -> int:
+    """Every open page asks for it, so within a `tick` they share one answer."""
+    own = (f"{home}/{kind}/{name}" for kind in ("runs", "arrays") for name in ids_in(home / kind))
+    return hash(tuple((folder, _reported(folder)) for folder in (*own, *map(str, lent))))
+
+
+def _reported(folder: str) -> int:
+    try:
+        return os.stat(f"{folder}/status.json").st_mtime_ns  # noqa: PTH116  (a Path takes longer)
+    except OSError:
+        return 0
 
 
 def _versions() -> dict[str, str]:

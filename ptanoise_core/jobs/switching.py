@@ -1,7 +1,7 @@
 """Product-space sampling over the models of finished runs, on Dask."""
 
 from collections.abc import Sequence
-from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -29,19 +29,24 @@ _TUNING_ROUNDS = 3
 
 
 def product_space(
-    runs: Sequence[Run], coordinator: Coordinator, sweeps: int = 150, seed: int = 0
+    runs: Sequence[Run],
+    coordinator: Coordinator,
+    sweeps: int = 150,
+    seed: int = 0,
+    home: Path | None = None,
 ) -> list[BayesFactor]:
     """Each run's model against the most probable, from how long four chains stay in each.
 
     The runs supply pseudo-priors and first weights. Neither can bias the result, which so checks
-    their evidences.
+    their evidences. The work counts as that of the store at `home`.
     """
     if not 2 <= len(runs) <= MAX_MODELS:
         raise InputError(f"Product-space sampling takes 2 to {MAX_MODELS} runs, not {len(runs)}.")
     League.of_exactly(runs)
     draws = [np.concatenate(run.converged_draws()) for run in runs]
     shared = shared_names([run.bound for run in runs], draws)
-    submit = partial(coordinator.client.submit, pure=False)
+    workers = coordinator.workers_for(home or runs[0].home)
+    submit = workers.submit
     problems = [submit(hold, run.problem()) for run in runs]
     members = [submit(_member, *pair, shared) for pair in zip(problems, draws, strict=True)]
     ln_weights = np.array([-run.summary()["ln_evidence"]["value"] for run in runs])
@@ -53,7 +58,7 @@ def product_space(
             submit(_advance, problems, members, ln_weights, state, (seed, number, chain))
             for chain, state in enumerate(states)
         ]
-        results = gather(coordinator.client, futures, coordinator.should_stop)
+        results = gather(workers, futures, coordinator.should_stop)
         states, visits = [state for state, _ in results], np.array([each for _, each in results])
         if number < _TUNING_ROUNDS:
             ln_weights = retuned(ln_weights, visits)

@@ -25,8 +25,8 @@ def hold(problem: Problem) -> Problem:
 
 
 def learn(problem: Problem, draws: Floats | None, step: Step) -> tuple[Any, float]:
-    began = time.process_time()
-    return problem.learn(draws, step.stage == "tuning"), time.process_time() - began
+    began = time.thread_time()
+    return problem.learn(draws, step.stage == "tuning"), time.thread_time() - began
 
 
 def extend(
@@ -37,22 +37,22 @@ def extend(
     sweeps: int,
 ) -> tuple[Segment, float]:
     """The segment that follows a draw or an earlier segment."""
-    began = time.process_time()
+    began = time.thread_time()
     draw = start[0].draws[-1] if isinstance(start, tuple) else start
     segment = problem.advance(learnt[0], draw, stream, sweeps)
-    return segment, time.process_time() - began
+    return segment, time.thread_time() - began
 
 
 def build_bridge(problem: Problem, draws: Floats, ln_l: Floats) -> tuple[Bridge, float]:
-    began = time.process_time()
-    return Bridge.build(problem.likelihood.bound, draws, ln_l), time.process_time() - began
+    began = time.thread_time()
+    return Bridge.build(problem.likelihood.bound, draws, ln_l), time.thread_time() - began
 
 
 def weigh(
     problem: Problem, built: tuple[Bridge, float], stream: tuple[int, ...], count: int
 ) -> tuple[Floats, float]:
-    began, rng = time.process_time(), np.random.default_rng(stream)
-    return built[0].weigh_proposals(problem.likelihood, count, rng), time.process_time() - began
+    began, rng = time.thread_time(), np.random.default_rng(stream)
+    return built[0].weigh_proposals(problem.likelihood, count, rng), time.thread_time() - began
 
 
 def warm_up() -> None:

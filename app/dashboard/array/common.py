@@ -84,7 +84,7 @@ class ArrayRunView(RosterView):
         def work(run: ArrayRun) -> None:
             with workspace.busy(f"Computing the {compute.__name__} on Dask"):
                 try:
-                    compute(run, workspace.services.coordinator.client)
+                    compute(run, workspace.services.workers())
                 finally:
                     self._answers += 1
 
@@ -122,6 +122,7 @@ class CommonView(ArrayRunView):
             process, store = _process(subject), services.store
             for runs in lineup.sets().values():
                 run = array.find_array(store, runs, process)
+                services.coordinator.check_room(store)
                 run = run or array.create_array(store, runs, process, workspace.seed, workspace.ess)
                 if run.status().state != "converged" and not run.is_claimed():
                     services.coordinator.launch(run)

@@ -60,7 +60,9 @@ class ChecksView(RankedView):
             _heading(
                 "Product space", f"An independent check of the league's first {MAX_MODELS} models."
             ),
-            self._switch,
+            html_pane(span("Not in this demo.", "muted"))
+            if workspace.services.is_demo
+            else self._switch,
             self._switched,
             sizing_mode="stretch_width",
         )
@@ -136,10 +138,8 @@ class ChecksView(RankedView):
         self._narrowing.submit(reweigh, lambda text: setattr(self._shift, "object", span(text)))
 
     def _sample(self) -> None:
-        entries, coordinator = (
-            list(self._entries.values())[:MAX_MODELS],
-            self.workspace.services.coordinator,
-        )
+        entries, services = list(self._entries.values())[:MAX_MODELS], self.workspace.services
+        runs = [entry.run for entry in entries]
         self._switch.disabled, self._switched.object = True, span("Sampling…", "muted")
 
         def show(factors: list) -> None:
@@ -151,7 +151,7 @@ class ChecksView(RankedView):
             self._switch.disabled, self._switched.object = False, table(headings, rows)
 
         self._switching.submit(
-            lambda: product_space([entry.run for entry in entries], coordinator), show
+            lambda: product_space(runs, services.coordinator, home=services.store.home), show
         )
 
 

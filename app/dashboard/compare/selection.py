@@ -70,7 +70,7 @@ class SelectionView(View):
         return (
             self._settings(),
             self.workspace.store_revision(),
-            self.workspace.services.coordinator.running,
+            self.workspace.services.running,
         )
 
     def compute(self, subject: tuple) -> Sitting | None:
