@@ -1,11 +1,12 @@
 # docker build -t ptanoise .
 # docker run --network host -v ptanoise-runs:/runs -v /path/to/pulsars:/data:ro ptanoise --data /data
 #
-# The dashboard listens on loopback only, so the container shares the host's network.
+# With its token the dashboard listens on loopback only, so the container shares the host's network.
+# For a shared server, see compose.yaml.
 FROM mambaorg/micromamba:2.3.2
 
 USER root
-RUN mkdir /runs && chown "$MAMBA_USER" /runs
+RUN mkdir /runs /keys && chown "$MAMBA_USER" /runs /keys
 USER $MAMBA_USER
 
 COPY --chown=$MAMBA_USER:$MAMBA_USER . /home/$MAMBA_USER/ptanoise

@@ -25,7 +25,7 @@ def seconds_each(function, points):
 
 
 def timed(work):
-    """Its result, CPU seconds and wall seconds. Those of a cluster that it starts and ends count."""
+    """Its result, CPU seconds and wall seconds. A cluster that it starts and ends counts too."""
     before = os.times()
     result = work()
     after = os.times()

@@ -35,13 +35,19 @@ def chromium_path():
 
 
 @contextmanager
-def serving(home, *folders, log=None, options=()):
+def serving(home, *folders, **options):
+    with server_process(home, *folders, **options) as (_, url):
+        yield url
+
+
+@contextmanager
+def server_process(home, *folders, log=None, options=()):
     words = [sys.executable, "-m", "ptanoise", "serve", "--no-browser", "--json", "--port", "0"]
     words += ["--offline", *map(str, options)]
     words += ["--home", str(home), *(f"--data={folder}" for folder in folders)]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True) as server:
         try:
-            yield json.loads("".join(server.stdout.readline() for _ in range(3)))["url"]
+            yield server, json.loads("".join(server.stdout.readline() for _ in range(3)))["url"]
         finally:
             server.terminate()
 
@@ -54,15 +60,25 @@ def chromium():
 
 
 class Dashboard:
-    def __init__(self, browser, url, **query):
+    def __init__(self, browser, url, login=None, also=(), **query):
         self.url, self.faults = url, []
         page = self.page = browser.new_page(viewport={"width": 1440, "height": 1000})
         page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: self.faults.append(error.stack or error.message))
-        local = (url.split("?")[0], "data:", "blob:")
+        local = (url.split("?")[0], "data:", "blob:", *also)
         page.on("request", lambda r: r.url.startswith(local) or self.faults.append(r.url))
         page.goto(url + ("&" if "?" in url else "?") * bool(query) + urlencode(query))
-        page.wait_for_selector("canvas")
+        if login:
+            page.get_by_label("Name").fill(login[0])
+            page.get_by_label("Password").fill(login[1])
+            page.get_by_role("button", name="Log in").click()
+        page.wait_for_selector(".picker")
+        if "tab=" not in page.url:
+            page.wait_for_selector("canvas")
+
+    def visit(self, query):
+        self.page.goto(self.url.split("?")[0] + query)
+        self.page.wait_for_selector(".picker")
 
     def text(self, text, timeout=60, **options):
         found = self.page.get_by_text(text, **options).locator("visible=true").first
@@ -102,6 +118,7 @@ class Dashboard:
 
     def type(self, within, label, text):
         field = self.page.locator(within).get_by_label(label).locator("visible=true").first
+        field.click()
         field.fill(text)
         field.press("Enter")
 

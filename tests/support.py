@@ -1,8 +1,10 @@
 """Small pulsars, and a sampler that needs no cluster."""
 
 import os
+import socket
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -66,6 +68,18 @@ def finish(coordinator, run, **options):
     coordinator.launch(run, **options)
     assert coordinator.wait(run, 300)
     return run.status()
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def command(*arguments, **options):

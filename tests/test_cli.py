@@ -106,7 +106,7 @@ def test_simulate_makes_a_new_pulsar_with_its_truth(capsys):
     [
         ("info missing.feather", "no file missing.feather"),
         ("info m.toml", "m.toml: The file is damaged"),
-        ("info .", "Cannot read"),
+        ("info .", "is a folder"),
         ("run p.feather --model p.feather", "p.feather: .* not UTF-8"),
         ("run p.feather --model m.toml --ess 0", "ess = 0"),
         ("run p.feather --model m.toml --seed -1", "seed = -1"),

@@ -284,8 +284,10 @@ def test_markup_in_names_stays_text(app, tmp_path):
     app.button("Settings", ".card-red-noise").click()
     app.type(".card-red-noise", "Modes", MARKUP)
     app.text("expected a whole number")
-    app.type(".card-red-noise", "Modes", "4")
-    app.upload(".load-toml", tmp_path / "model.toml")
+    with app.redraw():
+        app.type(".card-red-noise", "Modes", "4")
+    with app.redraw():
+        app.upload(".load-toml", tmp_path / "model.toml")
     app.button("Run").click()
     app.text(re.compile("^Converged posterior"))
     app.tab("Posteriors")

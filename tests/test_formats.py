@@ -27,7 +27,7 @@ from ptanoise_core.jobs.exports import EXPORTS
 from ptanoise_core.jobs.fetch import RELEASES, fetch
 from ptanoise_core.jobs.store import RunStore
 
-from .mirror import mirror
+from .mocks import mirror
 from .support import RED, bind, finish, small_pulsar
 
 FOURIER = [RED, RED | {"name": "dm_gp", "index": 2}, RED | {"name": "chrom_gp", "index": 4}]

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from ptanoise_core.jobs.archives import zipped
 from ptanoise_core.jobs.store import RunStore
 
 from .browser import MARKUP, Dashboard, serving
-from .mirror import mirror
+from .mocks import mirror
 from .support import DM, RED, bind, finish, small_pulsar
 
 MODEL = {"white": {"equad": "none"}, "gp": [RED, DM]}
@@ -149,7 +150,7 @@ def test_a_link_reopens_the_view_and_every_control_has_help(app, browser):
     app.tab("Spectra")
     app.button("QP kernel").click()
     app.page.wait_for_url("**QP+kernel")
-    other = Dashboard(browser, app.page.url)
+    other = Dashboard(browser, f"{app.url}&{urlsplit(app.page.url).query}")
     other.text("DM (Ridge")
     other.text("The DM drops suddenly")
     other.wait_for_title("A sample path")

@@ -313,7 +313,8 @@ class WhiteCard(Card):
         self.workspace.edit(change)
 
     def describe(self, table: Tables) -> tuple[Role, str]:
-        return "white", f"{len(self.workspace.pulsar.backend_names)} backends"
+        count = len(self.workspace.pulsar.backend_names)
+        return "white", f"{count} backend{'s' * (count != 1)}"
 
     def fields(self, table: Tables) -> list[Field]:
         forms = {"tempo2": "t2", "TempoNest": "tn", "None": "none"}

@@ -54,7 +54,7 @@ class Cut:
 
 @dataclass(frozen=True)
 class Coverage:
-    """An observation is a day's TOAs. `cadence_days` is the median gap between them."""
+    """An observation is a day's TOAs. `cadence_days` is the mean gap between them."""
 
     n_toas: int
     observations: int
@@ -72,6 +72,6 @@ class Coverage:
             len(days),
             (float(mjd.min()), float(mjd.max())),
             (float(radio.min()), float(radio.max())),
-            float(np.median(np.diff(days))) if len(days) > 1 else None,
+            float(np.mean(np.diff(days))) if len(days) > 1 else None,
             float(np.median(pulsar.errors[rows]) / MICROSECOND),
         )

@@ -112,21 +112,23 @@ class _Matcher:
             elif name != DM_AMPLITUDE:
                 self.entries[name] = (short, value)
         self.slots = {
-            p.name.removeprefix(f"{bound.pulsar.name}_").lower(): slot
+            "_".join(p.name.removeprefix(f"{bound.pulsar.name}_").lower().split()): slot
             for slot, p in enumerate(bound.parameters)
         }
 
     def _without_pulsar(self, name: str) -> str | None:
         name, own = with_ascii_minus(name.strip()), self.bound.pulsar.name
         prefix, _, rest = name.partition("_")
-        if name.startswith(f"{own}_"):
-            return name.removeprefix(f"{own}_")
+        # Chain folders cannot hold names with spaces.
+        for written in (own, "_".join(own.split())):
+            if name.startswith(f"{written}_"):
+                return name.removeprefix(f"{written}_")
         if usual_name(prefix).lower() == usual_name(own).lower():
             return rest
         return None if NAME.fullmatch(prefix) else name
 
     def _spellings(self, short: str) -> list[str]:
-        short = short.lower()
+        short = "_".join(short.lower().split())
         found = ((re.fullmatch(pattern, short), usual) for pattern, usual in _ALIASES.items())
         return [short, *(match.expand(usual) for match, usual in found if match)]
 

@@ -3,8 +3,11 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 from distributed import Client, Future
 
@@ -17,19 +20,17 @@ class FairShare:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._turns: dict[Path, int] = {}
-        self._served = 0
+        self._waiting: WeakKeyDictionary[Future, tuple[Path, int]] = WeakKeyDictionary()
 
-    def take(self, owner: Path) -> int:
+    def enqueue(self, owner: Path, submit: Callable[[int], Future]) -> Future:
         with self._lock:
+            waiting = [entry for future, entry in self._waiting.items() if not future.done()]
             # An owner who was idle joins at the present, and has saved nothing up.
-            self._turns = {key: turn for key, turn in self._turns.items() if turn > self._served}
-            self._turns[owner] = self._turns.get(owner, self._served) + 1
-            return self._turns[owner]
-
-    def serve(self, turn: int) -> None:
-        with self._lock:
-            self._served = max(self._served, turn)
+            present = min((turn for _, turn in waiting), default=0)
+            turn = 1 + max((turn for whose, turn in waiting if whose == owner), default=present - 1)
+            future = submit(turn)
+            self._waiting[future] = (owner, turn)
+            return future
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,11 @@ class Workers:
     owner: Path
 
     def submit(self, task: Callable[..., Any], *arguments: Any) -> Future:
-        turn = self.share.take(self.owner)
-        future = self.client.submit(task, *arguments, pure=False, priority=-turn)
-        future.add_done_callback(lambda done: self.share.serve(turn * (done.status == "finished")))
-        return future
+        # Dask holds large groups of like tasks back until a worker is idle, whatever their
+        # priority, which starves new jobs. With this key, each task is a group of its own.
+        key = (f"{task.__name__}-{uuid4().hex}", 0)
+        submit = partial(self.client.submit, task, *arguments, key=key)
+        return self.share.enqueue(self.owner, lambda turn: submit(priority=-turn))
 
     def gather(self, futures: list[Future]) -> list:
         return self.client.gather(futures)

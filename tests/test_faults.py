@@ -1,0 +1,178 @@
+"""Real processes that die, and resources that run out."""
+
+import errno
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+import requests
+
+from ptanoise.cli import main
+from ptanoise_core.errors import InputError
+from ptanoise_core.jobs import files
+from ptanoise_core.jobs.coordinator import Coordinator
+from ptanoise_core.jobs.records import Cluster
+from ptanoise_core.jobs.store import RunStore
+
+from .browser import server_process
+from .clusters import ExternalCluster
+from .support import DM, FIXED_WHITE, RED, SMALL, bind, finish, small_pulsar, until
+
+TINY = bind(small_pulsar(one_backend=True), {"white": FIXED_WHITE, "gp": [DM]})
+
+
+@pytest.fixture
+def external(tmp_path):
+    (tmp_path / "cluster").mkdir()
+    with ExternalCluster(tmp_path / "cluster") as cluster:
+        yield cluster
+
+
+def committed(run):
+    return {path.name: path.read_bytes() for path in run.folder.glob("rounds/*.npz")}
+
+
+def assert_same_result(run, undisturbed):
+    assert run.status().converged
+    assert np.array_equal(run.draws()[0], undisturbed.draws()[0])
+    assert run.status().evidence == undisturbed.status().evidence
+
+
+def test_a_run_outlives_its_worker_its_scheduler_and_twenty_servers(external, store, tmp_path):
+    scheduler, worker, rng = (
+        external.start_scheduler(),
+        external.start_worker(),
+        np.random.default_rng(0),
+    )
+    bound = bind(small_pulsar(one_backend=True), SMALL)
+    run, undisturbed = (
+        each.create(bound, 7, 1200) for each in (store, RunStore(tmp_path / "other"))
+    )
+    for each in (run, undisturbed):
+        each.reopen(replace(each.settings, segment_sweeps=10), each.status())
+    run.begin(is_served=True)
+
+    def advances():
+        rounds = run.status().rounds
+        until(lambda: run.status().rounds > rounds)
+
+    kept = {}
+    for number in range(20):
+        with server_process(store.home, options=external.arguments) as (server, _):
+            # Most fall among its commits, and some while it is being taken up.
+            advances() if number % 4 else until(run.is_claimed)
+            time.sleep(rng.uniform(0, 0.3))
+            kept |= committed(run)
+            server.kill()
+        assert run.status().state == "interrupted"
+        assert kept.items() <= committed(run).items()
+    assert kept
+
+    with server_process(store.home, options=external.arguments) as (_, url):
+        health = url.replace("/?", "/health?")
+        advances()
+        worker.kill()
+        worker = external.start_worker()
+        advances()
+        scheduler.kill()
+        until(lambda: "Waiting for the Dask scheduler" in run.status().message)
+        assert requests.get(health).status_code == 503
+        worker.kill()
+        external.start_scheduler()
+        external.start_worker()
+        # The command line uses the same store and cluster meanwhile.
+        other = store.create(TINY, 1, 50)
+        assert main(["resume", other.id, f"--home={store.home}", *external.arguments]) == 0
+        until(lambda: run.status().state != "running")
+        assert requests.get(health).json() == {"status": "ok"}
+
+    with Coordinator(external.options) as coordinator:
+        finish(coordinator, undisturbed)
+    assert_same_result(run, undisturbed)
+    assert kept.items() <= committed(run).items()
+
+
+def test_a_killed_server_takes_its_own_workers_with_it(store):
+    run = store.create(TINY, 1, 100_000)
+    run.begin(is_served=True)
+    stopped_by_hand = store.create(TINY, 2)
+    with server_process(store.home, options=["--workers=1"]) as (server, _):
+        until(lambda: run.status().rounds > 0)
+        children = psutil.Process(server.pid).children(recursive=True)
+        server.kill()
+    assert children
+    until(lambda: not any(each.is_running() and each.status() != "zombie" for each in children))
+    assert stopped_by_hand.status().rounds == 0
+
+
+def test_another_version_and_a_missing_key_are_reported(external, tmp_path):
+    external.start_scheduler()
+    older = tmp_path / "site/ptanoise-0.0.1.dist-info"
+    older.mkdir(parents=True)
+    (older / "METADATA").write_text("Metadata-Version: 2.1\nName: ptanoise\nVersion: 0.0.1\n")
+    external.start_worker(env=os.environ | {"PYTHONPATH": str(older.parent)})
+    coordinator = Coordinator(external.options)
+    coordinator.client.wait_for_workers(1)
+    with pytest.raises(InputError, match=r"has ptanoise 0\.0\.1, but this machine has"):
+        coordinator.__enter__()
+    coordinator.close()
+    with pytest.raises(InputError, match="scheduler at"):
+        Coordinator(Cluster(scheduler=external.address)).__enter__()
+
+
+def test_a_job_out_of_memory_fails_alone(store, coordinator):
+    huge = bind(small_pulsar(), {"gp": [RED | {"modes": 2900}]})
+    greedy, modest, undisturbed = store.create(huge), store.create(TINY, 1), store.create(TINY, 1)
+    with Coordinator(Cluster(workers=1, worker_gb=0.7)) as cramped:
+        cramped.launch(modest)
+        assert "needs more memory than a worker has" in finish(cramped, greedy).message
+        cramped.wait(modest)
+    finish(coordinator, undisturbed)
+    assert greedy.status().state == "failed"
+    assert_same_result(modest, undisturbed)
+
+
+def test_a_full_disk_and_a_damaged_run_fail_alone(store, coordinator, monkeypatch):
+    full, damaged, healthy = (store.create(TINY, 1) for _ in range(3))
+    make_file = files.tempfile.mkstemp
+
+    def without_room(dir, **options):
+        if Path(dir).is_relative_to(full.folder) and len(committed(full)) >= 2:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return make_file(dir=dir, **options)
+
+    (damaged.folder / "rounds/000000.npz").write_bytes(b"PK half a file")
+    with pytest.raises(InputError, match=r"cannot be read \(000000\.npz\)"):
+        coordinator.launch(damaged)
+    with monkeypatch.context() as patched:
+        patched.setattr(files.tempfile, "mkstemp", without_room)
+        coordinator.launch(healthy)
+        status = finish(coordinator, full)
+    assert (status.state, "No space left on device" in status.message) == ("failed", True)
+    coordinator.wait(healthy)
+    finish(coordinator, full)
+    assert_same_result(full, healthy)
+
+
+def test_owners_get_equal_shares_of_the_workers(coordinator, tmp_path):
+    crowd, single = RunStore(tmp_path / "crowd"), RunStore(tmp_path / "single")
+    bound = bind(small_pulsar(), SMALL)
+    many = [crowd.create(bound, seed, 100_000) for seed in range(4)]
+    one = single.create(bound, 9, 100_000)
+    for run in (*many, one):
+        coordinator.launch(run)
+
+    def sweeps(runs):
+        return sum(each.ln_l.size for run in runs for each in run.rounds())
+
+    until(lambda: sweeps(many) > 2000)
+    ratio = sweeps([one]) / sweeps(many)
+    for run in (*many, one):
+        run.cancel()
+    assert all(coordinator.wait(run, 60) for run in (*many, one))
+    # Shared by run, it would be a quarter.
+    assert 0.6 < ratio < 2
