@@ -34,8 +34,17 @@ class ChartPlot:
             layer: ColumnDataSource({key: [] for key in keys}, name=f"{name}-{layer}")
             for layer, keys in _COLUMNS.items()
         }
-        self._legend, self._report = html_pane(margin=(6, 0, 0, 10)), report
-        self.pane = pn.Column(visible=False, sizing_mode="stretch_width", margin=(2, 4))
+        self._legend = html_pane(margin=(6, 0, 0, 10))
+        download = figure_downloader(name, lambda: self._charts, report)
+        # The figure joins alone: BokehJS measures it too early if a sibling is slow to build.
+        self._slot = pn.Column(sizing_mode="stretch_width", margin=0)
+        self.pane = pn.Column(
+            pn.Row(self._legend, download, sizing_mode="stretch_width", margin=(0, 0, -6, 0)),
+            self._slot,
+            visible=False,
+            sizing_mode="stretch_width",
+            margin=(2, 4),
+        )
 
     def show(self, chart: Chart | None) -> None:
         self.pane.visible = chart is not None
@@ -57,12 +66,8 @@ class ChartPlot:
             set_limits(plot.x_range, *limits[0])
             set_limits(plot.y_range, *limits[1])
         self._legend.object = legend(chart.legend)
-        if not self.pane.objects:
-            download = figure_downloader(self._name, lambda: self._charts, self._report)
-            self.pane.objects = [
-                pn.Row(self._legend, download, sizing_mode="stretch_width", margin=(0, 0, -6, 0)),
-                pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=0),
-            ]
+        if not self._slot.objects:
+            self._slot.objects = [pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=0)]
 
     def _build(self, chart: Chart) -> figure:
         plot = figure(

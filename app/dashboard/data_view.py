@@ -177,7 +177,7 @@ def _facts(pulsar: Pulsar, elongation: Curve | None) -> str:
     whole = Coverage.of(pulsar)
     text = (
         f"{pulsar.span / YEAR:.1f} years from MJD {whole.mjd[0]:.0f} to {whole.mjd[1]:.0f}: "
-        f"{whole.observations:,} observations, on average {whole.cadence_days or 0:.1f} days apart, "
+        f"{whole.observations:,} observations, one in {whole.cadence_days or 0:.1f} days, "
         f"at {whole.radio_mhz[0]:.0f} to {whole.radio_mhz[1]:.0f} MHz. "
         f"Weighted rms {weighted_rms(pulsar) / MICROSECOND:.3f} µs."
     )

@@ -51,7 +51,11 @@ class SpectraView(FitView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._radio = pmui.IntInput(
-            label="Radio frequency (MHz)", value=round(REFERENCE_MHZ), step=100, size="small", width=170
+            label="Radio frequency (MHz)",
+            value=round(REFERENCE_MHZ),
+            step=100,
+            size="small",
+            width=170,
         )
         explain(self._radio, "Chromatic spectra are scaled to it.").param.watch(
             self.refresh, "value"

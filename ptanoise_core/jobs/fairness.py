@@ -9,6 +9,7 @@ from typing import Any
 from uuid import uuid4
 from weakref import WeakKeyDictionary
 
+from dask.utils import funcname
 from distributed import Client, Future
 
 
@@ -44,7 +45,7 @@ class Workers:
     def submit(self, task: Callable[..., Any], *arguments: Any) -> Future:
         # Dask holds large groups of like tasks back until a worker is idle, whatever their
         # priority, which starves new jobs. With this key, each task is a group of its own.
-        key = (f"{task.__name__}-{uuid4().hex}", 0)
+        key = (f"{funcname(task)}-{uuid4().hex}", 0)
         submit = partial(self.client.submit, task, *arguments, key=key)
         return self.share.enqueue(self.owner, lambda turn: submit(priority=-turn))
 

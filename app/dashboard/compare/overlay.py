@@ -47,13 +47,12 @@ class OverlayView(RankedView):
         self._chosen.param.watch(self.refresh, "value")
         self._legend, self._sheet = html_pane(), SheetPlot("overlay", workspace.report)
         self._curves = pn.Column(sizing_mode="stretch_width")
-        self._plots = pn.Column(
-            self._curves,
-            self._sheet.pane,
-            sizing_mode="stretch_width",
-        )
-        self._download = figure_downloader(
+        download = figure_downloader(
             "curves", lambda: self._drawn[2] if self._drawn else [], workspace.report
+        )
+        self._download = pn.Row(download)
+        self._plots = pn.Column(
+            self._curves, self._download, self._sheet.pane, sizing_mode="stretch_width"
         )
         explain(self._chosen, "Up to four, each in its own colour.")
         self._drawn: Drawn | None = None
@@ -91,10 +90,8 @@ class OverlayView(RankedView):
         elif drawn is not self._drawn:
             self._legend.object = drawn[0]
             self._sheet.show(drawn[1])
-            self._curves.objects = [
-                *map(_holoviews_pane, drawn[2]),
-                *[pn.Row(self._download)] * bool(drawn[2]),
-            ]
+            self._curves.objects = list(map(_holoviews_pane, drawn[2]))
+            self._download.visible = bool(drawn[2])
         self._drawn = drawn
 
 
