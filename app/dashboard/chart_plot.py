@@ -1,5 +1,6 @@
 """A chart as a Bokeh figure. It is built once; updates only replace its data."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from bokeh.plotting import figure
 from ..figures.chart import Chart
 from ..figures.palette import INK, RULE
 from ..markup import legend
+from .background import on_its_own
 from .downloader import Report, figure_downloader
 from .theme import FONT, html_pane
 from .time_plots import set_limits, style_figure
@@ -36,7 +38,6 @@ class ChartPlot:
         }
         self._legend = html_pane(margin=(6, 0, 0, 10))
         download = figure_downloader(name, lambda: self._charts, report)
-        # The figure joins alone: BokehJS measures it too early if a sibling is slow to build.
         self._slot = pn.Column(sizing_mode="stretch_width", margin=0)
         self.pane = pn.Column(
             pn.Row(self._legend, download, sizing_mode="stretch_width", margin=(0, 0, -6, 0)),
@@ -54,6 +55,7 @@ class ChartPlot:
         for layer, rows in _rows(chart, *limits).items():
             columns = list(zip(*rows, strict=True)) or [()] * len(_COLUMNS[layer])
             self._sources[layer].data = dict(zip(_COLUMNS[layer], map(list, columns), strict=True))
+        is_new = self._figure is None
         plot = self._figure = self._figure or self._build(chart)
         plot.title.text = _plain(chart.title)
         plot.xaxis.axis_label, plot.yaxis.axis_label = chart.x_label, chart.y_label
@@ -66,8 +68,13 @@ class ChartPlot:
             set_limits(plot.x_range, *limits[0])
             set_limits(plot.y_range, *limits[1])
         self._legend.object = legend(chart.legend)
-        if not self._slot.objects:
-            self._slot.objects = [pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=0)]
+        if is_new:
+            # Of figures that join the page together, BokehJS measures some before they are built.
+            on_its_own(
+                partial(
+                    self._slot.append, pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=0)
+                )
+            )
 
     def _build(self, chart: Chart) -> figure:
         plot = figure(
