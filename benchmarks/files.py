@@ -40,7 +40,9 @@ def against_published_dm(pulsar, home, path):
     assert run.status().converged
     dm = ptanoise.reconstruct(run).dm
     (series,) = (data_folder() / "partim/inpta_dr2").glob("*DM_timeseries.B35.txt")
-    mjd, published, error = np.loadtxt(series, usecols=(0, 1, 2), unpack=True)
+    rows = np.loadtxt(series, usecols=(0, 1, 2))
+    # The published series also has days for which the release has no TOAs.
+    mjd, published, error = rows[np.abs(rows[:, :1] - dm.mjd).min(axis=1) < 1].T
     ours = np.interp(mjd, dm.mjd, dm.bands[2])
     published -= np.average(published - ours, weights=error**-2)
     print(

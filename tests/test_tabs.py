@@ -102,6 +102,7 @@ def test_upload_cut_download_and_overlay_a_chain(app, run, data, tmp_path):
     app.upload(".upload-files", tmp_path / "chain.zip")
     app.text("Added 1 chain.")
     app.tab("Compare")
+    app.text("the leader")
     app.button("Overlay").click()
     app.select("Runs and chains", "Chain mine/chain")
     app.page.keyboard.press("Escape")
