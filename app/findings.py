@@ -108,7 +108,7 @@ def _red_noise(leakage: Leakage) -> Iterator[Finding]:
         return
     spectrum = ("Run its free spectrum", with_process(model, "red_noise", "free_spectrum"))
     if amplitude.change == "vanishes":
-        text = "The baseline's red noise vanishes: it may have been chromatic noise."
+        text = "Red noise is significant in the baseline, but has a Bayes factor under 10 here."
         yield Finding(text, False, "Run without red noise", without(model, "red_noise"))
     elif amplitude.change == "appears":
         text = "Red noise appears, which the baseline absorbed or this model mistakes."

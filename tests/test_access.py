@@ -199,7 +199,7 @@ def test_a_demo_has_runs_to_browse_and_no_uploads(browser, store, coordinator):
         visitor = Dashboard(browser, url, run=shown.id)
         visitor.text("read-only)")
         visitor.tab("Data")
-        visitor.text("observations, typically")
+        visitor.text("observations, one in")
         visitor.button("Fixed parameters, ESS and seed").click()
         visitor.button("Free them").wait_for()
         assert visitor.page.locator("input[type=file]").count() == 0

@@ -3,6 +3,7 @@
 import errno
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -94,6 +95,15 @@ def test_a_run_outlives_its_worker_its_scheduler_and_twenty_servers(external, st
         finish(coordinator, undisturbed)
     assert_same_result(run, undisturbed)
     assert kept.items() <= committed(run).items()
+
+
+def test_those_who_look_at_a_run_do_not_make_it_seem_claimed(store):
+    run = store.create(TINY)
+    with ThreadPoolExecutor(4) as pool:
+        assert not any(pool.map(lambda _: run.is_claimed(), range(1000)))
+    lock = run.claim()
+    assert run.is_claimed()
+    lock.release()
 
 
 def test_a_killed_server_takes_its_own_workers_with_it(store):

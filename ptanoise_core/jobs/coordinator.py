@@ -91,7 +91,7 @@ class Coordinator:
     def warm_up(self) -> None:
         """Start the workers ahead of need. If that fails, the first run will say why."""
         with suppress(Exception):
-            # As tasks: on a worker's own loop, its imports could deadlock with a running task.
+            # As tasks, since client.run would hold up the workers' event loops.
             client, anywhere = self.client, {"pure": False, "allow_other_workers": True}
             client.gather(
                 [client.submit(tasks.warm_up, workers=[w], **anywhere) for w in client.nthreads()]

@@ -129,7 +129,9 @@ class Job:
         if not self.folder.exists():  # The lock would bring a deleted job's folder back.
             return False
         try:
-            with self._lock().acquire(timeout=0):
+            # Those who only look take turns, or one would mistake another for the writer.
+            looking = FileLock(self.folder / "look")
+            with looking.acquire(timeout=5, poll_interval=0.002), self._lock().acquire(timeout=0):
                 return False
         except Timeout:
             return True

@@ -137,8 +137,8 @@ class GridLauncher(Viewer):
         )
         self._launching.submit(
             lambda: services.coordinator.ensure(services.store, grid.bind(base), ess, seed),
-            lambda runs: self._forecast.param.update(
-                object=span(f"Launched {len(runs)}.", "muted")
+            lambda _: self._forecast.param.update(
+                object=span("Launched. Stored runs are reused.", "muted")
             ),
         )
 
