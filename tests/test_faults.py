@@ -51,7 +51,7 @@ def test_a_run_outlives_its_worker_its_scheduler_and_twenty_servers(external, st
     )
     bound = bind(small_pulsar(one_backend=True), SMALL)
     run, undisturbed = (
-        each.create(bound, 7, 1200) for each in (store, RunStore(tmp_path / "other"))
+        each.create(bound, 7, 2400) for each in (store, RunStore(tmp_path / "other"))
     )
     for each in (run, undisturbed):
         each.reopen(replace(each.settings, segment_sweeps=10), each.status())
