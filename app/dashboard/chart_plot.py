@@ -14,7 +14,7 @@ from ..markup import legend
 from .background import on_its_own
 from .downloader import Report, figure_downloader
 from .theme import FONT, html_pane
-from .time_plots import set_limits, style_figure
+from .time_plots import refill, set_limits, style_figure
 
 _COLUMNS = {
     "areas": ("xs", "ys", "colour", "alpha"),
@@ -54,7 +54,9 @@ class ChartPlot:
         self._charts, limits = [chart], chart.limits()
         for layer, rows in _rows(chart, *limits).items():
             columns = list(zip(*rows, strict=True)) or [()] * len(_COLUMNS[layer])
-            self._sources[layer].data = dict(zip(_COLUMNS[layer], map(list, columns), strict=True))
+            refill(
+                self._sources[layer], dict(zip(_COLUMNS[layer], map(list, columns), strict=True))
+            )
         is_new = self._figure is None
         plot = self._figure = self._figure or self._build(chart)
         plot.title.text = _plain(chart.title)

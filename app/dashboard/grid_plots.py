@@ -7,6 +7,7 @@ from bokeh.plotting import figure
 from ..figures.sheet import LAYERS, TEXT_STYLES, Sheet
 from .downloader import Report, figure_downloader
 from .theme import FONT
+from .time_plots import refill
 
 
 class SheetPlot:
@@ -24,7 +25,7 @@ class SheetPlot:
         }
         if self._plot.object is not None and self._plot.object.height == sheet.height:
             for layer, source in self._sources.items():
-                source.data = data[layer]
+                refill(source, data[layer])
             return
         for source in self._sources.values():
             source.name = None

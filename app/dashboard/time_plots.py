@@ -165,6 +165,18 @@ class SpansPanel:
         }
 
 
+def refill(source: ColumnDataSource, columns: dict[str, list]) -> None:
+    """A source of shapes keeps its length, with empty shapes at its end if need be.
+
+    BokehJS indexes new data a moment after taking them. Should the layout change in that moment,
+    it paints the old index, and fails on shapes that are gone.
+    """
+    if "xs" in columns and (spare := len(source.data["xs"]) - len(columns["xs"])) > 0:
+        last = {key: [] if key in ("xs", "ys") else old[-1] for key, old in source.data.items()}
+        columns = {key: [*values, *[last[key]] * spare] for key, values in columns.items()}
+    source.data = dict(columns)
+
+
 def set_limits(axis: Range1d, low: float, high: float) -> None:
     axis.update(start=low, end=high, reset_start=low, reset_end=high)
 
