@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from ptanoise_core.inference.likelihood import Likelihood
-from ptanoise_core.inference.sampler import Proposals, advance
+from ptanoise_core.inference.proposals import Proposals
+from ptanoise_core.inference.sampler import advance
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import Campaign, observe
 from ptanoise_core.model.modelfile import model_from_dict

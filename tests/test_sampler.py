@@ -9,7 +9,8 @@ from scipy import stats
 
 from ptanoise_core.inference.diagnostics import Estimate, estimate, progress, rhat_limit
 from ptanoise_core.inference.likelihood import Likelihood
-from ptanoise_core.inference.sampler import Proposals, advance
+from ptanoise_core.inference.proposals import Proposals
+from ptanoise_core.inference.sampler import advance
 from ptanoise_core.inference.schedule import Round, Step, next_step, sampled, spent_sweeps
 from ptanoise_core.inference.white_step import update_equad
 from ptanoise_core.model.modelfile import model_from_dict

@@ -27,6 +27,8 @@ from .shell import Shell
 from .site import Site
 
 DEFAULT_PORT = 5006
+_FIRST_PAGE_SECONDS = 3
+"""Idle workers start this late, or their imports would take the processor from the first plot."""
 _MAX_BODY_BYTES = 100_000
 """Only the login form posts anything; uploads come through the page's socket."""
 
@@ -78,6 +80,7 @@ def _keep_working(site: Site) -> None:
     """An idle server reconnects too, so that its health is that of the cluster."""
     with suppress(Stopped):
         site.take_up_work()
+        time.sleep(_FIRST_PAGE_SECONDS)
         site.coordinator.warm_up()
         while True:
             time.sleep(2)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.spatial.distance import jensenshannon
+import scipy
 from scipy.special import softmax
 
 from ..inference.evidence import Evidence
@@ -112,6 +111,7 @@ def jensen_shannon(one: Floats, other: Floats) -> float:
     width = np.sqrt((one.var() + other.var()) / 2) * min(one.size, other.size) ** -0.2
     smoothing = max(0.7 * width / (edges[1] - edges[0]), 0.5)
     densities = (
-        gaussian_filter1d(1.0 * np.histogram(x, edges)[0], smoothing) for x in (one, other)
+        scipy.ndimage.gaussian_filter1d(1.0 * np.histogram(x, edges)[0], smoothing)
+        for x in (one, other)
     )
-    return float(np.nan_to_num(jensenshannon(*densities)) ** 2)
+    return float(np.nan_to_num(scipy.spatial.distance.jensenshannon(*densities)) ** 2)

@@ -9,7 +9,8 @@ import numpy as np
 from ..errors import InputError
 from ..inference.forecast import sweep_seconds
 from ..inference.likelihood import Likelihood
-from ..inference.sampler import Proposals, start_from_prior, sweep
+from ..inference.proposals import Proposals
+from ..inference.sampler import start_from_prior, sweep
 from ..inference.schedule import Round, sampled
 from ..model.bound import BoundModel
 from ..units import Floats
@@ -52,7 +53,7 @@ def preview_draws(
     # Where even one sweep would keep the user waiting, the starting values have to do.
     sweeps = max_sweeps if sweep_seconds(bound) < 4 * seconds else 0
     while len(points) <= sweeps and (len(points) == 1 or time.monotonic() < deadline):
-        point = sweep(point, proposals, rng)[0]
+        point = sweep(point, proposals, len(points), rng)[0]
         points.append(point)
     recent = points[len(points) // 2 :][-4:]
     each = PREVIEW_DRAWS // len(recent)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from ..data.solar import missing_geometry
 from ..errors import InputError
@@ -78,7 +78,7 @@ def _maximised(start: Point, slots: Ints) -> Point:
     if not len(slots):
         return start
     level, limits = start.ln_l, np.column_stack([start.bound.low[slots], start.bound.high[slots]])
-    fit = minimize(
+    fit = scipy.optimize.minimize(
         lambda own: min(level - start.moved(slots, own).ln_l, 1e9),
         start.values[slots],
         method="L-BFGS-B",

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..data.solar import elongation, missing_geometry
+from ..inference.dependence import ranks, standardised
 from ..inference.likelihood import Likelihood
 from ..model.bound import BoundModel
 from ..units import Floats
@@ -59,11 +59,11 @@ def trades(bound: BoundModel, draws: JointDraws) -> tuple[list[Trade], Absorbed 
     for name, own in series.items():
         wobble = scale * (own - own.mean(axis=1, keepdims=True))
         series[name] = (wobble - timing @ (timing.T @ wobble)).ravel()
-    ranks = _standardised(rankdata(draws.values, axis=0))
+    order = standardised(ranks(draws.values))
     found = []
     for one, other in combinations((name for name, own in series.items() if own.std() > 1e-6), 2):
         correlation = float(np.corrcoef(series[one], series[other])[0, 1])
-        found.append(Trade(one, other, correlation, *_strongest(bound, ranks, one, other)))
+        found.append(Trade(one, other, correlation, *_strongest(bound, order, one, other)))
     return sorted(found, key=lambda trade: trade.delays), absorbed
 
 
@@ -86,18 +86,14 @@ def _epoch_delays(bound: BoundModel, draws: JointDraws, weights: Floats) -> dict
     return {name: np.transpose(own) for name, own in series.items()}
 
 
-def _standardised(columns: Floats) -> Floats:
-    return (columns - columns.mean(axis=0)) / np.maximum(columns.std(axis=0), 1e-12)
-
-
-def _strongest(bound: BoundModel, ranks: Floats, one: str, other: str) -> tuple[float, str]:
+def _strongest(bound: BoundModel, order: Floats, one: str, other: str) -> tuple[float, str]:
     owners = np.array(
         [ECORR_OWNER if p.name.endswith("_ecorr") else p.owner for p in bound.parameters]
     )
     first, second = (np.flatnonzero((owners == name) & bound.is_free) for name in (one, other))
     if not len(first) or not len(second):
         return 0.0, ""
-    matrix = ranks[:, first].T @ ranks[:, second] / len(ranks)
+    matrix = order[:, first].T @ order[:, second] / len(order)
     i, j = np.unravel_index(np.abs(matrix).argmax(), matrix.shape)
     pair = (bound.parameters[first[i]].label, bound.parameters[second[j]].label)
     return float(matrix[i, j]), " and ".join(pair)

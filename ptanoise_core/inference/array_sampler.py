@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..errors import InputError
 from ..model.array import ArrayModel, Term
 from ..model.kernels import FreeSpectrum
 from ..units import Floats
 from .array_likelihood import ArrayLikelihood, integrated
+from .dependence import ranks
 from .free_spectrum import scan_frequencies
 from .moves import STEPS_PER_PARAMETER, Block, metropolis
 from .sampler import Segment
@@ -40,11 +40,11 @@ class ArrayProposals:
         reds = [block(red) if red else None for red in model.reds]
         rivalry = {}
         if values is not None and model.common.is_power_law:
-            ranks = rankdata(values, axis=0) - (len(values) + 1) / 2
+            order = ranks(values)
             for number, own in enumerate(reds):
                 if own and own.mixture:
                     rivalry[number] = np.abs(
-                        ranks[:, model.common.slots].T @ ranks[:, own.slots]
+                        order[:, model.common.slots].T @ order[:, own.slots]
                     ).max()
         rivals = sorted(rivalry, key=lambda number: -rivalry[number])[:_RIVALS]
         return cls(

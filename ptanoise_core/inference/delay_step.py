@@ -1,32 +1,43 @@
 """Updates of events and the solar wind, against the existing factor of the covariance."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..model.components import EventDelay, SolarWindDelay
 from ..units import Floats
+from .heights import Heights
 from .likelihood import Point, Solver
-from .moves import Block, metropolis, slice_draw
+from .moves import Block, accepts, metropolis, slice_draw
+
+_SHAPE_EFFORT = 2
+"""Shapes are cheap to try, and an onset has a mode in every gap between observations."""
 
 
-def update_event(
-    point: Point, event: EventDelay, block: Block, steps: int, rng: np.random.Generator
-) -> Point:
-    """ln L is quadratic in the event's height, so only a new shape costs a pass over the TOAs."""
-    values = point.values.copy()
-    solver = Solver(point, restored=event.delay(values))
-    known: dict[bytes, tuple[float, float]] = {}
+def update_event(point: Point, event: EventDelay, block: Block, rng: np.random.Generator) -> Point:
+    """Walk among shapes with the height integrated out, and the waveform taken once per epoch.
 
-    def ln_density(own_values: Floats) -> float:
+    That walk is reversible for its own density, so one test of its end makes the step exact.
+    """
+    values, heights = point.values.copy(), Heights(point.bound, event)
+    solver, times = Solver(point, restored=event.delay(values)), point.bound.epochs.times
+    by_index: dict[float, Callable[[Floats], tuple[float, float]]] = {}
+
+    def products(own_values: Floats) -> tuple[float, float]:
         values[block.slots] = own_values
-        key = values[event.shape_slots].tobytes()
-        if key not in known:
-            square, cross = solver.products(event.shape(values)[:, None])
-            known[key] = (square.item(), cross.item())
-        height, (norm, overlap) = event.height(values), known[key]
-        return height * overlap - height**2 * norm / 2
+        if (index := event.profile.index(values)) not in by_index:
+            by_index[index] = solver.scaled_products(event.profile(values))
+        return by_index[index](event.waveform_at(values, times))
 
-    end, _ = metropolis(block, point.values[block.slots], ln_density, steps, rng)
-    return point.moved(block.slots, end)
+    shape = point.values[block.slots]
+    before = heights.level(*products(shape), values)
+    if len(shape):
+        steps = _SHAPE_EFFORT * block.steps
+        shape = metropolis(block, shape, lambda x: heights.ln_marginal(*products(x)), steps, rng)[0]
+    after = products(shape)
+    values[event.height_slots] = heights.draw(*after, rng)
+    proposal, change = point.moved(event.slots, values[event.slots]), heights.level(*after, values)
+    return proposal if accepts(proposal.ln_l - point.ln_l - change + before, rng) else point
 
 
 def update_solar_wind(point: Point, wind: SolarWindDelay, rng: np.random.Generator) -> Point:

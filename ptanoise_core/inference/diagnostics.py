@@ -1,9 +1,9 @@
 """Convergence diagnostics, from ArviZ."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from arviz_stats.base import array_stats
 
 from ..units import Floats
 
@@ -22,6 +22,13 @@ class Estimate:
     rhat: float
 
 
+def _arviz() -> Any:
+    # It takes a second to import, which neither a worker nor the first plot should wait for.
+    from arviz_stats.base import array_stats
+
+    return array_stats
+
+
 def rhat_limit(ess_target: float) -> float:
     """At an ESS of 400 even a stationary parameter fails 1.01 a third of the time."""
     return max(1.01, 1 + 8 / ess_target)
@@ -36,7 +43,7 @@ def estimate(chains: Floats) -> list[Estimate]:
     ess = rhat = np.full(len(median), np.nan)
     if chains.shape[1] >= 4:
         with np.errstate(all="ignore"):
-            ess, rhat = array_stats.ess(by_parameter), array_stats.rhat(by_parameter)
+            ess, rhat = _arviz().ess(by_parameter), _arviz().rhat(by_parameter)
     # A parameter that never moved in some chain has no diagnostics, and must not pass.
     stuck = ~np.isfinite(ess + rhat) | (np.ptp(by_parameter, axis=2) == 0).any(axis=1)
     ess, rhat = np.where(stuck, 0, ess), np.where(stuck, 99, np.minimum(rhat, 99))
@@ -47,7 +54,7 @@ def mean_ess(series: Floats) -> float:
     """The effective size of (chain, draw) for estimating its mean; never more than its size."""
     if np.ptp(series) == 0:
         return float(series.size)
-    return min(float(array_stats.ess(series.astype(float), method="mean")), float(series.size))
+    return min(float(_arviz().ess(series.astype(float), method="mean")), float(series.size))
 
 
 def progress(estimates: list[Estimate], draws_per_chain: int, ess_target: float) -> float:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 from scipy.special import expit
 
 from ..model.space import ParameterSpace
@@ -68,7 +68,7 @@ def bridge_estimate(posterior: Floats, proposed: Floats) -> Evidence:
         from_posterior, from_proposals = terms(ln_z)
         return float(np.exp(ln_odds) * from_posterior.mean() - from_proposals.mean())
 
-    ln_z = brentq(imbalance, finite.min() - 50, finite.max() + 50, xtol=1e-8)
+    ln_z = scipy.optimize.brentq(imbalance, finite.min() - 50, finite.max() + 50, xtol=1e-8)
     from_posterior, from_proposals = terms(ln_z)
     variance = sum(
         series.var() / max(series.mean() ** 2 * size, 1e-300)

@@ -7,8 +7,9 @@ import numpy as np
 from ..model.bound import BoundModel
 from ..model.kernels import PERIOD
 from .moves import STEPS_PER_PARAMETER
-from .sampler import JUMPS
 from .schedule import CHAINS, WARM_UP_SWEEPS
+
+JUMPS = 3
 
 
 def sweep_seconds(bound: BoundModel) -> float:

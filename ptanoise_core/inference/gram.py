@@ -2,7 +2,7 @@
 
 An epoch's TOAs share one time to within a second, so a process's column is a function of the epoch
 times a profile of the TOA. TOAs are reduced to per-epoch sums once; time bases and ECORR then cost
-nothing per TOA. The timing model stays exact per TOA.
+nothing per TOA. The timing model stays exact per TOA (`timing_factors`).
 """
 
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ from .loops import (
     fill_harmonic_products,
     sum_of_logs,
 )
+from .timing_factors import factor_timing, row_sums, timing_sums, weighted_rows
 
 
 class _Block:
@@ -33,19 +34,24 @@ class _Block:
         )
         self.span = basis.span if isinstance(basis, FourierBasis) else None
         self.csr: tuple | None = None
+        self.work = (0, 0) if isinstance(piece.matrix, csr_array) else (len(epochs), piece.size)
         if isinstance(matrix := piece.matrix, csr_array):
             self.csr = (matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp), matrix.data)
         else:
             # System and band noise touch few epochs, and the others need not be visited.
-            self._epochs = epochs if len(epochs) < len(matrix) else slice(None)
+            is_a_run = epochs[-1] - epochs[0] == len(epochs) - 1
+            self._epochs = slice(epochs[0], epochs[-1] + 1) if is_a_run else epochs
             self._touched = matrix[self._epochs]
 
-    def weighted_product(self, weights: Floats, dense: Floats) -> Floats:
+    def product(self, dense: Floats, weights: Floats | None = None) -> Floats:
         """blockᵀ diag(weights) dense"""
         if self.csr is None:
-            return self._touched.T @ (dense[self._epochs] * weights[self._epochs, None])
+            own = self._touched if weights is None else self._touched * weights[self._epochs, None]
+            return own.T @ dense[self._epochs]
         product = np.zeros((self.size, dense.shape[1]))
-        add_sparse_dense(product, self.csr, weights, dense)
+        add_sparse_dense(
+            product, self.csr, np.ones(len(dense)) if weights is None else weights, dense
+        )
         return product
 
     def rows(self, chosen: Ints) -> Floats:
@@ -61,6 +67,7 @@ class Columns:
 
     def __init__(self, bound: BoundModel) -> None:
         self.bound = bound
+        self.timing = factor_timing(bound.timing.basis, bound.epochs.bounds)
         self.blocks: list[_Block] = []
         start = bound.n_timing
         for process in bound.processes:
@@ -92,10 +99,10 @@ class Columns:
             fill_harmonic_products(out, weights @ table)
         elif left.csr is not None and right.csr is not None:
             add_sparse_sparse(out, left.csr, weights, right.csr)
-        elif left.csr is not None:
-            out[:] = left.weighted_product(weights, right.matrix)
+        elif left.work <= right.work and right.csr is None:
+            out[:] = left.product(right.matrix, weights)
         else:
-            out[:] = right.weighted_product(weights, left.matrix).T
+            out[:] = right.product(left.matrix, weights).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,14 +122,12 @@ class EpochSums:
         variances = bound.white.variances(values)
         self.weights, self.profiles = 1 / variances, columns.profiles(values)
         self.ln_det_diagonal = sum_of_logs(variances)
-        self.with_timing = self._reduce(self.timing)
-        self.with_profiles = self._reduce(np.ascontiguousarray(self.profiles.T))
-        scaled = self.timing * np.sqrt(self.weights)[:, None]
+        self.with_timing = timing_sums(*columns.timing, self.profiles * self.weights)
+        by_toa = np.ascontiguousarray(self.profiles.T)
+        self.with_profiles = epoch_sums(self.epochs.bounds, self.weights, self.profiles, by_toa)
+        scaled = weighted_rows(*columns.timing, self.weights)
         self.timing_gram = scaled.T @ scaled
         self.total_weight = self.with_profiles[-1, :, -1]
-
-    def _reduce(self, per_toa: Floats) -> Floats:
-        return epoch_sums(self.epochs.bounds, self.weights, self.profiles, per_toa)
 
     def shrinkage(self, jitter: Floats) -> Floats:
         """κ per epoch, where N⁻¹ = diag(w) − κ w wᵀ within the epoch."""
@@ -131,16 +136,16 @@ class EpochSums:
     def gram(self, jitter: Floats) -> Gram:
         size, blocks = self.columns.bound.n_columns + 1, self.columns.blocks
         gram, timing = np.zeros((size, size)), slice(self.timing.shape[1])
-        shrinkage, ones, has_ecorr = self.shrinkage(jitter), np.ones(len(jitter)), jitter.any()
+        shrinkage, has_ecorr = self.shrinkage(jitter), jitter.any()
         gram[timing, timing] = self.timing_gram
         if has_ecorr:
-            shrunk = self.with_timing[-1] * shrinkage[:, None]
-            gram[timing, timing] -= shrunk.T @ self.with_timing[-1]
+            shrunk = self.with_timing[-1] * np.sqrt(shrinkage)[:, None]
+            gram[timing, timing] -= shrunk.T @ shrunk
         for p, block in enumerate(blocks):
             own_total, with_timing = self.with_profiles[p, :, -1], self.with_timing[p]
             if has_ecorr:
-                with_timing = with_timing - own_total[:, None] * shrunk
-            gram[timing, block.columns] = block.weighted_product(ones, with_timing).T
+                with_timing = with_timing - (own_total * np.sqrt(shrinkage))[:, None] * shrunk
+            gram[timing, block.columns] = block.product(with_timing).T
             for q, other in enumerate(blocks[p:], p):
                 shared = shrinkage * own_total * self.with_profiles[q, :, -1]
                 weights = self.with_profiles[p, :, q] - shared
@@ -160,10 +165,11 @@ class EpochSums:
         ones = np.ones(len(per_toa))
         sums = epoch_sums(self.epochs.bounds, ones, self.profiles[:-1], per_toa)
         parts = [
-            block.weighted_product(ones[: len(per_epoch)], per_epoch)
+            block.product(per_epoch)
             for block, per_epoch in zip(self.columns.blocks, sums, strict=True)
         ]
-        return np.vstack([self.timing.T @ per_toa, *parts])
+        timing = self.columns.timing
+        return np.vstack([timing.rows.T @ row_sums(*timing, per_toa), *parts])
 
     def epoch_rows(self, chosen: Ints, jitter: Floats) -> tuple[Floats, Floats]:
         """Uᵀ N⁻¹ T and the diagonal of Uᵀ N⁻¹ U, with U the chosen epochs' indicators."""
@@ -183,9 +189,18 @@ class EpochSums:
 
     def project_by_epoch(self, per_toa: Floats) -> Floats:
         """Tᵀ applied to each epoch's share of `per_toa`, one epoch to a row."""
-        with_timing = self.epochs.total(self.timing * per_toa[:, None])
-        with_profiles = self.epochs.total((self.profiles * per_toa).T).T
-        return self._rows(np.arange(len(self.epochs)), with_timing, with_profiles)
+        return self._rows(np.arange(len(self.epochs)), *self.reduce(per_toa))
+
+    def reduce(self, per_toa: Floats) -> tuple[Floats, Floats]:
+        """Its sums over each epoch with the timing basis, and with each profile."""
+        with_timing = timing_sums(*self.columns.timing, np.ascontiguousarray(per_toa[None]))[0]
+        return with_timing, self.epochs.total((self.profiles * per_toa).T).T
+
+    def project_scaled(self, reduced: tuple[Floats, Floats], scales: Floats) -> Floats:
+        """Tᵀ applied to what was `reduced`, once each epoch has been scaled."""
+        per_block = (reduced[1] * scales)[:, :, None]
+        parts = (block.product(per_block[p])[:, 0] for p, block in enumerate(self.columns.blocks))
+        return np.concatenate([scales @ reduced[0], *parts])
 
     def _rows(self, chosen: Ints, with_timing: Floats, with_profiles: Floats) -> Floats:
         parts = [

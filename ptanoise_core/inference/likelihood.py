@@ -1,6 +1,6 @@
 """The likelihood with the timing model and all process coefficients integrated out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,11 +26,14 @@ class Precision:
     @classmethod
     def of(cls, process: Process, values: Floats) -> "Precision":
         if process.kernel.diagonal:
-            variances = process.entries(values[process.slots])
-            return cls(1 / variances, float(np.log(variances).sum()))
+            return cls.of_variances(process.entries(values[process.slots]))
         factor = factorise(process.covariance(values))
         ln_det = 2 * half_ln_det(factor)
         return cls(invert(factor), ln_det)
+
+    @classmethod
+    def of_variances(cls, variances: Floats) -> "Precision":
+        return cls(1 / variances, float(np.log(variances).sum()))
 
     def add_to(self, block: Floats) -> None:
         target = diagonal_view(block) if self.inverse.ndim == 1 else block
@@ -211,6 +214,20 @@ class Solver:
         solved = self._solve(self._sums.project(whitened))
         square = delays.T @ whitened - solved.T @ solved
         return square, self._residuals @ whitened - self._solved @ solved
+
+    def scaled_products(self, profile: Floats) -> Callable[[Floats], tuple[float, float]]:
+        """The same for one delay, `profile` times a number for each epoch, at no cost per TOA."""
+        sums = self._sums
+        whitened = sums.whiten(profile[:, None], self._jitter)[:, 0]
+        square, cross = (sums.epochs.total(whitened * each) for each in (profile, self._residuals))
+        reduced = sums.reduce(whitened)
+
+        def products(scales: Floats) -> tuple[float, float]:
+            padded = np.append(sums.project_scaled(reduced, scales), 0)
+            solved = solve_lower(self._factor, padded)[:-1]
+            return square @ scales**2 - solved @ solved, cross @ scales - self._solved @ solved
+
+        return products
 
     def epoch_products(self, chosen: Ints) -> tuple[Floats, Floats]:
         """The same for the indicators of the chosen epochs, from the sums over epochs."""

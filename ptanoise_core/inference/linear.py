@@ -43,6 +43,16 @@ def _solve(factor: Floats, right: Floats, transposed: int) -> Floats:
     return blas.dtrsm(1.0, factor.T, right, lower=1, trans_a=transposed)
 
 
+def tridiagonal_form(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
+    """The diagonal and its neighbours of [[0, vᵀ], [v, M]], in a basis that keeps the first axis.
+
+    It serves where eigenvalues would, at a quarter of their cost.
+    """
+    bordered = np.zeros((len(vector) + 1, len(vector) + 1))
+    bordered[0, 1:], bordered[1:, 1:] = vector, matrix
+    return lapack.dsytrd(bordered.T, lower=1, lwork=32 * len(bordered), overwrite_a=1)[1:3]
+
+
 def diagonal_view(matrix: Floats) -> Floats:
     return np.einsum("ii->i", matrix)
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri, softmax
 
 from ..units import Floats
+from .loops import compiled
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,21 +109,50 @@ class Mixture:
         The point keeps a share `memory` of each standardised coordinate as it passes from its own
         component to a random one, or stays in its own if `is_local`.
         """
-        standardised, cumulative, before = self._decompose(to_normal(unit))
-        source = np.searchsorted(cumulative, rng.random() * cumulative[-1])
-        target = np.searchsorted(self.weights[:-1].cumsum(), rng.random())
-        target = source if is_local else target
-        fresh = np.sqrt(1 - memory**2) * rng.standard_normal(len(unit))
-        normal = self.means[target] + self.roots[target] @ (memory * standardised[source] + fresh)
-        return ndtr(normal), before - self._decompose(normal)[2]
+        parts = (self.weights, self.means, self.roots, self.inverse_roots, self.ln_scales)
+        dice = (rng.random(), -1.0 if is_local else rng.random(), rng.standard_normal(len(unit)))
+        normal, ln_hastings = _propose(to_normal(unit), memory, *dice, *parts)
+        return ndtr(normal), ln_hastings
 
-    def _decompose(self, normal: Floats) -> tuple[Floats, Floats, float]:
-        """Coordinates in each component, their cumulative shares, and ln(density / prior)."""
-        standardised = np.einsum("kij,kj->ki", self.inverse_roots, normal - self.means)
-        ln_parts = self.ln_scales - 0.5 * np.einsum("ki,ki->k", standardised, standardised)
-        peak = ln_parts.max()
-        cumulative = np.exp(ln_parts - peak).cumsum()
-        return standardised, cumulative, float(peak + np.log(cumulative[-1]) + normal @ normal / 2)
+
+@compiled
+def _propose(
+    normal: Floats,
+    memory: Floats,
+    from_where: float,
+    to_where: float,
+    fresh: Floats,
+    weights: Floats,
+    means: Floats,
+    roots: Floats,
+    inverse_roots: Floats,
+    ln_scales: Floats,
+) -> tuple[Floats, float]:
+    standardised, cumulative, before = _decompose(normal, means, inverse_roots, ln_scales)
+    source = np.searchsorted(cumulative[:-1], from_where * cumulative[-1])
+    target = source if to_where < 0 else np.searchsorted(weights[:-1].cumsum(), to_where)
+    moved = means[target].copy()
+    for j in range(len(moved)):
+        along = memory[j] * standardised[source, j] + np.sqrt(1 - memory[j] ** 2) * fresh[j]
+        for i in range(len(moved)):
+            moved[i] += roots[target, i, j] * along
+    return moved, before - _decompose(moved, means, inverse_roots, ln_scales)[2]
+
+
+@compiled
+def _decompose(
+    normal: Floats, means: Floats, inverse_roots: Floats, ln_scales: Floats
+) -> tuple[Floats, Floats, float]:
+    """Coordinates in each component, their cumulative shares, and ln(density / prior)."""
+    standardised, ln_parts = np.zeros(means.shape), ln_scales.copy()
+    for k in range(len(means)):
+        for i in range(len(normal)):
+            for j in range(len(normal)):
+                standardised[k, i] += inverse_roots[k, i, j] * (normal[j] - means[k, j])
+            ln_parts[k] -= standardised[k, i] ** 2 / 2
+    peak = ln_parts.max()
+    cumulative = np.exp(ln_parts - peak).cumsum()
+    return standardised, cumulative, peak + np.log(cumulative[-1]) + (normal**2).sum() / 2
 
 
 def to_normal(units: Floats) -> Floats:

@@ -10,6 +10,7 @@ from ..model.kernels import PERIOD
 from ..model.space import ParameterSpace
 from ..units import Floats, Ints
 from .aliases import Aliases
+from .loops import compiled
 from .mixture import Mixture, Mode
 
 LnDensity = Callable[[Floats], float]
@@ -18,7 +19,10 @@ STEPS_PER_PARAMETER = 6
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Parameters that move together. `history` holds frozen warm-up draws in the unit cube."""
+    """Parameters that move together, by `steps` steps in `every`-th sweep.
+
+    `history` holds frozen warm-up draws in the unit cube.
+    """
 
     slots: Ints
     low: Floats
@@ -27,6 +31,8 @@ class Block:
     periods: tuple[int, ...] = ()
     history: Floats | None = None
     mixture: Mixture | None = None
+    steps: int = 0
+    every: int = 1
 
     @classmethod
     def of(cls, bound: ParameterSpace, slots: Ints) -> "Block":
@@ -53,7 +59,7 @@ class Block:
         return own_values
 
     def ln_prior(self, unit: Floats) -> float:
-        if not (unit.min() >= 0 and unit.max() <= 1):
+        if not all(0 <= each <= 1 for each in unit.tolist()):
             return -math.inf
         return sum(aliases.ln_prior(unit[position]) for position, aliases in self.folded)
 
@@ -75,22 +81,29 @@ class Block:
     def symmetric_moves(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Proposals u → keep × u + shift: prior draws, multi-scale walks, past differences."""
         size = len(self.slots)
-        kind = rng.random((count, 1)) * (0.55 if self.history is None else 1)
-        chosen = np.arange(size) == rng.integers(size, size=(count, 1))
-        chosen |= rng.random((count, size)) < np.where(rng.random((count, 1)) < 0.3, 0.6, 0)
-        redrawn = chosen & (kind < 0.2)
-        shift = (
-            chosen * rng.standard_normal((count, size)) * 10 ** rng.uniform(-2.7, -0.7, (count, 1))
-        )
-        if self.history is not None:
-            first, second = self.history[rng.integers(len(self.history), size=(2, count))]
-            scale = np.where(
-                rng.random((count, 1)) < 0.3, 1, 10 ** rng.uniform(-0.7, 0.1, (count, 1))
-            )
-            along = chosen | (rng.random((count, 1)) < 0.6)
-            shift = np.where(kind > 0.4, along * scale * (first - second), shift)
-        shift = np.where(kind < 0.2, redrawn * rng.random((count, size)), shift)
-        return 1.0 - redrawn, shift
+        history = np.zeros((0, size)) if self.history is None else self.history
+        dice, normal = rng.random((count, 8 + 2 * size)), rng.standard_normal((count, size))
+        return _symmetric_moves(np.ascontiguousarray(history), dice, normal)
+
+
+@compiled
+def _symmetric_moves(history: Floats, dice: Floats, normal: Floats) -> tuple[Floats, Floats]:
+    (count, size), known = normal.shape, len(history)
+    keep, shift = np.ones((count, size)), np.zeros((count, size))
+    for step in range(count):
+        kind, one, several, scale, whole, every, first, second = dice[step, :8]
+        kind *= 1 if known else 0.55
+        for k in range(size):
+            is_chosen = k == int(one * size) or (several < 0.3 and dice[step, 8 + k] < 0.6)
+            if kind > 0.4 and known:
+                if is_chosen or every < 0.6:
+                    difference = history[int(first * known), k] - history[int(second * known), k]
+                    shift[step, k] = difference * (1 if whole < 0.3 else 10 ** (0.8 * scale - 0.7))
+            elif is_chosen and kind < 0.2:
+                keep[step, k], shift[step, k] = 0, dice[step, 8 + size + k]
+            elif is_chosen:
+                shift[step, k] = normal[step, k] * 10 ** (2 * scale - 2.7)
+    return keep, shift
 
 
 def metropolis(

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from scipy.stats import beta
+from scipy.special import betaincinv
 
 from ..units import Floats, Mask
 from .diagnostics import mean_ess
@@ -53,5 +53,5 @@ def ln_share(inside: Mask, mixing: Floats | None = None) -> BayesFactor:
         return BayesFactor(math.log(share), math.sqrt((1 - share) / (share * size)))
     size = size if mixing is None else min(size, mean_ess(mixing))
     return BayesFactor(
-        math.log(beta.ppf(0.95, share * size + 1, max((1 - share) * size, 1e-9))), 0, "<"
+        math.log(betaincinv(share * size + 1, max((1 - share) * size, 1e-9), 0.95)), 0, "<"
     )

@@ -1,20 +1,20 @@
 """A global search for when an event happens.
 
-With a wide window for t0, a scout would have to hit the right gap and the right height at once.
+With a wide window for t0, a scout would have to hit the right gap and the right time scale at once.
 Like the search for periods, this only adds proposals.
 """
 
 from itertools import product
 
 import numpy as np
-from scipy.signal import find_peaks
+import scipy
 
 from ..data.epochs import group_times
 from ..model.bound import BoundModel
 from ..model.components import EventDelay
 from ..model.parameters import INDEX
-from ..model.waveforms import HEIGHT, ONSET, SIGN
-from ..units import DAY, MICROSECOND, Floats, Ints
+from ..model.waveforms import ONSET
+from ..units import DAY, Floats, Ints
 from .likelihood import Point, Solver
 from .mixture import Mode, to_normal
 from .moves import Block
@@ -22,8 +22,8 @@ from .moves import Block
 MAX_TIMES = 600
 _PEAKS = 5
 
-Trial = tuple[float, float, Floats]
-"""A template's S/N², its best height in µs, and its place in the unit cube."""
+Trial = tuple[float, Floats]
+"""A template's S/N², and its place in the unit cube."""
 
 
 def observing_times(bound: BoundModel) -> tuple[Ints, Floats]:
@@ -57,26 +57,17 @@ def find_onsets(point: Point, event: EventDelay, block: Block) -> list[Mode]:
             shape = event.waveform_at(values, times)
             norm, match = max(float(shape @ precision @ shape), 1e-12), float(shape @ overlap)
             is_allowed = event.spec.sign == "free" or match * event.spec.sign > 0
-            found[number].append((is_allowed * match**2 / norm, match / norm, unit))
+            found[number].append((is_allowed * match**2 / norm, unit))
     best = [max(trials, key=lambda trial: trial[0]) for trials in found]
     power = np.array([trial[0] for trial in best])
-    peaks = find_peaks(np.pad(power, 1), height=4, distance=3)[0] - 1
+    peaks = scipy.signal.find_peaks(np.pad(power, 1), height=4, distance=3)[0] - 1
     gaps = np.gradient(places)
-    return [
-        _mode(block, kinds, best[n], gaps[n]) for n in peaks[np.argsort(-power[peaks])[:_PEAKS]]
-    ]
+    return [_mode(onset, best[n], gaps[n]) for n in peaks[np.argsort(-power[peaks])[:_PEAKS]]]
 
 
-def _mode(block: Block, kinds: list, trial: Trial, gap: float) -> Mode:
-    power, height, unit = trial
-    own, spread = block.from_unit(unit), np.full(len(unit), 0.12)
-    for n, kind in enumerate(kinds):
-        if kind is HEIGHT:
-            own[n], spread[n] = np.log10(abs(height) * MICROSECOND), 0.2 / block.width[n]
-        elif kind is SIGN:
-            own[n] = np.sign(height) / 2
-        elif kind is ONSET:
-            spread[n] = gap
-    mean = to_normal(np.clip(block.to_unit(own), 1e-3, 1 - 1e-3))
+def _mode(onset: int, trial: Trial, gap: float) -> Mode:
+    power, unit = trial
+    mean, spread = to_normal(np.clip(unit, 1e-3, 1 - 1e-3)), np.full(len(unit), 0.12)
+    spread[onset] = gap
     sigma = np.minimum(spread * np.sqrt(2 * np.pi) * np.exp(mean**2 / 2), 1)
     return Mode(mean, np.diag(sigma), float(power / 2 + np.log(sigma).sum()))

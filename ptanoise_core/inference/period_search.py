@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.signal import find_peaks
+import scipy
 from scipy.special import ndtr, ndtri
 
 from ..model.components import Process
@@ -59,7 +58,7 @@ def _normal(unit: Floats) -> Floats:
 
 def _descend(cost: Cost, start: Floats, scale: Floats) -> Floats:
     options = {"eps": 1e-4, "maxiter": 30, "ftol": 1e-5}
-    found = minimize(
+    found = scipy.optimize.minimize(
         lambda x: cost(start + scale * x), 0 * start, method="L-BFGS-B", options=options
     )
     return start + scale * found.x
@@ -81,7 +80,7 @@ def _peaks(point: Point, block: Block, cost: Cost) -> Iterator[Floats]:
         trials[:, [kind is GAMMA_P for kind in kinds]], trials[:, position] = strength, periods
         normal = _normal(block.to_unit(trials))
         heights = -np.array([cost(row) for row in normal])
-        peaks = find_peaks(np.pad(heights, 1, constant_values=-_OUTSIDE))[0] - 1
+        peaks = scipy.signal.find_peaks(np.pad(heights, 1, constant_values=-_OUTSIDE))[0] - 1
         yield from normal[peaks[np.argsort(-heights[peaks])[:_PEAKS_PER_SCAN]]]
 
 

@@ -6,7 +6,7 @@ from ..model.components import Process
 from ..model.kernels import FreeSpectrum
 from ..units import Floats
 from .free_spectrum import scan_frequencies
-from .likelihood import Point
+from .likelihood import Point, Precision
 from .linear import (
     diagonal_view,
     factorise,
@@ -16,7 +16,7 @@ from .linear import (
     solve_upper,
 )
 from .loops import add_gathered
-from .moves import STEPS_PER_PARAMETER, Block, accepts, metropolis
+from .moves import Block, accepts, metropolis
 
 
 class Conditional:
@@ -36,33 +36,31 @@ class Conditional:
         factor = factorise(_moved_to_end(system, own))[-size - 1 : -1, -size - 1 :]
         root, whitened = np.triu(factor[:, :-1]), factor[:, -1]
         self.scratch = np.zeros((size, size))
-        if process.kernel.diagonal:
-            self.matrix, self.vector = root.T @ root, root.T @ whitened
-            diagonal_view(self.matrix)[:] -= ridge
-        else:
-            self.vector = solve_upper(root, whitened)
-            self.matrix = invert(root)
+        self.matrix, self.vector = root.T @ root, root.T @ whitened
+        diagonal_view(self.matrix)[:] -= ridge
+        if not process.kernel.diagonal:
+            self._estimate = solve_upper(root, whitened)
+            self._covariance = invert(root)
 
     def __call__(self, own_values: Floats) -> float:
         entries = self.process.entries(own_values)
         try:
             if self.process.kernel.diagonal:
-                factor = self.with_prior(entries)
-                solved = solve_lower(factor, self.vector)
-                return float(solved @ solved - np.log(entries).sum()) / 2 - half_ln_det(factor)
+                return self.exact(Precision.of_variances(entries))
             # −½ ln|K + A⁻¹| − ½ âᵀ(K + A⁻¹)⁻¹â with â = A⁻¹d, which needs no inverse of K.
-            add_gathered(self.scratch, self.matrix, entries, self.process.basis.lags.lookup)
+            add_gathered(self.scratch, self._covariance, entries, self.process.basis.lags.lookup)
             factor = factorise(self.scratch)
-            solved = solve_lower(factor, self.vector)
+            solved = solve_lower(factor, self._estimate)
             return -float(solved @ solved) / 2 - half_ln_det(factor)
         except np.linalg.LinAlgError:
             return -np.inf
 
-    def with_prior(self, variances: Floats) -> Floats:
-        """The factor of A + Φ⁻¹ for a diagonal Φ."""
+    def exact(self, precision: Precision) -> float:
         self.scratch[:] = self.matrix
-        diagonal_view(self.scratch)[:] += 1 / variances
-        return factorise(self.scratch)
+        precision.add_to(self.scratch)
+        factor = factorise(self.scratch)
+        solved = solve_lower(factor, self.vector)
+        return float(solved @ solved - precision.ln_det) / 2 - half_ln_det(factor)
 
 
 def _moved_to_end(system: Floats, own: slice) -> Floats:
@@ -84,7 +82,6 @@ def _moved_to_end(system: Floats, own: slice) -> Floats:
 
 
 def update_process(point: Point, process: Process, block: Block, rng: np.random.Generator) -> Point:
-    steps = STEPS_PER_PARAMETER * len(block.slots)
     own = point.values[process.slots]
     is_free = point.bound.is_free[process.slots]
 
@@ -98,12 +95,13 @@ def update_process(point: Point, process: Process, block: Block, rng: np.random.
             data = (conditional.matrix[None], conditional.vector[None])
             drawn = scan_frequencies(point.bound, point.values, process.slots, data, rng)
             return point.moved(process.slots, drawn)
-        end, change = metropolis(block, point.values[block.slots], ln_density, steps, rng)
+        end, change = metropolis(block, point.values[block.slots], ln_density, block.steps, rng)
+        proposal = point.moved(block.slots, end)
+        if process.kernel.diagonal or proposal is point:
+            return proposal
+        before, after = (conditional.exact(each.precision(process)) for each in (point, proposal))
     except np.linalg.LinAlgError:
         # The other processes sit where round-off rules; their own updates will move them.
         return point
-    proposal = point.moved(block.slots, end)
-    if process.kernel.diagonal:
-        return proposal
     # The inner chain is reversible for the approximate density, so this makes the step exact.
-    return proposal if accepts(proposal.ln_l - point.ln_l - change, rng) else point
+    return proposal if accepts(after - before - change, rng) else point

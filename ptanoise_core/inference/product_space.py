@@ -11,7 +11,8 @@ from .diagnostics import mean_ess
 from .likelihood import Likelihood
 from .moves import accepts
 from .odds import BayesFactor, ln_share
-from .sampler import Proposals, sweep
+from .proposals import Proposals
+from .sampler import sweep
 from .surrogate import Surrogate
 
 SWITCHES = 6
@@ -67,8 +68,8 @@ def advance_switching(
             ln_weights[model] + ln_l - members[model].pseudo_prior.ln_ratio(values[None])[0]
         )
 
-    for _ in range(sweeps):
-        point = sweep(point, members[active].proposals, rng)[0]
+    for number in range(sweeps):
+        point = sweep(point, members[active].proposals, number, rng)[0]
         current = height(active, point.ln_l, point.values)
         for _ in range(SWITCHES):
             other = (active + int(rng.integers(1, len(members)))) % len(members)

@@ -1,88 +1,20 @@
 """One sweep of the blocked, collapsed Gibbs sampler, and chains of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import InputError
-from ..model.bound import BoundModel
-from ..model.kernels import FreeSpectrum
 from ..units import Floats, Ints
-from .aliases import Aliases
 from .delay_step import update_event, update_solar_wind
 from .likelihood import Likelihood, Point
-from .moves import STEPS_PER_PARAMETER, Block, accepts, metropolis
-from .onset_search import find_onsets
-from .period_search import find_modes
+from .moves import Block, accepts, metropolis
 from .process_step import update_process
-from .white_step import sticky_backends, update_ecorr, update_equad, update_white
+from .proposals import Proposals
+from .white_step import update_ecorr, update_equad, update_white
 
-WHITE_STEPS = 50
-INDEX_STEPS = 5
-JUMPS = 3
 KEPT_COEFFICIENTS = 25
 """At most this many draws of a segment keep their coefficients."""
-
-
-@dataclass(frozen=True, eq=False)
-class Proposals:
-    """One block for each backend, process, free index and event, and a joint one."""
-
-    white: list[Block]
-    processes: list[Block]
-    indices: list[Block]
-    events: list[Block]
-    joint: Block
-    aliases: list[Aliases]
-    sticky: list[int]
-    is_warm_up: bool
-
-    @classmethod
-    def of(
-        cls, bound: BoundModel, draws: Floats | None = None, is_tuning: bool = False
-    ) -> "Proposals":
-        """Untrained, or learnt from warm-up `draws` and frozen from then on."""
-        values = None if draws is None else bound.values(draws)
-
-        def block(slots: list[Ints], components: int) -> Block:
-            untrained = Block.of(bound, np.concatenate([np.zeros(0, np.intp), *slots]))
-            return untrained if values is None else untrained.trained(values, components)
-
-        # A free spectrum has too many parameters to learn, and an exact update of its own.
-        smooth = {p: [p.slots] * (not isinstance(p.kernel, FreeSpectrum)) for p in bound.processes}
-        joint = [slots for p in bound.processes for slots in (*smooth[p], p.profile.slots)]
-        joint += [event.slots for event in bound.events]
-        return cls(
-            white=[block([slots], 0) for slots in bound.white.slots],
-            processes=[block([p.slots], 10 * len(smooth[p])) for p in bound.processes],
-            indices=[
-                block([p.profile.slots, *smooth[p]], 3)
-                for p in bound.processes
-                if len(bound.free_among(p.profile.slots))
-            ],
-            events=[block([event.slots], 6) for event in bound.events],
-            joint=block([*joint, bound.white.slots[:, 2]] if joint else [], 12),
-            aliases=Aliases.of(bound),
-            sticky=[] if values is None else sticky_backends(bound, values),
-            is_warm_up=draws is None or is_tuning,
-        )
-
-    def with_searched_modes(self, likelihood: Likelihood, draws: Floats) -> "Proposals":
-        """With the periods and onsets that global searches find from the best of a few `draws`."""
-        bound = likelihood.bound
-        if not bound.events and not any(block.periods for block in self.processes):
-            return self
-        tried = map(likelihood.at, bound.values(draws[:: -max(1, len(draws) // 20)]))
-        point = max(tried, key=lambda each: each.ln_l)
-        processes = [
-            block.including(find_modes(point, process, block)) if block.periods else block
-            for process, block in zip(bound.processes, self.processes, strict=True)
-        ]
-        events = [
-            block.including(find_onsets(point, event, block))
-            for event, block in zip(bound.events, self.events, strict=True)
-        ]
-        return replace(self, processes=processes, events=events)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,31 +27,37 @@ class Segment:
     kept_rows: Ints
 
 
-def sweep(point: Point, proposals: Proposals, rng: np.random.Generator) -> tuple[Point, Floats]:
-    """Update every parameter once. Returns the new point, and coefficients that belong to it."""
+def sweep(
+    point: Point, proposals: Proposals, number: int, rng: np.random.Generator
+) -> tuple[Point, Floats]:
+    """Update the blocks that are due. Returns the new point, and coefficients that belong to it."""
     bound = point.bound
+
+    def is_due(block: Block) -> bool:
+        return len(block.slots) > 0 and number % block.every == 0
+
     # Processes go before ECORR, which from a cold start would otherwise swallow their signal.
     moved = update_equad(point, proposals.sticky, rng)
     for process, block in zip(bound.processes, proposals.processes, strict=True):
-        if len(block.slots):
+        if is_due(block):
             moved = update_process(moved, process, block, rng)
     point = _if_regular(moved, point)
-    point = _if_regular(update_ecorr(point, rng), point)
-    for block in proposals.indices:
+    backends = [backend for backend, block in enumerate(proposals.ecorrs) if is_due(block)]
+    point = _if_regular(update_ecorr(point, backends, rng), point)
+    for block in filter(is_due, proposals.indices):
         point = _update_index(point, block, rng)
     for event, block in zip(bound.events, proposals.events, strict=True):
-        if len(block.slots):
-            steps = STEPS_PER_PARAMETER * len(block.slots)
-            point = _if_regular(update_event(point, event, block, steps, rng), point)
+        if len(bound.free_among(event.slots)) and number % block.every == 0:
+            point = update_event(point, event, block, rng)
     if bound.solar_wind and len(bound.free_among(bound.solar_wind.slots)):
         point = _if_regular(update_solar_wind(point, bound.solar_wind, rng), point)
-    # Warm-up is when chains must find their way out of minor modes.
-    for _ in range(JUMPS * (3 if proposals.is_warm_up else 1)):
-        point = _jump(point, proposals.joint, rng)
+    for block in proposals.jumps:
+        for _ in range(block.steps):
+            point = _jump(point, block, rng)
 
     coefficients = point.draw_coefficients(rng)[0]
     noise = point.residuals - bound.stochastic(point.values, coefficients)
-    moved = update_white(point, noise, proposals.white, WHITE_STEPS, rng)
+    moved = update_white(point, noise, proposals.white, rng)
     for aliases in proposals.aliases:
         slots = np.array([aliases.slot])
         moved = moved.moved(slots, aliases.redraw(moved.values[slots], rng))
@@ -132,17 +70,23 @@ def _if_regular(proposal: Point, current: Point) -> Point:
 
 
 def _update_index(point: Point, block: Block, rng: np.random.Generator) -> Point:
-    def ln_density(own_values: Floats) -> float:
-        return point.moved(block.slots, own_values).ln_l
+    """Each step forms the Gram matrix anew, which an accepted one passes on."""
 
-    end, _ = metropolis(block, point.values[block.slots], ln_density, INDEX_STEPS, rng)
-    return point.moved(block.slots, end)
+    def ln_density(own_values: Floats) -> float:
+        nonlocal tried
+        tried = point.moved(block.slots, own_values)
+        return tried.ln_l
+
+    for _ in range(block.steps):
+        start, tried = point.values[block.slots], point
+        if metropolis(block, start, ln_density, 1, rng)[0] is not start:
+            point = tried
+    return point
 
 
 def _jump(point: Point, block: Block, rng: np.random.Generator) -> Point:
-    """Move all processes at once, which lets two of them trade time scales."""
-    if block.mixture is None:
-        return point
+    """Move several components at once, which lets two processes trade time scales."""
+    assert block.mixture is not None
     memory, is_local = ((0.0, False), (0.8, False), (0.8, True))[rng.integers(3)]
     start = block.to_unit(point.values[block.slots])
     end, ln_ratio = block.mixture.propose(start, np.full(len(start), memory), is_local, rng)
@@ -181,9 +125,9 @@ def advance(
         start_from_prior(likelihood, rng) if start is None else likelihood.at(bound.values(start))
     )
     kept_rows = np.arange(sweeps)[:: -int(np.ceil(sweeps / KEPT_COEFFICIENTS))][::-1]
-    draws, ln_l, kept = [], [], []
+    draws, ln_l, kept, first = [], [], [], int(rng.integers(6))
     for row in range(sweeps):
-        point, coefficients = sweep(point, proposals, rng)
+        point, coefficients = sweep(point, proposals, first + row, rng)
         draws.append(point.values[bound.is_free])
         ln_l.append(point.ln_l)
         if row in kept_rows:

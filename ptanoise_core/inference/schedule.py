@@ -130,12 +130,25 @@ def spent_sweeps(rounds: Sequence[Round]) -> int:
 
 
 def training_draws(rounds: Sequence[Round], phase: int) -> Floats | None:
-    """What a phase's proposals are learnt from. Scouts stay in, for the modes that they saw."""
-    pools = [joined(rounds, earlier)[0] for earlier in range(phase)]
-    if not pools:
+    """What a phase's proposals are learnt from, in order.
+
+    Scouts stay in for the modes that they saw, apart from draws far too poor to matter.
+    """
+    if not phase:
         return None
-    pools[0] = pools[0][:, SCOUT_SWEEPS // 4 :]
-    return np.concatenate([chain[:: 1 + len(chain) // 400] for pool in pools for chain in pool])
+    chains = [
+        (draws[rows], ln_l[rows])
+        for earlier in range(phase)
+        for draws, ln_l in zip(*joined(rounds, earlier), strict=True)
+        for rows in [slice(0 if earlier else SCOUT_SWEEPS // 4, None, 1 + len(ln_l) // 400)]
+    ]
+    draws, ln_l = map(np.concatenate, zip(*chains, strict=True))
+    return draws[ln_l >= min(np.quantile(ln_l, 0.9) - 2 * _hopeless(draws), np.median(ln_l))]
+
+
+def _hopeless(draws: Floats) -> float:
+    """How far a chain's mean ln L may lie below the best chain's."""
+    return 10 + 2 * math.sqrt(draws.shape[-1])
 
 
 def starting_draws(rounds: Sequence[Round], step: Step) -> list[Floats | None]:
@@ -147,6 +160,6 @@ def starting_draws(rounds: Sequence[Round], step: Step) -> list[Floats | None]:
         # Only hopeless scouts are passed over: chains that start apart let R-hat see every mode.
         height = joined(rounds)[1][:, -SCOUT_SWEEPS // 3 :].mean(axis=1)
         ranked = np.argsort(-height, kind="stable")
-        viable = ranked[height[ranked] > height.max() - 10 - 2 * math.sqrt(last.shape[1])]
+        viable = ranked[height[ranked] > height.max() - _hopeless(last)]
         return list(last[viable[np.linspace(0, len(viable) - 1, CHAINS).round().astype(int)]])
     return list(last)

@@ -1,50 +1,41 @@
 """Updates of EFAC, EQUAD and ECORR."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from ..model.bound import BoundModel
-from ..units import Floats, Ints, Mask
+from ..units import Floats, Mask
 from .likelihood import Point, Solver
-from .loops import compiled, sum_of_logs, variance_ln_l
+from .linear import factorise, solve_lower, tridiagonal_form
+from .loops import compiled, sum_of_logs
 from .moves import Block, slice_draw
 
-_MAX_TOAS = 250
-_STICKY = 0.55
-"""The share of an independent draw's mean square step below which a parameter is stuck."""
+MAX_COLLAPSED_TOAS = 250
 
 
-def update_ecorr(point: Point, rng: np.random.Generator) -> Point:
+def update_ecorr(point: Point, backends: Sequence[int], rng: np.random.Generator) -> Point:
     """Draw ECORRs with the coefficients integrated out, as processes can stand in for them.
 
-    With U a backend's epoch indicators, ln L is a sum over the eigenvalues of UᵀC⁻¹U.
+    With U a backend's epoch indicators, ln L needs only UᵀC⁻¹U and UᵀC⁻¹r. Epochs beyond the number
+    of columns are too many for the coefficients to mimic, so `update_white` alone serves them.
     """
-    slots, groups = _affordable_backends(point, rng)
-    if not slots:
+    bound, most, parts, groups = point.bound, max(point.bound.n_columns, 150), [], []
+    room = most + 150
+    for backend in rng.permutation(backends) if backends else ():
+        epochs = np.flatnonzero(bound.white.has_ecorr & (bound.epochs.backend == backend))
+        if len(epochs) <= min(most, room):
+            parts.append((int(bound.white.slots[backend, 2]), len(epochs), 0.0))
+            groups.append(epochs)
+            room -= len(epochs)
+    if not parts:
         return point
-    products = Solver(point).epoch_products(np.concatenate(groups))
-    return _draw_levels(
-        point, products, [(s, len(g), 0.0) for s, g in zip(slots, groups, strict=True)], rng
-    )
+    return _draw_levels(point, Solver(point).epoch_products(np.concatenate(groups)), parts, rng)
 
 
-def sticky_backends(bound: BoundModel, values: Floats) -> list[int]:
-    """Small backends whose EQUAD hardly moved from one of these rows to the next.
-
-    The coefficients follow their most precise TOAs, which pins an EQUAD that is drawn given them.
-    """
-    found = []
-    for backend, size in enumerate(np.diff(bound.pulsar.backend_bounds)):
-        for slot in bound.free_among(bound.white.slots[backend, 1:2]) if size <= _MAX_TOAS else ():
-            if np.mean(np.diff(values[:, slot]) ** 2) < _STICKY * 2 * values[:, slot].var():
-                found.append(backend)
-    return found
-
-
-def update_equad(point: Point, backends: list[int], rng: np.random.Generator) -> Point:
+def update_equad(point: Point, backends: Sequence[int], rng: np.random.Generator) -> Point:
     """As `update_ecorr`, with U the indicators of a backend's TOAs."""
-    bound, room, parts, rows = point.bound, _MAX_TOAS, [], []
+    bound, room, parts, rows = point.bound, MAX_COLLAPSED_TOAS, [], []
     for backend in rng.permutation(backends) if backends else ():
         own = np.arange(*bound.pulsar.backend_bounds[backend : backend + 2])
         if len(own) <= room:
@@ -72,39 +63,43 @@ def _draw_levels(
             (bound.low[slot] + shift, bound.high[slot] + shift),
         )
         before = 100.0 ** (level + 6)
-        spectrum, axes = np.linalg.eigh(matrix[:size, :size])
-        along = axes.T @ vector[:size]
-        ln_density = partial(variance_ln_l, spectrum=spectrum, power=along**2, before=before)
+        diagonal, beside = tridiagonal_form(matrix[:size, :size], vector[:size])
+        ln_density = partial(_level_ln_l, diagonal=diagonal, beside=beside, before=before)
         for _ in range(3):
             level = slice_draw(ln_density, level, limits, rng)
         drawn.append(min(max(level - shift, bound.low[slot]), bound.high[slot]))
+        if size == len(vector):
+            break
         # Woodbury's identity carries the new value into the backends still to come.
         change = 100.0 ** (level + 6) - before
-        coupling = matrix[size:, :size] @ axes
-        gain = coupling * (change / (1 + change * spectrum))
-        matrix, vector = matrix[size:, size:] - gain @ coupling.T, vector[size:] - gain @ along
+        try:
+            factor = factorise(np.eye(size) + change * matrix[:size, :size])
+        except np.linalg.LinAlgError:
+            return point
+        solved = solve_lower(factor, np.column_stack([matrix[:size, size:], vector[:size]]))
+        loss = change * solved[:, :-1].T @ solved
+        matrix, vector = matrix[size:, size:] - loss[:, :-1], vector[size:] - loss[:, -1]
     return point.moved(np.array([slot for slot, _, _ in parts]), np.array(drawn))
 
 
-def _affordable_backends(point: Point, rng: np.random.Generator) -> tuple[list[int], list[Ints]]:
-    """Random backends with no more epochs in all than the model has columns.
+@compiled
+def _level_ln_l(log10_rms: float, diagonal: Floats, beside: Floats, before: float) -> float:
+    """The change in ln L as a variance in µs² leaves `before`.
 
-    Epochs beyond that are too many for the coefficients to mimic, so `update_white` serves them.
+    `diagonal` and `beside` are [[0, vᵀ], [v, M]] in tridiagonal form, with v = UᵀC⁻¹r, M = UᵀC⁻¹U.
     """
-    bound = point.bound
-    slots, groups, room = [], [], max(bound.n_columns, 150)
-    for backend in rng.permutation(len(bound.white.slots)):
-        slot = bound.free_among(bound.white.slots[backend, 2:])
-        epochs = np.flatnonzero(bound.white.has_ecorr & (bound.epochs.backend == backend))
-        if len(slot) and len(epochs) <= room:
-            slots.append(int(slot[0]))
-            groups.append(epochs)
-            room -= len(epochs)
-    return slots, groups
+    change, pivots = 100.0 ** (log10_rms + 6) - before, np.empty(len(beside))
+    carried = 0.0
+    for k in range(len(beside) - 1, -1, -1):
+        pivots[k] = 1 + change * (diagonal[k + 1] - carried)
+        if not pivots[k] > 0:
+            return -np.inf
+        carried = change * beside[k] ** 2 / pivots[k]
+    return (carried - sum_of_logs(pivots)) / 2
 
 
 def update_white(
-    point: Point, noise: Floats, blocks: list[Block], steps: int, rng: np.random.Generator
+    point: Point, noise: Floats, blocks: list[Block], rng: np.random.Generator
 ) -> Point:
     """Metropolis steps for each backend, given the `noise` that the coefficients leave."""
     bound, white = point.bound, point.bound.white
@@ -116,7 +111,8 @@ def update_white(
             edges = (bound.epochs.bounds[epochs] - first, bound.epochs.bounds[epochs + 1] - first)
             data = (noise[first:last], white.raw_variances[first:last], *edges)
             is_free = (white.slots[backend, :, None] == block.slots).any(axis=1)
-            moves = (*block.symmetric_moves(steps, rng), -rng.standard_exponential(steps))
+            thresholds = -rng.standard_exponential(block.steps)
+            moves = (*block.symmetric_moves(block.steps, rng), thresholds)
             box = (is_free, block.low, block.width)
             slots.append(block.slots)
             drawn.append(_walk(levels, box, moves, data, white.efac_scales_equad)[is_free])

@@ -112,8 +112,8 @@ class Driver:
         self._share = progress(estimates, sweeps, self.settings.ess)
         is_final = self._share == 1 or is_spent
         if sweeps >= MIN_DRAWS and (is_final or (is_milestone and self._share < 0.6)):
-            # A proposal costs a tenth of a sweep, so this many keep the evidence a minor cost.
-            self._weigh(min(done, 6000) // (1 if is_final else 6))
+            # A proposal costs a seventh of a sweep, so this many keep the evidence a minor cost.
+            self._weigh(min(done, 6000) * 2 // (3 if is_final else 18))
         evidence = self.status.evidence
         if self._share == 1 and evidence and evidence.error <= MAX_EVIDENCE_ERROR:
             self.status = replace(self.status, state="converged")

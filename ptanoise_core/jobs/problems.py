@@ -13,7 +13,8 @@ from ..inference import array_sampler, sampler
 from ..inference.array_likelihood import ArrayLikelihood
 from ..inference.array_sampler import ArrayProposals
 from ..inference.likelihood import Likelihood
-from ..inference.sampler import Proposals, Segment
+from ..inference.proposals import Proposals
+from ..inference.sampler import Segment
 from ..model.array import ArrayModel
 from ..model.bound import BoundModel
 from ..model.modelfile import parse_model

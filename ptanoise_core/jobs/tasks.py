@@ -10,7 +10,8 @@ import numpy as np
 
 from ..inference.evidence import Bridge
 from ..inference.likelihood import Likelihood
-from ..inference.sampler import Proposals, Segment, advance
+from ..inference.proposals import Proposals
+from ..inference.sampler import Segment, advance
 from ..inference.schedule import Step
 from ..model.bound import BoundModel
 from ..model.demo import Campaign, observe

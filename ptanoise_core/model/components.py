@@ -189,15 +189,15 @@ class EventDelay:
         priors = {ONSET.key: Uniform(self._toas.min() / DAY, self._toas.max() / DAY), **spec.priors}
         _check_window(spec, priors[ONSET.key], self._toas / DAY)
         linear = [HEIGHT, SIGN] if spec.sign == "free" else [HEIGHT]
-        self._height_slots = np.array([layout.add(spec.name, q, priors) for q in linear])
+        self.height_slots: Ints = np.array([layout.add(spec.name, q, priors) for q in linear])
         own = [layout.add(spec.name, q, priors) for q in spec.waveform.quantities]
         self._waveform_slots = np.array(own)
         self.profile = Profile(spec.name, spec.index, layout)
         self.shape_slots: Ints = np.append(own, self.profile.slots)
-        self.slots: Ints = np.append(self._height_slots, self.shape_slots)
+        self.slots: Ints = np.append(self.height_slots, self.shape_slots)
 
     def height(self, values: Floats) -> float:
-        own = values[self._height_slots]
+        own = values[self.height_slots]
         sign = np.sign(own[1]) if self.spec.sign == "free" else self.spec.sign
         return float(sign * 10 ** own[0] / MICROSECOND)
 

@@ -1,0 +1,122 @@
+"""The timing basis, factorised epoch by epoch.
+
+An epoch's TOAs differ only in radio frequency, so its rows of the basis span a few dimensions
+however many they are. Weighted sums then cost a few numbers per TOA instead of a whole row.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..units import Floats, Ints
+from .loops import compiled
+
+_NEGLIGIBLE = 1e-11
+"""Of an epoch's longest row. The basis's own round-off is not far below."""
+
+
+class TimingFactors(NamedTuple):
+    """TOA i of epoch e has the row Σₖ `shares[k, i]` × `rows[row_bounds[e] + k]`."""
+
+    shares: Floats
+    rows: Floats
+    row_bounds: Ints
+    toa_bounds: Ints
+
+
+def factor_timing(basis: Floats, toa_bounds: Ints) -> TimingFactors:
+    most = min(int(np.diff(toa_bounds).max()), basis.shape[1])
+    # Pages that are never written take no memory.
+    shares, rows, row_bounds = np.zeros((most, len(basis))), np.empty(basis.shape), 0 * toa_bounds
+    _factorise(np.ascontiguousarray(basis), shares, rows, row_bounds, toa_bounds)
+    return TimingFactors(shares, rows[: row_bounds[-1]], row_bounds, toa_bounds)
+
+
+@compiled
+def _factorise(
+    basis: Floats, shares: Floats, rows: Floats, row_bounds: Ints, toa_bounds: Ints
+) -> None:
+    """Gram-Schmidt on each epoch's rows, longest first."""
+    for epoch in range(len(toa_bounds) - 1):
+        first, start = toa_bounds[epoch], row_bounds[epoch]
+        left = basis[first : toa_bounds[epoch + 1]].copy()
+        squares = (left * left).sum(axis=1)
+        floor, rank = _NEGLIGIBLE**2 * squares.max(), 0
+        while rank < min(len(left), len(shares)) and squares.max() > floor:
+            row, longest = rows[start + rank], squares.argmax()
+            for k in range(len(row)):
+                row[k] = left[longest, k] / np.sqrt(squares[longest])
+            for toa in range(len(left)):
+                share = shares[rank, first + toa] = _dot(left[toa], row)
+                _add(left[toa], -share, row)
+                squares[toa] = _dot(left[toa], left[toa])
+            rank += 1
+        row_bounds[epoch + 1] = start + rank
+
+
+@compiled
+def timing_sums(
+    shares: Floats, rows: Floats, row_bounds: Ints, toa_bounds: Ints, profiles: Floats
+) -> Floats:
+    """`sums[p, e]` is the sum over epoch e of profile p × the basis."""
+    sums = np.zeros((len(profiles), len(toa_bounds) - 1, rows.shape[1]))
+    for p in range(len(profiles)):
+        for epoch in range(len(toa_bounds) - 1):
+            own, start = slice(toa_bounds[epoch], toa_bounds[epoch + 1]), row_bounds[epoch]
+            for k in range(row_bounds[epoch + 1] - start):
+                _add(sums[p, epoch], _dot(profiles[p, own], shares[k, own]), rows[start + k])
+    return sums
+
+
+@compiled
+def row_sums(
+    shares: Floats, rows: Floats, row_bounds: Ints, toa_bounds: Ints, columns: Floats
+) -> Floats:
+    """X with rowsᵀ X = basisᵀ columns."""
+    sums = np.zeros((len(rows), columns.shape[1]))
+    for epoch in range(len(toa_bounds) - 1):
+        start = row_bounds[epoch]
+        for k in range(row_bounds[epoch + 1] - start):
+            for toa in range(toa_bounds[epoch], toa_bounds[epoch + 1]):
+                for column in range(columns.shape[1]):
+                    sums[start + k, column] += shares[k, toa] * columns[toa, column]
+    return sums
+
+
+@compiled
+def weighted_rows(
+    shares: Floats, rows: Floats, row_bounds: Ints, toa_bounds: Ints, weights: Floats
+) -> Floats:
+    """S with SᵀS = basisᵀ diag(weights) basis, from a small Cholesky factor for each epoch."""
+    scaled, root = np.zeros(rows.shape), np.empty((len(shares), len(shares)))
+    weighted = np.empty(len(weights))
+    for epoch in range(len(toa_bounds) - 1):
+        own, start = slice(toa_bounds[epoch], toa_bounds[epoch + 1]), row_bounds[epoch]
+        rank = row_bounds[epoch + 1] - start
+        for i in range(rank):
+            for toa in range(own.start, own.stop):
+                weighted[toa] = weights[toa] * shares[i, toa]
+            inverse_pivot = 0.0
+            for j in range(i, rank):
+                entry = _dot(weighted[own], shares[j, own])
+                for k in range(i):
+                    entry -= root[k, i] * root[k, j]
+                if j == i and entry > 0:
+                    inverse_pivot = 1 / np.sqrt(entry)
+                root[i, j] = entry * inverse_pivot
+                _add(scaled[start + i], root[i, j], rows[start + j])
+    return scaled
+
+
+@compiled
+def _dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for k in range(len(left)):
+        total += left[k] * right[k]
+    return total
+
+
+@compiled
+def _add(target: Floats, factor: float, row: Floats) -> None:
+    for k in range(len(target)):
+        target[k] += factor * row[k]
