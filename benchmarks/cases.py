@@ -17,21 +17,36 @@ def data_folder():
 
 
 def _epta_j1713():
+    """One dip, one system's noise and one band's, of the paper's model."""
     tables = model_to_dict(shipped()["epta-J1713+0747"])
     kept = ("red_noise", "dm_gp", "nuppi_1484_dm", "band_3")
     gps = [gp for gp in tables["gp"] if gp["name"] in kept]
     return tables | {"label": "", "gp": gps, "event": tables["event"][1:]}
 
 
+def _free_spectrum():
+    tables = model_to_dict(shipped()["dm-se"])
+    red = {"name": "red_noise", "kind": "free_spectrum", "modes": 30}
+    return tables | {"label": "", "gp": [red, *tables["gp"][1:]]}
+
+
+def _free_index():
+    tables = model_to_dict(shipped()["epta-default"])
+    red, dm = tables["gp"]
+    return tables | {"label": "", "gp": [red, dm | {"name": "chrom_gp", "index": [0, 7]}]}
+
+
 CASES = {
-    "B1855+09": ("ng12p5/B1855+09_dmx", shipped()["dm-se-chromatic-qp"]),
-    "J1640+2224": ("ng12p5/J1640+2224_dmx", shipped()["dm-qp-chromatic-se"]),
-    "J2043+1711": ("ng12p5/J2043+1711_dmx", shipped()["nanograv-J2043+1711"]),
-    "J1713+0747": ("epta_dr2/J1713+0747", _epta_j1713()),
+    "se-qp": ("ng12p5/B1855+09_dmx.feather", shipped()["dm-se-chromatic-qp"]),
+    "qp-se": ("ng12p5/J1640+2224_dmx.feather", shipped()["dm-qp-chromatic-se"]),
+    "cusps": ("ng12p5/J2043+1711_dmx.feather", shipped()["nanograv-J2043+1711"]),
+    "dmx": ("ng15/J1455-3330.hdf5", shipped()["nanograv-standard"]),
+    "epta": ("epta_dr2/J1713+0747.feather", _epta_j1713()),
+    "free-spectrum": ("ng12p5/J1910+1256_dmx.feather", _free_spectrum()),
+    "free-index": ("epta_dr2/J1600-3053.feather", _free_index()),
 }
 
 
 def load(case):
     file, model = CASES[case]
-    pulsar = ptanoise.load_pulsar(data_folder() / f"{file}.feather")
-    return BoundModel(pulsar, ptanoise.load_model(model))
+    return BoundModel(ptanoise.load_pulsar(data_folder() / file), ptanoise.load_model(model))

@@ -1,18 +1,17 @@
-"""The noise values embedded in the 25 EPTA DR2 files, against our posteriors of the same models.
+"""The noise values embedded in the 25 EPTA DR2 files, against our posteriors of the same models."""
 
-python -m benchmarks.released [--home DIR]
-"""
-
-import argparse
-import tempfile
 from collections import defaultdict
 
 import numpy as np
 
 import ptanoise
+from ptanoise.presets import released_model
 from ptanoise_core.interop.noise_dictionary import match_noise
+from ptanoise_core.model.bound import BoundModel
 
 from .cases import data_folder
+from .nanograv import converged
+from .pages import table
 
 
 def ranks(run):
@@ -23,29 +22,17 @@ def ranks(run):
     }
 
 
-def report(runs):
-    by_kind = defaultdict(dict)
-    for run in runs:
-        assert run.status().converged
+def released(coordinator, store):
+    pulsars = map(ptanoise.load_pulsar, sorted((data_folder() / "epta_dr2").glob("*.feather")))
+    bounds = [BoundModel(p, released_model(p)) for p in pulsars]
+    by_kind, rows = defaultdict(dict), []
+    for run in converged(coordinator, store, bounds):
         parameters = {each.name: each for each in run.bound.parameters}
         for name, rank in ranks(run).items():
             by_kind[parameters[name].quantity.key][name] = rank
     for kind, own in by_kind.items():
         distance = 2 * np.abs(np.array(list(own.values())) - 0.5)
         counts = (np.sum(distance <= level) for level in (0.68, 0.95, 0.997))
-        print(
-            "{}: {} values; {} within 68%, {} within 95%, {} within 99.7%".format(
-                kind, len(own), *counts
-            )
-        )
-        for name in np.array(list(own))[distance > 0.997]:
-            print(f"  {name} has rank {own[name]:.4f}")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--home")
-    with tempfile.TemporaryDirectory() as scratch:
-        files = sorted((data_folder() / "epta_dr2").glob("*.feather"))
-        home = parser.parse_args().home or scratch
-        report(ptanoise.run_array(files, seed=1, home=home, progress=False))
+        beyond = ", ".join(f"`{name}`" for name in np.array(list(own))[distance > 0.997])
+        rows.append((f"`{kind}`", len(own), *counts, beyond))
+    return table(("Parameter", "Values", "Within 68%", "95%", "99.7%", "Beyond"), rows)

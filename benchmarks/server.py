@@ -50,7 +50,7 @@ def workers(home):
         cluster.start_worker()
         with Coordinator(cluster.options) as coordinator:
             coordinator.client.wait_for_workers(2)
-            run = RunStore(home / "store").create(load("B1855+09"), 1, ENDLESS_ESS)
+            run = RunStore(home / "store").create(load("se-qp"), 1, ENDLESS_ESS)
             coordinator.launch(run)
             until(lambda: run.status().sweeps > 0)
             for count in (2, 1):

@@ -40,7 +40,7 @@ def switch_all(app):
 
 if __name__ == "__main__":
     blank = observe("large", Campaign(years=15, cadence_days=11, sub_bands=76), 1)
-    for pulsar in (load("B1855+09").pulsar, ptanoise.simulate(blank, MODEL, seed=1)):
+    for pulsar in (load("se-qp").pulsar, ptanoise.simulate(blank, MODEL, seed=1)):
         with tempfile.TemporaryDirectory() as folder, chromium() as browser:
             (data := Path(folder) / "data").mkdir()
             ptanoise.save_pulsar(pulsar, data / "pulsar.feather")

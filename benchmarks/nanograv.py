@@ -1,0 +1,103 @@
+"""Seven pulsars beside the NANOGrav paper's tables, whose values are in nanograv_tables.csv."""
+
+import csv
+from collections import Counter
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+
+import ptanoise
+from ptanoise.api import run_all
+from ptanoise.presets import shipped
+from ptanoise_core.inference.odds import BayesFactor
+from ptanoise_core.jobs.array import with_fixed_wind
+from ptanoise_core.jobs.leakage import readings
+from ptanoise_core.jobs.protocols import launch_selection, obtain_selection
+from ptanoise_core.jobs.records import DEFAULT_ESS
+from ptanoise_core.model.bound import BoundModel
+
+from .cases import data_folder
+from .pages import table
+
+with Path(__file__).with_name("nanograv_tables.csv").open() as file:
+    PRINTED = list(csv.DictReader(file))
+NAMES = sorted({row["pulsar"] for row in PRINTED})
+
+
+def converged(coordinator, store, bounds):
+    runs = run_all(coordinator, store, bounds, DEFAULT_ESS, 1, progress=False)
+    for run in runs:
+        assert run.status().converged, (run.id, run.status().message)
+    return runs
+
+
+def pulsars():
+    return [ptanoise.load_pulsar(data_folder() / f"ng12p5/{name}_dmx.feather") for name in NAMES]
+
+
+def published_model(pulsar):
+    return shipped()[f"nanograv-{pulsar.name}"]
+
+
+def judge(row, reading):
+    """Our value as the paper would print it, and how the two compare."""
+    low, median, high = reading.interval
+    limit, digits = reading.upper_limit, 1 if row["parameter"].endswith("t0") else 2
+    ours = f"{median:.{digits}f} (−{median - low:.{digits}f} +{high - median:.{digits}f})"
+    if not row["below"]:
+        if limit is None:
+            return ours, "significant only here"
+        return f"< {limit:.2f}", "near" if abs(limit - float(row["value"])) < 0.25 else "apart"
+    value, below, above = (Decimal(row[key]) for key in ("value", "below", "above"))
+    # The median and its error may each be off by half of the last digit.
+    rounding = Decimal(1).scaleb(value.as_tuple().exponent)
+    is_inside = value - below - rounding <= median <= value + above + rounding
+    return ours + " †" * (limit is not None), "inside" if is_inside else "outside"
+
+
+def posteriors(coordinator, store):
+    """As in the paper, the final runs have the solar wind fixed at the array's medians."""
+    data = pulsars()
+    windy = converged(coordinator, store, [BoundModel(p, published_model(p)) for p in data])
+    standard = [BoundModel(p, shipped()["nanograv-standard"]) for p in data]
+    found = {
+        (run.pulsar.name, model): readings(run)
+        for model, bounds in (("custom", with_fixed_wind(windy)), ("standard", standard))
+        for run in converged(coordinator, store, bounds)
+    }
+    rows, counts = {name: [] for name in NAMES}, Counter()
+    for row in PRINTED:
+        name, model, parameter = row["pulsar"], row["model"], row["parameter"]
+        ours, verdict = judge(row, found[name, model][f"{name}_{parameter}"])
+        theirs = ("{value} (−{below} +{above})" if row["below"] else "< {value}").format(**row)
+        shown = verdict if verdict in ("inside", "near") else f"**{verdict}**"
+        rows[name].append((row["table"], model, f"`{parameter}`", ours, theirs, shown))
+        counts[verdict] += 1
+    summary = (
+        f"{counts['inside']} of our {counts['inside'] + counts['outside']} medians lie inside the "
+        f"published interval. Of the paper's upper limits, {counts['near']} are near ours, "
+        f"{counts['apart']} are apart, and {counts['significant only here']} are significant here."
+    )
+    header = ("Table", "Model", "Parameter", "ptanoise", "The paper", "")
+    return "\n\n".join([summary, *(f"### {n}\n\n{table(header, rows[n])}" for n in NAMES)])
+
+
+def selections(coordinator, store):
+    data, rows = pulsars(), []
+    started = [obtain_selection(store, p, "nanograv", quick=True, seed=1) for p in data]
+    for selection in started:
+        if selection.status().state != "converged":
+            launch_selection(selection, store, coordinator)
+    for pulsar, selection in zip(data, started, strict=True):
+        coordinator.wait(selection)
+        assert selection.status().state == "converged", selection.status().message
+        chosen = selection.model
+        wind = {"solar_wind": chosen.solar_wind, "fixed": chosen.fixed}
+        printed = replace(published_model(pulsar), label="", **wind)
+        runs = converged(coordinator, store, [BoundModel(pulsar, m) for m in (chosen, printed)])
+        factor = BayesFactor.between(*(run.status().evidence for run in runs))
+        lead = (
+            "the same" if runs[0].id == runs[1].id else f"{factor.value:.1f} ± {factor.error:.1f}"
+        )
+        rows.append((pulsar.name, chosen.title, printed.title, lead))
+    return table(("Pulsar", "Chosen here", "Table 1", "ln B for ours"), rows)

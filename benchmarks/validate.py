@@ -1,0 +1,44 @@
+"""Reproduces the published results and calibrates the sampler. It rewrites docs/results.md.
+
+python -m benchmarks.validate [PART…] [--home DIR]
+"""
+
+import argparse
+import tempfile
+
+from ptanoise_core.jobs.coordinator import Coordinator
+from ptanoise_core.jobs.store import RunStore
+from tests.calibration import DRAWS, rank_p_values, ranks
+
+from .nanograv import posteriors, selections
+from .pages import publish
+from .released import released
+
+SIMULATIONS = 200
+
+
+def calibration(coordinator, _store):
+    found = coordinator.client.gather(coordinator.client.map(ranks, range(SIMULATIONS)))
+    p_values = rank_p_values(found)
+    together, worst = p_values.pop("all"), min(p_values, key=p_values.get)
+    return (
+        f"{SIMULATIONS} pulsars were drawn from the prior, and each of {len(p_values)} true values "
+        f"was ranked among {DRAWS} posterior draws. A χ² test of uniformity gives p = "
+        f"{together:.2f} for all ranks together. By parameter, "
+        f"{sum(p < 0.05 for p in p_values.values())} lie below 0.05, where "
+        f"{0.05 * len(p_values):.1f} are expected, and the least is {p_values[worst]:.3f} "
+        f"(`{worst.removeprefix('J0000+0000_')}`)."
+    )
+
+
+PARTS = {part.__name__: part for part in (calibration, posteriors, released, selections)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    parser.add_argument("--home", help="a store that keeps the runs, so that a repeat resumes")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, Coordinator() as coordinator:
+        for name in options.parts:
+            store = RunStore(options.home or scratch)
+            publish("results.md", name, PARTS[name](coordinator, store))
