@@ -1,4 +1,4 @@
-"""The real pulsars and models that the benchmarks share."""
+"""The pulsars and models that the benchmarks share."""
 
 import os
 import sys
@@ -7,6 +7,7 @@ from pathlib import Path
 import ptanoise
 from ptanoise.presets import shipped
 from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.model.demo import Campaign, observe
 from ptanoise_core.model.modelfile import model_to_dict
 
 
@@ -36,17 +37,44 @@ def _free_index():
     return tables | {"label": "", "gp": [red, dm | {"name": "chrom_gp", "index": [0, 7]}]}
 
 
+# What each is, its file and its model.
 CASES = {
-    "se-qp": ("ng12p5/B1855+09_dmx.feather", shipped()["dm-se-chromatic-qp"]),
-    "qp-se": ("ng12p5/J1640+2224_dmx.feather", shipped()["dm-qp-chromatic-se"]),
-    "cusps": ("ng12p5/J2043+1711_dmx.feather", shipped()["nanograv-J2043+1711"]),
-    "dmx": ("ng15/J1455-3330.hdf5", shipped()["nanograv-standard"]),
-    "epta": ("epta_dr2/J1713+0747.feather", _epta_j1713()),
-    "free-spectrum": ("ng12p5/J1910+1256_dmx.feather", _free_spectrum()),
-    "free-index": ("epta_dr2/J1600-3053.feather", _free_index()),
+    "se-qp": ("B1855+09, SE + QP", "ng12p5/B1855+09_dmx.feather", shipped()["dm-se-chromatic-qp"]),
+    "qp-se": (
+        "J1640+2224, QP + SE",
+        "ng12p5/J1640+2224_dmx.feather",
+        shipped()["dm-qp-chromatic-se"],
+    ),
+    "cusps": (
+        "J2043+1711, cusps and wind bins",
+        "ng12p5/J2043+1711_dmx.feather",
+        shipped()["nanograv-J2043+1711"],
+    ),
+    "dmx": ("J1455−3330, 15 years of DMX", "ng15/J1455-3330.hdf5", shipped()["nanograv-standard"]),
+    "epta": (
+        "EPTA J1713+0747, system noise and a dip",
+        "epta_dr2/J1713+0747.feather",
+        _epta_j1713(),
+    ),
+    "free-spectrum": (
+        "J1910+1256, free spectrum",
+        "ng12p5/J1910+1256_dmx.feather",
+        _free_spectrum(),
+    ),
+    "free-index": ("EPTA J1600−3053, free index", "epta_dr2/J1600-3053.feather", _free_index()),
 }
 
 
 def load(case):
-    file, model = CASES[case]
+    _, file, model = CASES[case]
     return BoundModel(ptanoise.load_pulsar(data_folder() / file), ptanoise.load_model(model))
+
+
+def simulated(sub_bands=76):
+    """Fifteen years of about 800 epochs, which with 76 sub-bands are 60,000 TOAs."""
+    model = {
+        "white": {"efac": 1, "log10_equad": -7, "log10_ecorr": -7},
+        "gp": [{"kind": "se", "index": 2, "log10_sigma": -6.2, "log10_ell": 2.2}],
+    }
+    blank = observe("large", Campaign(years=15, cadence_days=11, sub_bands=sub_bands), 1)
+    return ptanoise.simulate(blank, model, seed=1)

@@ -13,7 +13,7 @@ import numpy as np
 from ptanoise_core.inference.diagnostics import estimate
 
 THINNING = 10
-REPLAYED = 300
+REPLAYED = 200
 
 
 def seconds_each(function, points):

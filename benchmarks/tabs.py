@@ -8,13 +8,9 @@ import time
 from pathlib import Path
 
 import ptanoise
-from ptanoise_core.model.demo import Campaign, observe
 from tests.browser import Dashboard, chromium, serving
 
-from .cases import load
-
-MODEL = {"gp": [{"kind": "se", "index": 2, "log10_sigma": -6.2, "log10_ell": 2.2}]}
-MODEL["white"] = {"efac": 1, "log10_equad": -7, "log10_ecorr": -7}
+from .cases import load, simulated
 
 
 def switch_all(app):
@@ -39,8 +35,7 @@ def switch_all(app):
 
 
 if __name__ == "__main__":
-    blank = observe("large", Campaign(years=15, cadence_days=11, sub_bands=76), 1)
-    for pulsar in (load("se-qp").pulsar, ptanoise.simulate(blank, MODEL, seed=1)):
+    for pulsar in (load("se-qp").pulsar, simulated()):
         with tempfile.TemporaryDirectory() as folder, chromium() as browser:
             (data := Path(folder) / "data").mkdir()
             ptanoise.save_pulsar(pulsar, data / "pulsar.feather")

@@ -15,6 +15,7 @@ import ptanoise
 from ptanoise_core.analysis.comparison import jensen_shannon, model_identity
 from ptanoise_core.analysis.savage_dickey import savage_dickey
 from ptanoise_core.errors import InputError
+from ptanoise_core.inference.delay_step import update_event
 from ptanoise_core.inference.evidence import Evidence, bridge_estimate
 from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.inference.moves import Block
@@ -289,9 +290,12 @@ def test_the_onset_search_finds_a_brief_event_anywhere_in_the_span(event):
     blank = blank_pulsar(years=10, cadence_days=10)
     pulsar = simulate(blank, model_from_dict({"white": FIXED_WHITE, "event": [brief]}))
     bound = bind(pulsar, {"white": FIXED_WHITE, "event": [event | {"name": "e"}]})
-    block = Block.of(bound, bound.events[0].slots)
+    block = Block.of(bound, bound.events[0].shape_slots)
     point = Likelihood(bound).at(bound.starting_values({"J0000+0000_e_log10_Amp": -10}))
     best = max(find_onsets(point, bound.events[0], block), key=lambda mode: mode.ln_mass)
     found = point.moved(block.slots, block.from_unit(stats.norm.cdf(best.mean)))
     assert found.values[bound.slot("e_t0")] == pytest.approx(57777, abs=12)
+    at_best = replace(block, steps=0)
+    for seed in range(5):
+        found = update_event(found, bound.events[0], at_best, np.random.default_rng(seed))
     assert found.ln_l > point.ln_l + 50

@@ -7,6 +7,12 @@ from hypothesis import strategies as st
 
 from ptanoise_core.inference.likelihood import Likelihood, Solver
 from ptanoise_core.inference.process_step import Conditional
+from ptanoise_core.inference.timing_factors import (
+    factor_timing,
+    row_sums,
+    timing_sums,
+    weighted_rows,
+)
 from ptanoise_core.model.kernels import KERNELS
 from ptanoise_core.model.waveforms import WAVEFORMS
 
@@ -137,7 +143,33 @@ def test_a_conditional_follows_the_full_likelihood(kind, position):
     point, own = Likelihood(bound).at(near_the_data(bound, 0)[0]), bound.processes[position]
     conditional, other = Conditional(point, own), near_the_data(bound, 1)[0][own.slots]
     change = conditional(other) - conditional(point.values[own.slots])
-    assert change == pytest.approx(point.moved(own.slots, other).ln_l - point.ln_l, abs=1e-4)
+    moved = point.moved(own.slots, other)
+    assert change == pytest.approx(moved.ln_l - point.ln_l, abs=1e-4)
+    exact = conditional.exact(moved.precision(own)) - conditional.exact(point.precision(own))
+    assert exact == pytest.approx(moved.ln_l - point.ln_l, abs=1e-6)
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 12), st.integers(0, 8)), min_size=1, max_size=5),
+    st.integers(0, 2**32),
+)
+def test_timing_factors_give_the_dense_sums(sizes_and_ranks, seed):
+    rng = np.random.default_rng(seed)
+    epochs = [
+        rng.standard_normal((size, rank))
+        * 10.0 ** -np.arange(rank)
+        @ rng.standard_normal((rank, 6))
+        for size, rank in sizes_and_ranks
+    ]
+    basis, bounds = np.vstack(epochs), np.cumsum([0, *map(len, epochs)])
+    factors, weights = factor_timing(basis, bounds), 10 ** rng.uniform(-3, 3, len(basis))
+    assert np.diff(factors.row_bounds).tolist() == [min(*each, 6) for each in sizes_and_ranks]
+    scaled, weighted = weighted_rows(*factors, weights), basis * weights[:, None]
+    np.testing.assert_allclose(scaled.T @ scaled, basis.T @ weighted, atol=1e-8)
+    by_epoch = timing_sums(*factors, weights[None])[0]
+    np.testing.assert_allclose(by_epoch, np.add.reduceat(weighted, bounds[:-1]), atol=1e-9)
+    projected = factors.rows.T @ row_sums(*factors, weights[:, None])
+    np.testing.assert_allclose(projected[:, 0], weighted.sum(axis=0), atol=1e-9)
 
 
 def test_products_and_coefficients_match_the_dense_covariance():
@@ -152,6 +184,11 @@ def test_products_and_coefficients_match_the_dense_covariance():
     for square, cross in (Solver(point).products(indicators), Solver(point).epoch_products(chosen)):
         np.testing.assert_allclose(square, indicators.T @ inverse @ indicators, atol=1e-7)
         np.testing.assert_allclose(cross, indicators.T @ inverse @ residuals * 1e6, atol=1e-7)
+
+    profile, scales = (1400 / PULSAR.radio_mhz) ** 3, np.sin(np.arange(len(bound.epochs)))
+    delay = profile * bound.epochs.spread(scales)
+    expected = (delay @ inverse @ delay, delay @ inverse @ residuals * 1e6)
+    assert Solver(point).scaled_products(profile)(scales) == pytest.approx(expected, rel=1e-7)
 
     dm, rows = bound.processes[1], np.arange(PULSAR.n_toas)
     basis = dm.unscaled(np.eye(bound.n_columns), rows)[:, dm.columns] * dm.profile(values)[:, None]

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.signal import lfilter
 
 from ptanoise_core.inference.diagnostics import Estimate, estimate, progress, rhat_limit
 from ptanoise_core.inference.likelihood import Likelihood
@@ -57,6 +58,7 @@ def test_a_flat_likelihood_returns_the_prior():
 
 QP = DM | {"kind": "qp", "dt": 30, "log10_ell": 2.7, "log10_gam_p": 0.3}
 DIP = {"kind": "dip", "log10_tau": 1.7, "log10_Amp": [-7, -5]}
+CUSP = {"kind": "cusp", "log10_tau_pre": 1.6, "log10_tau_post": 1.6, "log10_Amp": [-8, -5.5]}
 # The model, the injected values, and the quadrature points on each axis.
 CASES = {
     "white noise": ({"white": {"efac": [0.6, 1.6]}}, [1.1, -6.3, -6.2], (24, 24, 40)),
@@ -85,6 +87,17 @@ CASES = {
         (60, 60),
     ),
     "a dip that may lie in several gaps": ({"event": [DIP]}, [-6.15, 56500], (24, 600)),
+    "a faint cusp of either sign": (
+        {"event": [CUSP | {"sign": "free", "t0": 56500}]},
+        [-6.9, 0.3],
+        (80, 30),
+    ),
+    "a cusp louder than its prior allows": (
+        {"event": [CUSP | {"log10_Amp": [-6.3, -6.1], "sign": 1, "t0": [56450, 56550]}]},
+        [-5.95, 56500],
+        (200, 80),
+    ),
+    "a dip of known depth": ({"event": [DIP | {"log10_Amp": -6.2}]}, [56500], (2000,)),
     "solar-wind bins": (
         {
             "solar_wind": {"edges": [55000, 56500, 58000]},
@@ -142,6 +155,23 @@ def test_the_collapsed_equad_update_matches_quadrature(form):
         cumulative = np.append(0, weights.sum(axis=1 - axis).cumsum()) / weights.sum()
         own = np.reshape(draws, (2, -1, 2))[:, :, axis]
         assert_follows(own, lambda x, c=cumulative: np.interp(x, edges, c), name)
+
+
+def test_effort_goes_to_slow_and_linked_components():
+    bound = bind(small_pulsar(), {"white": FIXED_WHITE, "gp": [RED, DM, DM | {"name": "rival"}]})
+    normal = np.random.default_rng(0).standard_normal((600, 6))
+    normal[:, 2] = lfilter([0.45], [1, -0.9], normal[:, 2])
+    normal[:, 4] = normal[:, 2] + 0.3 * normal[:, 4]
+    draws = (bound.low + (bound.high - bound.low) * 0.5)[bound.is_free] + 0.1 * normal
+    proposals, tuning = Proposals.of(bound, draws), Proposals.of(bound, draws, is_tuning=True)
+    assert [(block.every, block.steps) for block in proposals.processes] == [
+        (3, 12),
+        (1, 36),
+        (1, 36),
+    ]
+    assert [block.every for block in tuning.processes] == [1, 1, 1]
+    (jump,) = proposals.jumps
+    assert {bound.parameters[slot].owner for slot in jump.slots} == {"dm_gp", "rival"}
 
 
 def test_calibration_ranks_are_uniform():

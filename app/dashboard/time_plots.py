@@ -172,7 +172,9 @@ def refill(source: ColumnDataSource, columns: dict[str, list]) -> None:
     it paints the old index, and fails on shapes that are gone.
     """
     if "xs" in columns and (spare := len(source.data["xs"]) - len(columns["xs"])) > 0:
-        last = {key: [] if key in ("xs", "ys") else old[-1] for key, old in source.data.items()}
+        last: dict = {
+            key: [] if key in ("xs", "ys") else old[-1] for key, old in source.data.items()
+        }
         columns = {key: [*values, *[last[key]] * spare] for key, values in columns.items()}
     source.data = dict(columns)
 

@@ -19,14 +19,15 @@ class Heights:
     def __init__(self, space: ParameterSpace, event: EventDelay) -> None:
         self._event, (amplitude, *sign) = event, event.height_slots
         self._limits = (space.low[amplitude], space.high[amplitude])
-        low, high = (space.low[sign[0]], space.high[sign[0]]) if sign else (event.spec.sign,) * 2
-        sides = [(a, b) for a, b in ((low, min(high, 0)), (max(low, 0), high)) if a < b]
-        self._sides = np.array(sides or [(low, high)], dtype=float)
-        self._signs = np.sign(self._sides.sum(axis=1))
-        self._shares = np.ptp(self._sides, axis=1) if sides else np.ones(1)
+        self._is_sign_free = bool(sign and space.is_free[sign[0]])
+        fixed = np.sign(event.height(space.low))
+        self._signs, self._fixed = (
+            np.array([-1.0, 1.0] if self._is_sign_free else [fixed]),
+            space.low[sign],
+        )
 
     def _staircase(self, norm: float, overlap: float) -> tuple[Floats, Floats, Floats, float]:
-        return _staircase(norm, overlap, self._signs, self._shares, *self._limits)
+        return _staircase(norm, overlap, self._signs, *self._limits)
 
     def ln_marginal(self, norm: float, overlap: float) -> float:
         return self._staircase(norm, overlap)[3]
@@ -41,13 +42,13 @@ class Heights:
         """Values for the event's `height_slots`."""
         edges, _, masses, _ = self._staircase(norm, overlap)
         side, stair = divmod(rng.choice(masses.size, p=masses.ravel()), masses.shape[1])
-        drawn = [rng.uniform(*edges[side, stair : stair + 2]), rng.uniform(*self._sides[side])]
-        return np.array(drawn[: len(self._event.height_slots)])
+        sign = self._signs[side] * (1 - rng.random()) if self._is_sign_free else self._fixed
+        return np.append(rng.uniform(*edges[side, stair : stair + 2]), sign)
 
 
 @compiled
 def _staircase(
-    norm: float, overlap: float, signs: Floats, shares: Floats, low: float, high: float
+    norm: float, overlap: float, signs: Floats, low: float, high: float
 ) -> tuple[Floats, Floats, Floats, float]:
     """By sign: edges in log10 s, each stair's ln L and probability; and the log of their total."""
     norm, count = max(norm, 1e-300), len(_OFFSETS) + 1
@@ -65,7 +66,7 @@ def _staircase(
             edges[side, k + 1] = min(max(edge, edges[side, k]), high)
             height = min(max(best, below), above)
             levels[side, k] = height * (slope - height * curvature / 2)
-            masses[side, k] = shares[side] * (edges[side, k + 1] - edges[side, k] + (low == high))
+            masses[side, k] = edges[side, k + 1] - edges[side, k] + (low == high)
             below = above
     peak = levels.max()
     masses *= np.exp(levels - peak)

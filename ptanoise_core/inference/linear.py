@@ -55,7 +55,3 @@ def tridiagonal_form(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
 
 def diagonal_view(matrix: Floats) -> Floats:
     return np.einsum("ii->i", matrix)
-
-
-def symmetrised(matrix: Floats) -> Floats:
-    return np.triu(matrix) + np.triu(matrix, 1).T

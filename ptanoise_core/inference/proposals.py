@@ -138,7 +138,7 @@ def _jumps(bound: BoundModel, values: Floats, is_tuning: bool) -> tuple[Block, .
         owners = np.array([bound.parameters[slot].owner for slot in slots])
         if (is_across := owners[:, None] != owners).any():
             block = Block.of(bound, slots).trained(values, 12)
-            strength = dependence(block.history)[is_across].max()
+            strength = dependence(block.to_unit(values[:, slots]))[is_across].max()
             # Tuning is when chains must find their way out of minor modes.
             steps = round(_MOST_JUMPS * strength * (1 + is_tuning))
             jumps.append(replace(block, steps=steps))

@@ -71,6 +71,7 @@ def _if_regular(proposal: Point, current: Point) -> Point:
 
 def _update_index(point: Point, block: Block, rng: np.random.Generator) -> Point:
     """Each step forms the Gram matrix anew, which an accepted one passes on."""
+    tried = point
 
     def ln_density(own_values: Floats) -> float:
         nonlocal tried
@@ -78,7 +79,7 @@ def _update_index(point: Point, block: Block, rng: np.random.Generator) -> Point
         return tried.ln_l
 
     for _ in range(block.steps):
-        start, tried = point.values[block.slots], point
+        start = point.values[block.slots]
         if metropolis(block, start, ln_density, 1, rng)[0] is not start:
             point = tried
     return point

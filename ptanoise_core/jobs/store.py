@@ -153,9 +153,6 @@ class RunStore:
     def open(self, run_id: str) -> Run:
         return self._opened(Run, self._folder_of("run", run_id))
 
-    def open_selection(self, selection_id: str) -> Selection:
-        return Selection(self._folder_of("selection", selection_id))
-
     def _folder_of(self, noun: str, job_id: str) -> Path:
         if job_id not in (known := self._folders(noun)):
             hint = suggest(job_id, known) if known else f"It holds no {noun}s."
