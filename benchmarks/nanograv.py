@@ -39,6 +39,10 @@ def published_model(pulsar):
     return shipped()[f"nanograv-{pulsar.name}"]
 
 
+def printed(row):
+    return ("{value} (−{below} +{above})" if row["below"] else "< {value}").format(**row)
+
+
 def judge(row, reading):
     """Our value as the paper would print it, and how the two compare."""
     low, median, high = reading.interval
@@ -55,23 +59,26 @@ def judge(row, reading):
     return ours + " †" * (limit is not None), "inside" if is_inside else "outside"
 
 
+def custom_models(coordinator, store):
+    """As in the paper, with the solar wind fixed at the array's medians."""
+    windy = [BoundModel(p, published_model(p)) for p in pulsars()]
+    return with_fixed_wind(converged(coordinator, store, windy))
+
+
 def posteriors(coordinator, store):
-    """As in the paper, the final runs have the solar wind fixed at the array's medians."""
-    data = pulsars()
-    windy = converged(coordinator, store, [BoundModel(p, published_model(p)) for p in data])
-    standard = [BoundModel(p, shipped()["nanograv-standard"]) for p in data]
+    custom = custom_models(coordinator, store)
+    standard = [BoundModel(each.pulsar, shipped()["nanograv-standard"]) for each in custom]
     found = {
         (run.pulsar.name, model): readings(run)
-        for model, bounds in (("custom", with_fixed_wind(windy)), ("standard", standard))
+        for model, bounds in (("custom", custom), ("standard", standard))
         for run in converged(coordinator, store, bounds)
     }
     rows, counts = {name: [] for name in NAMES}, Counter()
     for row in PRINTED:
         name, model, parameter = row["pulsar"], row["model"], row["parameter"]
         ours, verdict = judge(row, found[name, model][f"{name}_{parameter}"])
-        theirs = ("{value} (−{below} +{above})" if row["below"] else "< {value}").format(**row)
         shown = verdict if verdict in ("inside", "near") else f"**{verdict}**"
-        rows[name].append((row["table"], model, f"`{parameter}`", ours, theirs, shown))
+        rows[name].append((row["table"], model, f"`{parameter}`", ours, printed(row), shown))
         counts[verdict] += 1
     summary = (
         f"{counts['inside']} of our {counts['inside'] + counts['outside']} medians lie inside the "

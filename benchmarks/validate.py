@@ -10,6 +10,7 @@ from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.jobs.store import RunStore
 from tests.calibration import DRAWS, rank_p_values, ranks
 
+from .differences import differences
 from .nanograv import posteriors, selections
 from .pages import publish
 from .released import released
@@ -31,7 +32,9 @@ def calibration(coordinator, _store):
     )
 
 
-PARTS = {part.__name__: part for part in (calibration, posteriors, released, selections)}
+PARTS = {
+    part.__name__: part for part in (calibration, posteriors, differences, released, selections)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
