@@ -11,8 +11,6 @@ from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
 from .nanograv import PRINTED, converged, custom_models, judge, printed
 from .pages import table
 
-LONG_SCALE = {"chrom_gp": {"log10_ell": [3, 4]}}
-SLOW_RISE = {"dm_cusp": {"log10_tau_pre": [1, 2.5]}}
 # The pulsar, the change in words and by component, and how the parameters of interest begin.
 CHANGES = [
     ("J1741+1351", "Solar wind at 6.9 cm⁻³", {}, "430_PUPPI"),
@@ -22,8 +20,14 @@ CHANGES = [
         {"dm_cusp": {"index": 4}, "chrom_cusp": {"index": 2}},
         ("dm_cusp_log10_Amp", "chrom_cusp_log10_Amp"),
     ),
-    ("J2317+1439", "Chromatic ℓ above 1,000 days", LONG_SCALE, ("chrom_gp", "327_ASP")),
-    ("J2317+1439", "The cusp's rise above 10 days", SLOW_RISE, ("dm_cusp", "327_ASP")),
+    ("J2317+1439", "Chromatic ℓ above 1,000 days", {"chrom_gp": {"log10_ell": [3, 4]}}, "chrom_gp"),
+    (
+        "J2317+1439",
+        "The cusp's rise above 10 days",
+        {"dm_cusp": {"log10_tau_pre": [1, 2.5]}},
+        "dm_cusp_log10_tau",
+    ),
+    ("J2317+1439", "The cusp near MJD 57085", {"dm_cusp": {"t0": [57000, 57150]}}, "327_ASP"),
 ]
 
 

@@ -9,29 +9,37 @@ from ..model.kernels import PERIOD
 from .moves import STEPS_PER_PARAMETER
 from .schedule import CHAINS, WARM_UP_SWEEPS
 
-JUMPS = 3
+_START_SECONDS = 4
+_EVIDENCE_SHARE = 0.08
+
+
+def _rivals(bound: BoundModel) -> int:
+    """Components that can stand in for each other, beyond the first."""
+    count = sum(process.spec.index != 0 for process in bound.processes) + len(bound.events)
+    has_bins = bound.solar_wind is not None and len(bound.free_among(bound.solar_wind.slots)) > 1
+    return max(count + has_bins - 1, 0)
 
 
 def sweep_seconds(bound: BoundModel) -> float:
     """The rough cost of a sweep on one core, from operation counts."""
-    size, n_timing = bound.n_columns, bound.n_timing
+    size, n_timing, n_toas = bound.n_columns, bound.n_timing, bound.pulsar.n_toas
     dense = n_timing + sum(p.basis.size for p in bound.processes if p.kernel.basis == "fourier")
     factor = size**3 / 3 + 60 * size**2
-    gram = 1.5 * len(bound.epochs) * dense**2
-    reduction = bound.pulsar.n_toas * n_timing * (n_timing + 100)
-    operations = (2 + JUMPS + 2 * len(bound.processes)) * factor + reduction + gram
-    operations += bound.white.has_ecorr.any() * ((1 + JUMPS) * gram + 2 * size**3)
+    gram = 0.4 * len(bound.epochs) * dense**2
+    reduction = min(n_toas, 5 * len(bound.epochs)) * n_timing * (n_timing + 100) + 3000 * n_toas
+    jumps = min(1 + 2 * _rivals(bound), 5)
+    operations = (2 + jumps + len(bound.processes)) * factor + reduction + gram
+    operations += bound.white.has_ecorr.any() * ((1 + jumps) * gram + size**3)
     steps = 0
     for process in bound.processes:
-        count = STEPS_PER_PARAMETER * min(len(bound.free_among(process.slots)), 6)
-        operations += (
-            count / 3 + (2 + JUMPS) * (not process.kernel.diagonal)
-        ) * process.basis.size**3
-        operations += 5 * len(process.profile.slots) * (factor + gram + reduction)
+        count = 1.5 * STEPS_PER_PARAMETER * min(len(bound.free_among(process.slots)), 6)
+        inversions = (2 + jumps) * 2 * (not process.kernel.diagonal)
+        operations += (count / 2 + inversions) * process.basis.size**3
+        operations += 4 * len(process.profile.slots) * (factor + gram + reduction)
         steps += count
-    operations += 25 * len(bound.events) * (2000 * bound.pulsar.n_toas + 20 * size**2)
-    overhead = 2e-3 + 6e-5 * steps + 2e-4 * len(bound.white.slots)
-    return float(operations / 3.3e10 + 1.5e-7 * bound.pulsar.n_toas + overhead)
+    operations += len(bound.events) * (factor + 50 * (2e6 + 4 * len(bound.epochs) * dense))
+    overhead = 2e-3 + 6e-5 * steps + 2e-4 * len(bound.white.slots) + 5e-4 * jumps
+    return float(operations / 2.1e10 + 2.5e-7 * n_toas + overhead)
 
 
 def segment_sweeps(bound: BoundModel) -> int:
@@ -42,15 +50,12 @@ def segment_sweeps(bound: BoundModel) -> int:
 def forecast_sweeps(bound: BoundModel, ess: float) -> float:
     """Of all chains after warm-up. Periods and rival chromatic processes slow the mixing."""
     periods = sum(parameter.quantity is PERIOD for parameter in bound.free_parameters)
-    rivals = sum(process.spec.index != 0 for process in bound.processes) + len(bound.events)
-    sweeps_per_effective = min(2 + 1.5 * periods + 1.5 * max(rivals - 1, 0), 10)
-    return ess * sweeps_per_effective
+    return ess * min(1.9 + 0.6 * periods + 1.2 * _rivals(bound), 10)
 
 
 def forecast_seconds(bound: BoundModel, ess: float, workers: int) -> float:
-    return 2 + (WARM_UP_SWEEPS + forecast_sweeps(bound, ess)) * sweep_seconds(bound) / min(
-        workers, CHAINS
-    )
+    work = (WARM_UP_SWEEPS + forecast_sweeps(bound, ess)) * sweep_seconds(bound)
+    return _START_SECONDS + (1 + _EVIDENCE_SHARE) * work / min(workers, CHAINS)
 
 
 def batch_seconds(bounds: Sequence[BoundModel], ess: float, workers: int) -> float:
