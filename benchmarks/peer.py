@@ -13,7 +13,7 @@ import numpy as np
 from ptanoise_core.inference.diagnostics import estimate
 
 THINNING = 10
-REPLAYED = 200
+REPLAYED = 300
 
 
 def seconds_each(function, points):
@@ -67,7 +67,7 @@ def measure_peer(pta, description, ln_likelihood, iterations, seed):
         sample(pta, description, Path(folder), iterations, seed, recorded)
         chain = np.loadtxt(Path(folder) / "chain_1.txt")[:, :size]
     kept = chain[-(3 * len(chain) // 8) * 2 :]
-    ess = [each.ess for each in estimate(kept.reshape(2, -1, size))]
+    ess = [max(each.ess, 1) for each in estimate(kept.reshape(2, -1, size))]
     stretch = calls[len(calls) // 2 :][: REPLAYED + 1]
     seconds = seconds_each(pta.get_lnlikelihood, stretch) * len(calls) / iterations
     return Peer(len(kept) * THINNING / min(ess), min(ess), pta.param_names[np.argmin(ess)], seconds)

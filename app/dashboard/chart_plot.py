@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, Range1d
+from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, LogAxis, LogTicker, Range1d
 from bokeh.plotting import figure
 
 from ..figures.chart import Chart
@@ -16,6 +16,7 @@ from .downloader import Report, figure_downloader
 from .theme import FONT, html_pane
 from .time_plots import refill, set_limits, style_figure
 
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _COLUMNS = {
     "areas": ("xs", "ys", "colour", "alpha"),
     "lines": ("xs", "ys", "colour", "width", "dash", "alpha"),
@@ -69,6 +70,9 @@ class ChartPlot:
             self._limits = limits
             set_limits(plot.x_range, *limits[0])
             set_limits(plot.y_range, *limits[1])
+            for axis, own in zip((plot.below[0], plot.left[0]), limits, strict=True):
+                if isinstance(axis, LogAxis):
+                    _set_log_ticks(axis, *own)
         self._legend.object = legend(chart.legend)
         if is_new:
             # Of figures that join the page together, BokehJS measures some before they are built.
@@ -108,6 +112,21 @@ class ChartPlot:
         plot.text("x", "y", "text", angle=np.pi / 2, y_offset=4, source=upright, **font)
         plot.text("x", "y", "text", x_offset=-18, source=level, **font)
         return plot
+
+
+def _set_log_ticks(axis: LogAxis, low: float, high: float) -> None:
+    """Within two decades Bokeh's own ticks are evenly spaced, and so crowd at the upper end."""
+    decades = range(int(np.floor(np.log10(low))), int(np.ceil(np.log10(high))) + 1)
+    labels = {
+        float(f"{digit}e{power}"): f"{digit * 10.0**power:g}"
+        if abs(power) < 4
+        else f"{digit}×" * (digit > 1) + "10" + str(power).translate(_RAISED)
+        for power in (decades if high / low < 100 else ())
+        for digit in (1, 2, 5)
+    }
+    if labels != axis.major_label_overrides:
+        ticker = FixedTicker(ticks=list(labels)) if labels else LogTicker()
+        axis.update(ticker=ticker, major_label_overrides=labels)
 
 
 def _plain(text: str) -> str:

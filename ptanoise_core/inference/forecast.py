@@ -30,7 +30,7 @@ def sweep_seconds(bound: BoundModel) -> float:
     jumps = min(1 + 2 * _rivals(bound), 5)
     operations = (2 + jumps + len(bound.processes)) * factor + reduction + gram
     operations += bound.white.has_ecorr.any() * ((1 + jumps) * gram + size**3)
-    steps = 0
+    steps = 0.0
     for process in bound.processes:
         count = 1.5 * STEPS_PER_PARAMETER * min(len(bound.free_among(process.slots)), 6)
         inversions = (2 + jumps) * 2 * (not process.kernel.diagonal)

@@ -182,6 +182,7 @@ def _holoviews_pane(chart: Chart) -> Any:
     def finish(plot: Any, element: Any) -> None:
         add_year_axis(plot.state)
         style_figure(plot.state)
+        plot.state.yaxis.formatter.use_scientific = False
         plot.state.update(output_backend="canvas", min_border_left=74)
 
     look = {"responsive": True, "height": 220, "show_grid": True, "title": chart.title}
