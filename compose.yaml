@@ -36,7 +36,7 @@ services:
       # The server finds out which job kills workers.
       DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES: "0"
       DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES: "[]"
-    command: scheduler --protocol tls --no-dashboard
+    command: scheduler --protocol tls --no-dashboard --preload ptanoise_core.jobs.tls
       --tls-ca-file /keys/cert.pem --tls-cert /keys/cert.pem --tls-key /keys/key.pem
 
   worker:
@@ -48,6 +48,7 @@ services:
       DASK_DISTRIBUTED__WORKER__HTTP__ROUTES: "[]"
       MALLOC_MMAP_THRESHOLD_: "33554432"
     command: worker tls://scheduler:8786 --nthreads 1 --memory-limit 4GB --no-dashboard
+      --preload ptanoise_core.jobs.tls
       --tls-ca-file /keys/cert.pem --tls-cert /keys/cert.pem --tls-key /keys/key.pem
 
   server:

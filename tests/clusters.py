@@ -31,6 +31,7 @@ class ExternalCluster(ExitStack):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         command = [sys.executable, "-m", "dask", *words, *self.tls, "--no-dashboard"]
         command += ["--host=127.0.0.1", "--dashboard-address=127.0.0.1:0", "--protocol=tls"]
+        command += ["--preload=ptanoise_core.jobs.tls"]
         process = self.enter_context(subprocess.Popen(command, cwd=self.folder, **quiet, **options))
         self.callback(process.kill)
         return process

@@ -14,6 +14,7 @@ from distributed.system import MEMORY_LIMIT
 from joblib.externals.loky.backend.process import LokyProcess
 
 from ..errors import InputError
+from . import tls
 from .records import Cluster
 
 logger = logging.getLogger("ptanoise")
@@ -40,6 +41,7 @@ class UnreachableError(InputError):
 
 def connect(options: Cluster, workers: int, in_background: bool) -> Client:
     dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"})
+    tls.dask_setup()
     if options.scheduler is None:
         return _start_local(workers, options.worker_gb, in_background)
     files = (options.tls_ca_file, options.tls_cert, options.tls_key)
@@ -91,6 +93,7 @@ def _start_local(workers: int, worker_gb: float | None, in_background: bool) -> 
         threads_per_worker=1,
         host="127.0.0.1",
         security=True,
+        preload=tls.__name__,
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         # A worker is ended before the system would have to choose a victim.
