@@ -7,7 +7,7 @@ import argparse
 import re
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import ptanoise
 from tests.browser import Dashboard, chromium, serving
@@ -45,10 +45,12 @@ if __name__ == "__main__":
     parser.add_argument("--screenshot")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, chromium() as browser:
-        began = time.perf_counter()
+        for _ in range(3):
+            with ExitStack() as stack, timed("command to first plot"):
+                url = stack.enter_context(serving(home, data_folder() / "ng12p5"))
+                stack.callback(Dashboard(browser, url).page.close)
         with serving(home, data_folder() / "ng12p5") as url:
             app = Dashboard(browser, url)
-            print(f"command to first plot: {time.perf_counter() - began:.1f} s")
             app.page.wait_for_timeout(5000)
             toggle_all(app)
             app.select("Preset", "DM SE + chromatic QP")

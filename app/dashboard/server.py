@@ -27,7 +27,7 @@ from .shell import Shell
 from .site import Site
 
 DEFAULT_PORT = 5006
-_FIRST_PAGE_SECONDS = 3
+_FIRST_PAGE_SECONDS = 4
 """Idle workers start this late, or their imports would take the processor from the first plot."""
 _MAX_BODY_BYTES = 100_000
 """Only the login form posts anything; uploads come through the page's socket."""

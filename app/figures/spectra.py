@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from ptanoise_core.analysis.reconstruction import LEVELS
 from ptanoise_core.analysis.spectra import KernelPortrait, ProcessSpectrum, basis_sizes
@@ -21,7 +21,7 @@ def add_violins(chart: Chart, frequencies: Floats, draws: Floats, colour: str) -
     """`draws` is (draw, frequency), on a chart with two logarithmic axes."""
     for number, (frequency, own) in enumerate(zip(frequencies, np.log10(draws.T), strict=True), 1):
         counts, edges = np.histogram(own, 30)
-        density = np.pad(gaussian_filter1d(1.0 * counts, 1.0), 1)
+        density = np.pad(scipy.ndimage.gaussian_filter1d(1.0 * counts, 1.0), 1)
         width = min(0.42 / number, 0.13) * density / density.max()
         levels = 10 ** np.concatenate([edges[:1], (edges[:-1] + edges[1:]) / 2, edges[-1:]])
         outline = frequency * np.append(1 + width, 1 - width[::-1])

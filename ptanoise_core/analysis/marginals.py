@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import scipy
 from contourpy import contour_generator
-from scipy.ndimage import gaussian_filter
 
 from ..model.parameters import Uniform
 from ..units import Floats
@@ -59,7 +59,7 @@ def credible_regions(
     """
     bins = int(np.clip(x.size ** (1 / 3) * 3, 16, 48))
     counts = np.histogram2d(y.ravel(), x.ravel(), bins, [(u.low, u.high) for u in shown[::-1]])[0]
-    density = gaussian_filter(counts, 1.5, mode="reflect")
+    density = scipy.ndimage.gaussian_filter(counts, 1.5, mode="reflect")
     ordered = np.sort(density.ravel())[::-1]
     enclosed = np.cumsum(ordered) / x.size
     grid = np.concatenate([[0], (np.arange(bins) + 0.5) / bins, [1]])
