@@ -179,8 +179,11 @@ def test_owners_get_equal_shares_of_the_workers(coordinator, tmp_path):
     def sweeps(runs):
         return sum(each.ln_l.size for run in runs for each in run.rounds())
 
-    until(lambda: sweeps(many) > 2000)
-    ratio = sweeps([one]) / sweeps(many)
+    # Between the stages of its warm-up a run has no tasks waiting, and so cannot use its share.
+    until(lambda: all(run.status().sweeps for run in (*many, one)))
+    crowds, singles = sweeps(many), sweeps([one])
+    until(lambda: sweeps(many) > crowds + 4000)
+    ratio = (sweeps([one]) - singles) / (sweeps(many) - crowds)
     for run in (*many, one):
         run.cancel()
     assert all(coordinator.wait(run, 60) for run in (*many, one))

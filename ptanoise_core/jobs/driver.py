@@ -85,8 +85,9 @@ class Driver:
         stream = (self.settings.seed, len(self._planned))
         self._planned.append(step)
         shared = (self._problem, self._learnt[step.phase])
+        submit = partial(self._submit, spread=previous is None)
         return step, [
-            self._submit(tasks.extend, *shared, start, (*stream, chain), step.sweeps)
+            submit(tasks.extend, *shared, start, (*stream, chain), step.sweeps)
             for chain, start in enumerate(starts)
         ]
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -42,12 +43,25 @@ class Workers:
     share: FairShare
     owner: Path
 
-    def submit(self, task: Callable[..., Any], *arguments: Any) -> Future:
+    def submit(self, task: Callable[..., Any], *arguments: Any, spread: bool = False) -> Future:
+        """Dask puts a task beside its inputs, and moves it only to an idle worker. On a busy
+        cluster that would confine a job to one, unless its first tasks are `spread` over all."""
         # Dask holds large groups of like tasks back until a worker is idle, whatever their
         # priority, which starves new jobs. With this key, each task is a group of its own.
         key = (f"{funcname(task)}-{uuid4().hex}", 0)
         submit = partial(self.client.submit, task, *arguments, key=key)
-        return self.share.enqueue(self.owner, lambda turn: submit(priority=-turn))
+        addresses: list[str] = []
+        # If the scheduler has gone, the task itself will report that.
+        with suppress(OSError):
+            addresses = sorted(self.client.nthreads()) if spread else []
+
+        def in_turn(turn: int) -> Future:
+            if not addresses:
+                return submit(priority=-turn)
+            preferred = [addresses[turn % len(addresses)]]
+            return submit(priority=-turn, workers=preferred, allow_other_workers=True)
+
+        return self.share.enqueue(self.owner, in_turn)
 
     def gather(self, futures: list[Future]) -> list:
         return self.client.gather(futures)
