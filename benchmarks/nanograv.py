@@ -82,8 +82,8 @@ def posteriors(coordinator, store):
         counts[verdict] += 1
     summary = (
         f"{counts['inside']} of our {counts['inside'] + counts['outside']} medians lie inside the "
-        f"published interval. Of the paper's upper limits, {counts['near']} are near ours, "
-        f"{counts['apart']} are apart, and {counts['significant only here']} are significant here."
+        f"published interval. Of the paper's upper limits: {counts['near']} near ours, "
+        f"{counts['apart']} apart, {counts['significant only here']} significant here."
     )
     header = ("Table", "Model", "Parameter", "ptanoise", "The paper", "")
     return "\n\n".join([summary, *(f"### {n}\n\n{table(header, rows[n])}" for n in NAMES)])
