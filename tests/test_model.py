@@ -224,3 +224,10 @@ def test_every_preset_offered_for_a_real_pulsar_builds(data):
 def test_a_preset_says_what_it_left_out(data):
     presets = presets_for(ptanoise.load_pulsar(data / "epta_dr2/J1713+0747.feather"))
     assert "bon_2000, dmexp_1" in presets["EPTA model of J1713+0747"].note
+
+
+def test_the_title_says_that_the_wind_is_fixed_however_it_was():
+    free = model_from_dict({"solar_wind": {}})
+    assert free.title == "free wind"
+    assert free.fixing({"n_earth": 5.0}).title == "fixed wind"
+    assert model_from_dict({"solar_wind": {"n_earth": 5}}).title == "fixed wind"

@@ -139,7 +139,7 @@ class Model:
         parts = [gp.title for gp in self.gps]
         parts += [event.name for event in self.events]
         if (wind := self.solar_wind) is not None:
-            is_fixed = isinstance(wind.priors.get("n_earth"), float)
+            is_fixed = isinstance(wind.priors.get("n_earth"), float) or "n_earth" in self.fixed
             is_binned = wind.edges is not None or wind.bin_days is not None
             parts.append("wind bins" if is_binned else "fixed wind" if is_fixed else "free wind")
         parts += ["DMX"] * (self.dmx != "replace")
