@@ -13,6 +13,7 @@ from ptanoise_core.inference.odds import BayesFactor
 from ptanoise_core.jobs.array import with_fixed_wind
 from ptanoise_core.jobs.leakage import readings
 from ptanoise_core.jobs.protocols import launch_selection, obtain_selection
+from ptanoise_core.jobs.protocols.events import ln_trials
 from ptanoise_core.jobs.records import DEFAULT_ESS
 from ptanoise_core.model.bound import BoundModel
 
@@ -89,6 +90,12 @@ def posteriors(coordinator, store):
     return "\n\n".join([summary, *(f"### {n}\n\n{table(header, rows[n])}" for n in NAMES)])
 
 
+def described(model):
+    """What Table 1 lists: the model without its red noise and solar wind."""
+    events = [f"{event.kind} (χ {event.index:g})" for event in model.events]
+    return " + ".join([gp.title for gp in model.gps if gp.name != "red_noise"] + events)
+
+
 def selections(coordinator, store):
     data, rows = pulsars(), []
     started = [obtain_selection(store, p, "nanograv", quick=True, seed=1) for p in data]
@@ -106,5 +113,7 @@ def selections(coordinator, store):
         lead = (
             "the same" if runs[0].id == runs[1].id else f"{factor.value:.1f} ± {factor.error:.1f}"
         )
-        rows.append((pulsar.name, chosen.title, printed.title, lead))
-    return table(("Pulsar", "Chosen here", "Table 1", "ln B for ours"), rows)
+        charge = ln_trials(chosen.events, pulsar) - ln_trials(printed.events, pulsar)
+        charged = f"{factor.value - charge:.1f}" if charge else ""
+        rows.append((pulsar.name, described(chosen), described(printed), lead, charged))
+    return table(("Pulsar", "Chosen here", "Table 1", "ln B for ours", "Less the scan"), rows)

@@ -11,13 +11,16 @@ from scipy import stats
 
 import ptanoise
 from ptanoise.cli import main
-from ptanoise_core.analysis.event_search import search_events
+from ptanoise_core.analysis.event_search import Candidate, search_events
 from ptanoise_core.inference.evidence import Evidence
 from ptanoise_core.inference.likelihood import Likelihood, Solver
 from ptanoise_core.jobs.protocols import launch_selection, obtain_selection
+from ptanoise_core.jobs.protocols.events import ln_trials, set_apart
 from ptanoise_core.jobs.referee import Referee, simplest_adequate
 from ptanoise_core.model.modelfile import model_from_dict
+from ptanoise_core.model.parameters import Uniform
 from ptanoise_core.model.simulate import simulate
+from ptanoise_core.units import DAY
 
 from .support import DM, FIXED_WHITE, RED, bind, blank_pulsar
 
@@ -68,6 +71,44 @@ def test_an_annual_term_is_found():
 def test_false_alarms_come_at_their_stated_rate():
     chances = [search([], seed, 1)[0].false_alarm for seed in range(150)]
     assert stats.kstest(chances, "uniform").pvalue > 0.01
+
+
+def beside_a_dip(onset, mjd, height=-1.0, index=2.0):
+    dip = {"kind": "dip", "t0": [56200, 56400], "log10_tau": 1, "log10_Amp": -6}
+    bound = bind(BLANK, NOISE | {"event": [dip]})
+    candidate = Candidate("dip", index, height, 5, 0.01, False, mjd, 100, (mjd - 100, mjd + 100))
+    return set_apart(bound, bound.values(np.array([onset])), candidate)
+
+
+@pytest.mark.parametrize(
+    ("mjd", "changes", "earlier", "window"),
+    [
+        (56380, {}, (56200, 56340), (56340, 56480)),
+        (56220, {}, (56260, 56400), (56120, 56260)),
+        (56600, {}, (56200, 56400), (56500, 56700)),
+        (56380, {"height": 1.0}, (56200, 56400), (56280, 56480)),
+        (56380, {"index": 4.0}, (56200, 56400), (56280, 56480)),
+    ],
+)
+def test_only_events_that_could_trade_places_are_set_apart(mjd, changes, earlier, window):
+    (dip,), candidate = beside_a_dip(56300, mjd, **changes)
+    assert (dip.priors["t0"], candidate.window) == (Uniform(*earlier), window)
+
+
+def test_a_candidate_at_an_events_own_onset_is_passed_over():
+    days = np.unique(BLANK.toas / DAY)
+    before, after = days[days < 56300][-1], days[days > 56300][0]
+    assert after - before > 5
+    assert beside_a_dip(before + 1, after - 1) is None
+    assert beside_a_dip(before + 1, after + 0.01) is None
+
+
+def test_the_scan_is_charged_for_what_the_data_chose():
+    tenth = {"kind": "dip", "t0": [56000, 56000 + BLANK.span / DAY / 10]}
+    tables = [tenth, tenth | {"name": "either", "sign": "free"}, {"kind": "annual"}]
+    events = model_from_dict({"event": tables}).events
+    assert [math.exp(ln_trials([each], BLANK)) for each in events] == pytest.approx([60, 30, 3])
+    assert ln_trials(events, BLANK) == pytest.approx(math.log(60 * 30 * 3))
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def select(referee: Referee) -> Model:
     if any(gp.name == "chrom_gp" for gp in model.gps):
         model = _mode_count(referee, model, "chrom_gp", counts["chrom_gp"], modes)
     before = model = _free_index(referee, model, modes)
-    model = add_events(referee, model, DECISIVE)[0]
+    model = add_events(referee, model, DECISIVE)
     model = _local_noise(referee, model, "System", systems)
     model = _local_noise(referee, model, "Band", _bands(referee))
     return model if model is before else _combination(referee, model, modes)

@@ -1,12 +1,19 @@
 """The step that both protocols share: find events, and keep those that the evidence supports."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from ...analysis.event_search import INDICES, Candidate, search_events
-from ...model.spec import Model
+from ...data.pulsar import Pulsar
+from ...model.bound import BoundModel
+from ...model.parameters import Uniform
+from ...model.spec import Event, Model
 from ...model.variants import unused_name, with_event
 from ...model.waveforms import WAVEFORMS
-from ...units import DAY
+from ...units import DAY, Floats
 from ..referee import Referee
 
 MAX_EVENTS = 4
@@ -15,33 +22,66 @@ SCREEN = 0.3
 has already absorbed part of any event."""
 
 
-def add_events(referee: Referee, model: Model, threshold: float) -> tuple[Model, dict[str, float]]:
-    """The model with its events, and the penalty that each was charged for the scan."""
-    penalties: dict[str, float] = {}
+def add_events(referee: Referee, model: Model, threshold: float) -> Model:
     while len(model.events) < MAX_EVENTS:
         run = referee.fit("Event search", model)
-        found = search_events(run.bound, run.best_values(), count=1)
-        if not found or found[0].false_alarm > SCREEN:
+        values = run.best_values()
+        found = search_events(run.bound, values, count=MAX_EVENTS)
+        placed = (set_apart(run.bound, values, c) for c in found if c.false_alarm <= SCREEN)
+        if (first := next(filter(None, placed), None)) is None:
             referee.note(
                 "Event search", "no further candidate", f"The loudest: {found[0]}." if found else ""
             )
             break
-        candidate, options = found[0], {"no event": model}
+        (earlier, candidate), options = first, {"no event": model}
         for kind in ["annual"] if candidate.kind == "annual" else ["dip", "cusp"]:
             name = unused_name(WAVEFORMS[kind].default_name, model.names)
-            options[kind] = with_event(model, name, candidate.table() | {"kind": kind})
-        penalty = _ln_trials(candidate, referee.pulsar.span / DAY)
-        chosen = referee.choose(f"Event candidate: {candidate}", options, threshold, penalty)
+            table = candidate.table() | {"kind": kind}
+            options[kind] = with_event(replace(model, events=earlier), name, table)
+        before, after = (ln_trials(m.events, referee.pulsar) for m in (model, options[kind]))
+        chosen = referee.choose(f"Event candidate: {candidate}", options, threshold, after - before)
         if chosen is model:
             break
-        model, penalties[chosen.events[-1].name] = chosen, penalty
-    return model, penalties
+        model = chosen
+    return model
 
 
-def _ln_trials(candidate: Candidate, span_days: float) -> float:
+def set_apart(
+    bound: BoundModel, values: Floats, candidate: Candidate
+) -> tuple[tuple[Event, ...], Candidate] | None:
+    """The model's events and the candidate, with windows cut so that like events share no t0.
+
+    Such events would trade places, and their medians would describe neither. None if no
+    observation lies between the candidate and one of them.
+    """
+    if candidate.mjd is None or candidate.window is None:
+        return bound.model.events, candidate
+    mjd, (start, end), events = candidate.mjd, candidate.window, []
+    observed = bound.pulsar.toas / DAY
+    # A cusp's template sits on an observation, which then parts it from nothing.
+    observed = observed[np.abs(observed - mjd) > 0.5]
+    for event in bound.model.events:
+        own = event.priors.get("t0")
+        is_alike = (event.index, event.sign) == (candidate.index, candidate.table()["sign"])
+        if is_alike and isinstance(own, Uniform) and own.low < end and start < own.high:
+            onset = float(values[bound.slot(f"{event.name}_t0")])
+            if not np.any((observed - onset) * (observed - mjd) < 0):
+                return None
+            cut = round((onset + mjd) / 2, 1)
+            if onset < mjd:
+                own, start = Uniform(own.low, min(own.high, cut)), max(start, cut)
+            else:
+                own, end = Uniform(max(own.low, cut), own.high), min(end, cut)
+            event = replace(event, priors={**event.priors, "t0": own})
+        events.append(event)
+    return tuple(events), replace(candidate, window=(start, end))
+
+
+def ln_trials(events: Sequence[Event], pulsar: Pulsar) -> float:
     """The data chose the index, sign and window; a prior blind to them would be this much wider."""
-    if candidate.window is None:
-        return math.log(len(INDICES))
-    return math.log(
-        2 * len(INDICES) * max(1.0, span_days / (candidate.window[1] - candidate.window[0]))
-    )
+    trials = float(len(INDICES) ** len(events))
+    for event in events:
+        if isinstance(window := event.priors.get("t0"), Uniform):
+            trials *= max(1.0, pulsar.span / DAY / (window.high - window.low))
+            trials *= 1 if event.sign == "free" else 2
+    return math.log(trials)

@@ -8,7 +8,7 @@ from ...model.modelfile import model_from_dict
 from ...model.spec import WIND_BIN_DAYS, Model, SolarWind
 from ...model.variants import with_process, with_sizes, without
 from ..referee import Referee
-from .events import add_events
+from .events import add_events, ln_trials
 
 MOST_PROBABLE, SIGNIFICANT = 1.0, 10.0
 TYPICAL_WIND = SolarWind(priors={"n_earth": 6.9})
@@ -24,7 +24,7 @@ def select(referee: Referee) -> Model:
     else:
         model = replace(model, solar_wind=TYPICAL_WIND)
     referee.fix_white_noise(with_process(with_process(model, _DM, "qp"), _CHROMATIC, "qp"))
-    model, penalties = add_events(referee, _kernels(referee, model), SIGNIFICANT)
+    model = add_events(referee, _kernels(referee, model), SIGNIFICANT)
     if model.events:
         model = _kernels(referee, model)
     model = _radio_dependence(referee, model)
@@ -35,7 +35,7 @@ def select(referee: Referee) -> Model:
             break
     if model.solar_wind is not None:
         model = _fix_solar_wind(referee, model)
-    return _prune(referee, model, penalties)
+    return _prune(referee, model)
 
 
 def _kind(model: Model, name: str) -> str | None:
@@ -89,10 +89,11 @@ def _fix_solar_wind(referee: Referee, model: Model) -> Model:
     return _radio_dependence(referee, _kernels(referee, chosen.fixing(medians)))
 
 
-def _prune(referee: Referee, model: Model, penalties: dict[str, float]) -> Model:
-    for name, penalty in penalties.items():
-        options = {"dropped": without(model, name), "kept": model}
-        model = referee.choose(f"Pruning {name}", options, SIGNIFICANT, penalty)
+def _prune(referee: Referee, model: Model) -> Model:
+    for event in model.events:
+        options = {"dropped": without(model, event.name), "kept": model}
+        penalty = ln_trials([event], referee.pulsar)
+        model = referee.choose(f"Pruning {event.name}", options, SIGNIFICANT, penalty)
     simpler: dict[str, dict[str | None, tuple[str | None, ...]]] = {
         _CHROMATIC: {"se": (None, "se"), "qp": (None, "se", "qp")},
         _DM: {
