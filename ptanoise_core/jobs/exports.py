@@ -11,6 +11,7 @@ from ..analysis.draws import stored_draws
 from ..analysis.reconstruction import reconstruct
 from ..data.feather import encode_feather
 from ..errors import InputError, suggest
+from ..inference.likelihood import Likelihood
 from ..interop.chains import arviz_netcdf, ptmcmc_files
 from ..interop.export import as_modelled
 from ..interop.par_lines import Dialect, par_lines
@@ -31,8 +32,26 @@ class Export:
     write: Callable[[Run], bytes | dict[str, bytes]]
 
 
+def _fitting_medians(run: Run) -> Floats | None:
+    """None if, taken together, they fit worse than 99% of the draws."""
+    medians = run.bound.values(np.median(run.converged_draws(), axis=(0, 1)))
+    ln_l = Likelihood(run.bound).at(medians).ln_l
+    # The margin is for round-off, where no free parameter matters.
+    return medians if ln_l > np.quantile(run.draws()[1], 0.01) - 0.01 else None
+
+
 def median_values(run: Run) -> Floats:
-    return run.bound.values(np.median(run.converged_draws(), axis=(0, 1)))
+    if (medians := _fitting_medians(run)) is None:
+        raise InputError(
+            f"The medians of run {run.id} fall between its modes, and together they do not fit "
+            "the data. Export the best draw (best-noise) instead."
+        )
+    return medians
+
+
+def fitting_values(run: Run) -> Floats:
+    medians = _fitting_medians(run)
+    return run.best_values() if medians is None else medians
 
 
 def best_values(run: Run) -> Floats:
@@ -52,7 +71,7 @@ def _noise(choose: Callable[[Run], Floats], run: Run) -> bytes:
 def _without_dmx(run: Run) -> bytes:
     model = Model(dm_terms=run.model.dm_terms, solar_wind=run.model.solar_wind)
     is_applicable = run.status().converged and run.model.dmx == "replace"
-    noise = noise_dictionary(run, median_values(run)) if is_applicable else {}
+    noise = noise_dictionary(run, fitting_values(run)) if is_applicable else {}
     return encode_feather(replace(as_modelled(BoundModel(run.pulsar, model)), noise=noise))
 
 
@@ -62,7 +81,7 @@ def _netcdf(run: Run) -> bytes:
 
 
 def _par(dialect: Dialect, run: Run) -> bytes:
-    return par_lines(run.bound, median_values(run), dialect)[0].encode()
+    return par_lines(run.bound, fitting_values(run), dialect)[0].encode()
 
 
 def _csv(run: Run) -> bytes:
