@@ -90,7 +90,7 @@ def released_model(pulsar: Pulsar) -> Model | None:
         for dip in dips
         if dip
     ]
-    white = {"ecorr": False, "efac": priors["efac"], "log10_equad": priors["log10_equad"]}
+    white = {"equad": "tn", "ecorr": False} | {key: priors[key] for key in ("efac", "log10_equad")}
     tables = {"label": "As released with the data", "white": white, "gp": gps, "event": events[:1]}
     # Only those files hold the red noise's mode count under the pulsar's bare name.
     return model_from_dict(tables) if gps or pulsar.name in pulsar.noise else None

@@ -70,6 +70,41 @@ def test_epta_amplitudes_are_temponests(data):
     assert stated.used[name] == -12
 
 
+@pytest.mark.parametrize("form", ["tn", "t2"])
+def test_epta_equads_are_temponests_whatever_their_name(data, form):
+    pulsar = ptanoise.load_pulsar(data / "epta_dr2/J0030+0451.feather")
+    bound = bind(pulsar, {"white": {"equad": form, "ecorr": False}, "gp": [RED | {"modes": 10}]})
+    white = {name: value for name, value in pulsar.noise.items() if name.endswith(("ac", "ad"))}
+    as_named = {name: value + 1e-9 for name, value in white.items()}
+
+    def ln_l(noise):
+        used = match_noise(bound, pulsar.noise).used | match_noise(bound, noise).used
+        return Likelihood(bound).at(bound.values_from(used)).ln_l
+
+    assert ln_l(white) == ln_l(pulsar.noise) > ln_l(as_named) + 70
+    renamed = {name.replace("t2equad", "tnequad"): value for name, value in white.items()}
+    assert ln_l(white) == ln_l(renamed)
+    with pytest.raises(InputError, match="either EQUAD convention"):
+        match_noise(bound, {**pulsar.noise, **as_named})
+
+
+def test_medians_between_modes_are_never_exported(run, tmp_path, monkeypatch):
+    draws, ln_l = run.draws()
+    efac = run.bound.free_names.index(f"{run.pulsar.name}_be_efac")
+    ptanoise.export(run, "noise", tmp_path / "medians.json")
+    medians = json.loads((tmp_path / "medians.json").read_text())
+    assert medians[run.bound.free_names[efac]] == np.median(draws[..., efac])
+
+    between = draws.copy()
+    between[..., efac] *= 2
+    monkeypatch.setattr(run, "converged_draws", lambda: between)
+    with pytest.raises(InputError, match="between its modes"):
+        ptanoise.export(run, "noise", tmp_path / "between.json")
+    ptanoise.export(run, "feather", tmp_path / "p.feather")
+    noise = ptanoise.load_pulsar(tmp_path / "p.feather").noise
+    assert Likelihood(run.bound).at(run.bound.values_from(noise)).ln_l == pytest.approx(ln_l.max())
+
+
 def test_aliases_and_partial_dictionaries():
     bound = bind(replace(small_pulsar(one_backend=True), name="J1857+0943"), {"gp": [RED]})
     listed = b"\xef\xbb\xbfefac-be 2\r\n\r\nequad-be -7\r\nRN-Amplitude \xe2\x88\x9213\r\n"

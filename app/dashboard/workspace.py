@@ -3,7 +3,7 @@
 import copy
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import param
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.timing import NoDmxValuesError
 from ptanoise_core.errors import InputError
+from ptanoise_core.interop.noise_dictionary import match_noise
 from ptanoise_core.jobs.conversion import Progress, Reader
 from ptanoise_core.jobs.records import DEFAULT_ESS
 from ptanoise_core.jobs.run import Run
@@ -124,7 +125,7 @@ class Workspace(param.Parameterized):
             is_edited = bool(self.tables) and label_now not in self.presets
             keeps_label = label_now in presets and pulsar.truth is None
             preset = presets[label_now] if keeps_label else next(iter(presets.values()))
-            self.known = dict(pulsar.noise)
+            self.known = {}
             with param.parameterized.batch_call_watchers(self):
                 self.param.update(source=label, pulsar=pulsar, presets=presets, noise=None)
                 self.param.update(bound=None, hand_values=None)
@@ -172,6 +173,8 @@ class Workspace(param.Parameterized):
 
         def show(result: tuple[BoundModel, dict[str, Any] | None, str]) -> None:
             bound, fixed, ignored = result
+            with suppress(InputError):
+                self.known = match_noise(bound, pulsar.noise).used | self.known
             self.param.update(
                 bound=bound,
                 fixed=fixed,

@@ -40,6 +40,7 @@ _ALIASES = {
 }
 _MODE_COUNTS = {"red_components": "red_noise", "dm_gp_components": "dm_gp"}
 _MODE_COUNTS |= {"chrom_components": "chrom_gp"}
+_MISLABELLED = "The EPTA's log10_t2equad values are TempoNest EQUADs, and are read as such."
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,8 @@ class _Matcher:
                 value = -value
                 self.notes.append(f"{name} was a negative index, and is read as γ.")
             if equad := _EQUAD.fullmatch(spelling):
-                value = value + self._equad_shift(name, slot, equad["form"], given)
+                form = self._equad_form(name, equad["form"])
+                value = value + self._equad_shift(name, slot, form, given)
             if parameter.quantity.key == "log10_A":
                 value = value + self._amplitude_shift(name, parameter.owner)
             for extreme in (np.min(value), np.max(value)):
@@ -179,9 +181,31 @@ class _Matcher:
             raise InputError(f"The noise dictionary's {name} = {value!r} is not a number.")
         return np.asarray(value, dtype=float)
 
-    def _equad_shift(self, name: str, slot: int, form: str, given: dict[int, Floats]) -> Any:
+    def _is_eptas_own(self, short: str, value: Any) -> bool:
+        """Whether an EPTA DR2 feather file, known by its mode counts, holds this very value."""
+        embedded, prefix = self.bound.pulsar.noise, f"{self.bound.pulsar.name}_"
+        is_epta = any(prefix + count in embedded for count in _MODE_COUNTS)
+        return is_epta and np.array_equal(embedded.get(prefix + short, math.nan), value)
+
+    def _equad_form(self, name: str, written: str) -> str:
         # A bare log10_equad predates enterprise 3.3, when there was only the TempoNest form.
-        if (form or "tn") == self.bound.model.white.equad:
+        if written != "t2":
+            return "tn"
+        if self._is_eptas_own(*self.entries[name]):
+            self.notes += [_MISLABELLED] * (_MISLABELLED not in self.notes)
+            return "tn"
+        # A par file's mode counts, unlike theirs, come without the pulsar's name.
+        prefixed = {each: short for each, (short, _) in self.entries.items() if each != short}
+        if counts := [each for each, short in prefixed.items() if short in _MODE_COUNTS]:
+            raise InputError(
+                f"{name} could be in either EQUAD convention: this dictionary is laid out like "
+                "the EPTA DR2 files, which hold TempoNest EQUADs under that name. Rename those "
+                f"log10_tnequad, or remove {', '.join(counts)} if they are what they say."
+            )
+        return "t2"
+
+    def _equad_shift(self, name: str, slot: int, form: str, given: dict[int, Floats]) -> Any:
+        if form == self.bound.model.white.equad:
             return 0
         slots = self.bound.white.slots
         efac_slot = int(slots[slots[:, 1] == slot, 0][0])
@@ -212,11 +236,8 @@ class _Matcher:
     def _dm_convention(self, name: str) -> str:
         if self.stated is not None:
             return str(self.stated).lower()
-        (short, value), embedded = self.entries[name], self.bound.pulsar.noise
-        prefix = f"{self.bound.pulsar.name}_"
-        # The EPTA DR2 feather files, known by their mode counts, hold TempoNest amplitudes.
-        is_released = np.array_equal(embedded.get(f"{prefix}dm_gp_log10_A", math.nan), value)
-        if is_released and f"{prefix}dm_gp_components" in embedded:
+        short, value = self.entries[name]
+        if self._is_eptas_own("dm_gp_log10_A", value):
             return "temponest"
         if any(_EPTA_LAYOUT.fullmatch(each.lower()) for each, _ in self.entries.values()):
             whose = (
