@@ -104,6 +104,10 @@ class Dashboard:
             .locator("visible=true")
         )
 
+    def close_menu(self):
+        # Older panel-material-ui ignores Escape.
+        self.page.mouse.click(800, 10)
+
     def pick(self, label):
         self.choose(self.page.locator(".picker").get_by_role("combobox"), label)
 

@@ -294,7 +294,7 @@ def test_markup_in_names_stays_text(app, tmp_path):
     app.button("Corner").click()
     app.box("Parameters").click()
     app.option(f"Rcvr1_2_GASP{MARKUP} EFAC").click()
-    app.page.keyboard.press("Escape")
+    app.close_menu()
     app.button("Table").click()
     app.text(f"{MARKUP}_red_noise_gamma")
     app.tab("Runs")

@@ -105,7 +105,7 @@ def test_upload_cut_download_and_overlay_a_chain(app, run, data, tmp_path):
     app.text("the leader")
     app.button("Overlay").click()
     app.select("Runs and chains", "Chain mine/chain")
-    app.page.keyboard.press("Escape")
+    app.close_menu()
     app.text("Chain mine/chain, with the builder's model. The first")
 
     app.tab("Data")

@@ -136,7 +136,8 @@ class Shell:
 
     def _remember(self) -> None:
         """A reload or a shared link then returns to this view."""
-        workspace, location = self.workspace, pn.state.location
+        # A loading page reports its own address, which would overwrite ours.
+        workspace, location = self.workspace, pn.state.location if pn.state.loaded else None
         state = (workspace.source, workspace.run, workspace.bound, self._views.path)
         if location is not None and state != self._remembered and not workspace.is_loading:
             self._remembered, location.search = state, links.query(workspace, state[-1])
