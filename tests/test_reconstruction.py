@@ -1,13 +1,17 @@
+import itertools
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import stats
 
 import ptanoise
+from ptanoise.presets import presets_for
 from ptanoise_core.analysis.draws import conditional_draws, preview_draws
 from ptanoise_core.analysis.marginals import credible_regions, marginal
 from ptanoise_core.analysis.reconstruction import reconstruct
+from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import STORIES, demo_pulsar
 from ptanoise_core.model.modelfile import model_from_dict, parse_model
@@ -137,3 +141,13 @@ def test_injections_are_recovered(coordinator, store):
         width = (found.q84 - found.q16) / 2
         assert width < widest, name
         assert abs(found.median - value) < 3.5 * width, name
+
+
+def test_a_preview_settles_even_when_its_time_is_gone_at_once(monkeypatch):
+    pulsar = demo_pulsar("demo-qp")
+    bound = BoundModel(pulsar, next(iter(presets_for(pulsar).values())).model)
+    clock = SimpleNamespace(monotonic=itertools.count(step=100).__next__)
+    monkeypatch.setattr("ptanoise_core.analysis.draws.time", clock)
+    truth = BoundModel(pulsar, parse_model(pulsar.truth.model_text))
+    reached = Likelihood(bound).at(preview_draws(bound, {}).values[0]).ln_l
+    assert reached > Likelihood(truth).at(truth.low).ln_l - 15

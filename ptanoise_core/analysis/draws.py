@@ -16,6 +16,7 @@ from ..model.bound import BoundModel
 from ..units import Floats
 
 PREVIEW_DRAWS = 160
+SETTLING_SWEEPS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,9 @@ def preview_draws(
     points = [point]
     # Where even one sweep would keep the user waiting, the starting values have to do.
     sweeps = max_sweeps if sweep_seconds(bound) < 4 * seconds else 0
-    while len(points) <= sweeps and (len(points) == 1 or time.monotonic() < deadline):
+    # Compiling, or a busy machine, must not use up the sweeps that leave the starting values.
+    least = np.clip(seconds // sweep_seconds(bound), 1, SETTLING_SWEEPS)
+    while len(points) <= sweeps and (len(points) <= least or time.monotonic() < deadline):
         point = sweep(point, proposals, len(points), rng)[0]
         points.append(point)
     recent = points[len(points) // 2 :][-4:]
