@@ -86,7 +86,10 @@ class Mixture:
 
     @classmethod
     def _of(cls, weights: Floats, means: Floats, roots: Floats) -> "Mixture":
-        ln_scales = np.log(weights) - np.log(np.einsum("kii->ki", roots)).sum(axis=1)
+        # Beside a loud event, a minor mode's weight underflows to zero.
+        with np.errstate(divide="ignore"):
+            ln_weights = np.log(weights)
+        ln_scales = ln_weights - np.log(np.einsum("kii->ki", roots)).sum(axis=1)
         return cls(weights, means, roots, np.linalg.inv(roots), ln_scales)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
