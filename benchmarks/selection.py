@@ -90,7 +90,7 @@ def recover(protocol, coordinator, seeds=range(10)):
             f"  chose    {chosen.title if chosen else status.message}",
             flush=True,
         )
-    print(f"{protocol}: {exact} of {len(seeds)} exactly as injected")
+    print(f"{protocol}: {exact} of {len(seeds)} with the injected components")
 
 
 def false_alarms(count=200):
