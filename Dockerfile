@@ -3,7 +3,7 @@
 #
 # With its token the dashboard listens on loopback only, so the container shares the host's network.
 # For a shared server, see compose.yaml.
-FROM mambaorg/micromamba:2.3.2
+FROM mambaorg/micromamba:2.9.0
 
 USER root
 RUN mkdir /runs /keys && chown "$MAMBA_USER" /runs /keys

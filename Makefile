@@ -1,7 +1,11 @@
 # Every target builds the environment that it needs: the complete one from environment.yml if a
-# conda tool is on PATH, or else a plain venv without enterprise. `make CONDA= …` forces the venv.
+# conda tool is on PATH, or else a plain venv without enterprise, from python3.14 or uv.
+# `make CONDA= …` forces the venv, and `PYTHON=…` names its interpreter.
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(shell python$(VERSION) -c 'import sys; print(sys.executable)' 2>/dev/null)
+UV ?= $(shell command -v uv)
+HOW_TO_GET_PYTHON := ptanoise needs Python $(VERSION): install uv (pip install uv), micromamba or python$(VERSION), then run make again
 ENV := $(if $(CONDA),$(CURDIR)/.env-conda,$(CURDIR)/.venv)
 BIN := "$(ENV)/bin"
 STAMP := $(notdir $(ENV))/.installed
@@ -24,12 +28,16 @@ benchmark: $(STAMP)-dev
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 $(STAMP): pyproject.toml environment.yml
-ifeq ($(CONDA),)
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ptanoise needs Python 3.11 or later: set PYTHON=…")'
-	$(PYTHON) -m venv "$(ENV)"
-else
+ifneq ($(CONDA),)
 	rm -rf "$(ENV)"
 	"$(CONDA)" env create --yes --quiet --prefix "$(ENV)" --file environment.yml
+else ifneq ($(PYTHON),)
+	$(if $(findstring Python $(VERSION).,$(shell "$(PYTHON)" --version)),,$(error $(HOW_TO_GET_PYTHON)))
+	"$(PYTHON)" -m venv --clear "$(ENV)"
+else ifneq ($(UV),)
+	"$(UV)" venv --clear --seed --python $(VERSION) "$(ENV)"
+else
+	$(error $(HOW_TO_GET_PYTHON))
 endif
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@

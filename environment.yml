@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
+  - python=3.14
   - pip
   # It has no wheels, and enterprise 3.5.0 does not work with 0.5.
   - scikit-sparse=0.4.16
