@@ -146,7 +146,7 @@ def test_files_as_people_save_them(tmp_path_factory, ending, has_mark, is_lower,
 
 def test_commands_end_with_their_own_file(tmp_path):
     inner = f"TIME -1\nEFAC 2\nJUMP\n{TOA} -to 0.25\nJUMP\nEND\n{TOA}\n"
-    outer = f"INCLUDE in.tim\n{TOA} -bare -padd -0.1 -end\nSKIP\n{TOA}\nNOSKIP\nC{TOA}\n"
+    outer = f"INCLUDE in.tim\n{TOA} -padd -0.1 -end\nSKIP\n{TOA}\nNOSKIP\nC{TOA}\n"
     tim = read_tim(write(tmp_path, out_tim=outer, in_tim=inner)[0], from_tempo2=True)
     found = [(toa.offset, toa.error, toa.jump, toa.phase) for toa in tim.toas]
     assert found == [(-0.75, 3.0, 1, 0.0), (0.0, 1.5, 0, -0.1)]

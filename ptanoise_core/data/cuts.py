@@ -64,7 +64,7 @@ class Coverage:
     median_error_us: float
 
     @classmethod
-    def of(cls, pulsar: Pulsar, rows: Mask | slice = slice(None)) -> "Coverage":
+    def of(cls, pulsar: Pulsar, rows: Mask | slice = slice(None)) -> Coverage:
         mjd, radio = pulsar.toas[rows] / DAY, pulsar.radio_mhz[rows]
         days = mjd[np.unique(group_times(mjd, 0.5), return_index=True)[1]]
         return cls(

@@ -32,7 +32,7 @@ class Epochs:
     times: Floats
 
     @classmethod
-    def of(cls, pulsar: Pulsar) -> "Epochs":
+    def of(cls, pulsar: Pulsar) -> Epochs:
         starts = [
             first
             + np.unique(group_times(pulsar.toas[first:last], EPOCH_SECONDS), return_index=True)[1]

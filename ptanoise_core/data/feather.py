@@ -38,6 +38,8 @@ def read_feather(path: Path) -> Pulsar:
 def _decoding() -> Iterator[None]:
     try:
         yield
+    except MemoryError:  # Arrow's is an ArrowException too.
+        raise
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"The file is damaged, or is not a feather file ({error}).") from error
 
@@ -66,7 +68,7 @@ def decode_feather(content: bytes) -> Pulsar:
         table.validate(full=True)
     try:
         return _pulsar(table, json.loads((table.schema.metadata or {})[b"json"]))
-    except InputError:
+    except InputError, MemoryError:
         raise
     except (KeyError, TypeError, ValueError, AttributeError, pa.ArrowException) as error:
         raise InputError(f"The pulsar's description is damaged or missing ({error!r}).") from error
@@ -80,13 +82,22 @@ def _strings(table: pa.Table, column: str) -> np.ndarray:
     return np.array(table[column].cast(pa.string()).fill_null("").to_pylist(), str)
 
 
-def _provenance(stored: Any, flags: flagging.Flags, backends: np.ndarray) -> Provenance:
-    if stored is None:
-        return Provenance(
-            (), flagging.collaborations(flags), flagging.backend_flag(flags, backends)
-        )
+def _provenance(meta: dict[str, Any], flags: flagging.Flags, backends: np.ndarray) -> Provenance:
+    columns = tuple(map(str, meta.get("fitpars") or ()))
+    if (stored := meta.get("provenance")) is None:
+        return flagging.provenance(flags, backends, columns)
     listed = {key: tuple(map(str, stored[key])) for key in ("notes", "collaborations", "source")}
-    return Provenance(backend_flag=str(stored["backend_flag"]), **listed)
+    # Format 1 may lack the entry. A par file's conversion always noted the weighted rms.
+    is_evident = (
+        "truth" in meta
+        or any(note.startswith("The weighted rms with raw errors") for note in listed["notes"])
+        or flagging.removed_no_wind(listed["collaborations"], columns)
+    )
+    return Provenance(
+        backend_flag=str(stored["backend_flag"]),
+        wind_is_known=bool(stored.get("wind_is_known", is_evident)),
+        **listed,
+    )
 
 
 def _pulsar(table: pa.Table, meta: dict[str, Any]) -> Pulsar:
@@ -114,7 +125,7 @@ def _pulsar(table: pa.Table, meta: dict[str, Any]) -> Pulsar:
         applied_wind=_numbers(table, "applied_wind")
         if "applied_wind" in table.column_names
         else None,
-        provenance=_provenance(meta.get("provenance"), flags, backends),
+        provenance=_provenance(meta, flags, backends),
         **arrays,
     )
 

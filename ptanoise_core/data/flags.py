@@ -5,10 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from ..errors import InputError
+from .pulsar import Provenance
 
 BACKEND_FLAGS = ("group", "g", "sys", "i", "f")
 """The first of these that a TOA has names its backend, as in enterprise."""
 USED_FLAGS = (*BACKEND_FLAGS, "fe", "be", "pta", "pp_dm")
+WIND_COLUMNS = ("NE_SW", "SWP", "SWXDM_", "SWXP_")
+"""How the names of a timing model's solar-wind parameters begin."""
 
 Flags = Mapping[str, np.ndarray]
 """One value for each TOA, which is empty where it lacks the flag."""
@@ -39,3 +42,22 @@ def backend_flag(flags: Flags, backends: np.ndarray) -> str:
 
 def collaborations(flags: Flags) -> tuple[str, ...]:
     return tuple(name for name in np.unique(flags.get("pta", [])).tolist() if name)
+
+
+def removed_no_wind(collaborations: Sequence[str], design_names: Sequence[str]) -> bool:
+    """NANOGrav's releases set NE_SW to zero. Others remove a wind, which only a par file states."""
+    fits_wind = any(name.startswith(WIND_COLUMNS) for name in design_names)
+    return [name.lower() for name in collaborations] == ["nanograv"] and not fits_wind
+
+
+def provenance(
+    flags: Flags, backends: np.ndarray, design_names: Sequence[str], notes: Sequence[str] = ()
+) -> Provenance:
+    """Of residuals that another program has formed."""
+    takers = collaborations(flags)
+    return Provenance(
+        tuple(notes),
+        takers,
+        backend_flag(flags, backends),
+        wind_is_known=removed_no_wind(takers, design_names),
+    )

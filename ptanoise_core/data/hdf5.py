@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import InputError
 from . import flags as flagging
 from .names import tidy_name
-from .pulsar import Provenance, Pulsar, check_size, dmx_windows
+from .pulsar import Pulsar, check_size, dmx_windows
 
 _COLUMNS = {
     "toas": "TOAs in seconds",
@@ -40,7 +40,8 @@ def opened_hdf5(path: Path) -> Iterator[Any]:
         return bool(isinstance(item, h5py.Dataset) and (item.is_virtual or item.external)) or None
 
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        # Given a name, HDF5 refuses a file that is open elsewhere with other locks or modes.
+        with path.open("rb") as stream, h5py.File(stream, "r") as file:
             if file.visititems_links(points_outside):
                 raise InputError("It links to data elsewhere; save it as one self-contained file.")
             yield file
@@ -81,8 +82,6 @@ def read_hdf5(path: Path) -> Pulsar:
             backends=backends,
             design_names=tuple(names) if len(names) == n_columns else (),
             dmx=dmx_windows(window.attrs for window in file.get("DMX", {}).values()),
-            provenance=Provenance(
-                tuple(notes), flagging.collaborations(flags), flagging.backend_flag(flags, backends)
-            ),
+            provenance=flagging.provenance(flags, backends, names, notes),
             **arrays,
         )

@@ -1,22 +1,14 @@
-"""Par files: their noise values, and a timing model that PINT reads as tempo2 would."""
+"""Par files: their lines as tempo2 understands them, and their noise values."""
 
 import math
-import re
-from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
 
 from ..errors import InputError
 from ..units import YEAR
+from .keywords import ALIASES, PAR_KEYWORDS, Use, is_among, rule_for
 from .names import tidy_name, with_ascii_minus
-from .tim import Toa
 
-_NOISE = re.compile(r"TN\w+|(T2|DM)?(EFAC|EQUAD)|ECORR|RNAMP|RNIDX")
-_SELECTING = re.compile(r"JUMP|FD\d*JUMP\w*")
-_DMX_PART = re.compile(r"DMX(?:R1|R2|F1|F2|EP)?_(\d+)")
-_WORDS = {"UNITS", "EPHEM", "CLK", "CLOCK", "BINARY", "ECL", "TIMEEPH", "T2CMETHOD"}
-_BINARY_SPELLINGS = {"ELL1K": "ELL1k", "BT_PIECEWISE": "BT_piecewise"}
-# They describe the last fit, and PINT's readers of some are fussy.
-_UNUSED = {"EPHVER", "TRES", "NTOA", "CHI2", "CHI2R", "NITS", "MODE", "INFO", "START", "FINISH"}
-_UNUSED |= {"TZRMJD", "TZRFRQ", "TZRSITE"}
 _WHITE = {
     **dict.fromkeys(("EFAC", "T2EFAC", "TNEF"), "efac"),
     **dict.fromkeys(("EQUAD", "T2EQUAD"), "log10_t2equad"),
@@ -37,100 +29,104 @@ SPECTRAL_KEYWORDS = {
     "TNCHROMC": "chrom_components",
 }
 _RNAMP_UNIT = YEAR * 1e6 / (2 * math.pi * math.sqrt(3))
+TEMPO2_CHROMATIC_INDEX = 0.0
+"""tempo2's TNChromIdx where the line is missing. PINT's is 4."""
+_TEMPO1 = {"UNITS": "TDB", "PLANET_SHAPIRO": "N", "CORRECT_TROPOSPHERE": "N", "T2CMETHOD": "TEMPO"}
 
 
-@dataclass(frozen=True)
-class Selector:
-    """A flag and its value, or with the flag "name" a part of the TOA's name."""
+class Parameter(NamedTuple):
+    """`value` and `error` stay text for their digits."""
 
-    flag: str
     value: str
+    is_fitted: bool = False
+    error: str = ""
 
-    def selects(self, toa: Toa) -> bool:
-        return self.value in toa.name if self.flag == "name" else self.pair in toa.flags
-
-    def selects_in_any_case(self, toa: Toa) -> bool:
-        wanted = (self.flag.lower(), self.value.lower())
-        return any((key.lower(), value.lower()) == wanted for key, value in toa.flags)
+    @classmethod
+    def of(cls, words: list[str]) -> Parameter:
+        """A lone second word is the fit flag if it looks like one, and otherwise the error."""
+        value, flag, error = [*words, "", ""][:3]
+        if not error and flag.upper() not in ("0", "1", "2", "Y", "N", "T", "F"):
+            flag, error = "0", flag
+        return cls(value, flag.upper() in ("1", "2", "Y", "T"), error)
 
     @property
-    def pair(self) -> tuple[str, str]:
-        return self.flag, self.value
+    def words(self) -> list[str]:
+        """With the flag spelt out, since PINT fits some parameters that have none."""
+        return [self.value, str(int(self.is_fitted)), *self.error.split()]
 
+    def times(self, key: str, factor: Decimal | int) -> Parameter:
+        value, error = (text and str(exact(key, text) * factor) for text in self[::2])
+        return Parameter(value, self.is_fitted, error)
 
-@dataclass(frozen=True)
-class TimingModel:
-    """In `text`, the jump of `selectors[n]` acts on the TOAs that have the flag -s{n}."""
-
-    text: str
-    selectors: tuple[Selector, ...]
-    notes: tuple[str, ...]
+    def is_idle(self, key: str) -> bool:
+        return not self.is_fitted and number(key, self.value) == 0
 
 
 class Par:
+    """`lines` are in the file's order, and `last` has the line that counts for each keyword."""
+
     def __init__(self, text: str) -> None:
         rows = (line.partition("#")[0].split() for line in with_ascii_minus(text).splitlines())
-        self.lines = [(row[0].upper(), row[1:]) for row in rows if row and row[0].upper() != "C"]
-        self._first = {key: words[0] for key, words in reversed(self.lines) if words}
+        self.lines: list[tuple[str, list[str]]] = []
+        names = {}
+        for row in rows:
+            key = row[0].upper() if row else "C"
+            if key != "C":
+                self.lines.append((ALIASES.get(key, key), row[1:]))
+            if key == "TEMPO1":
+                self.lines += [(own, [word]) for own, word in _TEMPO1.items()]
+            if key in ("PSRJ", "PSR", "PSRB") and row[1:]:
+                names[key] = row[1]
+        self.name = tidy_name(names.get("PSRJ") or names.get("PSR") or names.get("PSRB", ""))
+        self.last = {key: words for key, words in self.lines if words}
 
-    def word(self, *keys: str) -> str:
-        return next((self._first[key] for key in keys if key in self._first), "")
+    def word(self, key: str) -> str:
+        """In capitals, and empty without such a line."""
+        return self.last.get(key, [""])[0].upper()
 
     def number(self, key: str) -> float | None:
-        return _number(key, self._first[key]) if key in self._first else None
+        return number(key, self.last[key][0]) if key in self.last else None
 
-    @property
-    def name(self) -> str:
-        return tidy_name(self.word("PSRJ", "PSR", "PSRB"))
+    def required(self, key: str, by: str) -> float:
+        if (value := self.number(key)) is None:
+            raise InputError(f"{by} needs {key}, which the par file lacks.")
+        return value
+
+    def is_fitted(self, key: str) -> bool:
+        return key in self.last and Parameter.of(self.last[key]).is_fitted
+
+    def among(self, names: str) -> list[str]:
+        return [key for key in self.last if is_among(key, names)]
+
+    def rows(self, names: str, size: int) -> list[list[float]]:
+        """The numbers of every line with one of these names. Each must have `size` or more."""
+        lines = [(key, words) for key, words in self.lines if is_among(key, names)]
+        if short := [key for key, words in lines if len(words) < size]:
+            raise InputError(f"{short[0]} needs {size} numbers.")
+        return [[number(key, word) for word in words] for key, words in lines]
 
     @property
     def is_from_tempo2(self) -> bool:
-        """tempo2 writes EPHVER 5, and in its tempo mode a lower number."""
-        return "EPHVER" in self._first
-
-    def timing_model(self) -> TimingModel:
-        if not self.name or not self.word("F0", "P0"):
-            raise InputError("This is not a whole par file: it lacks PSR or F0.")
-        valued = {key for key, words in self.lines if words}
-        windows = {part[1] for key, _ in self.lines if (part := _DMX_PART.fullmatch(key))}
-        empty = {number for number in windows if f"DMX_{number}" not in valued}
-        lines, selectors = [], []
-        for key, words in self.lines:
-            part = _DMX_PART.fullmatch(key)
-            if key in _UNUSED or _NOISE.fullmatch(key) or (part and part[1] in empty):
-                continue
-            if key in _WORDS and words:
-                words = [_BINARY_SPELLINGS.get(words[0].upper(), words[0].upper())]
-            if _SELECTING.fullmatch(key) and len(words) > 2 and _is_flag(words[0]):
-                flag = words[0][1:] if words[0][0] == "-" else "name"
-                selectors.append(Selector(flag, words[1]))
-                words = [f"-s{len(selectors) - 1}", "1", *words[2:]]
-            lines.append(" ".join([key, *words]))
-        notes = [f"{len(empty)} DMX windows have no value, and were left out."] * bool(empty)
-        units = self.word("UNITS").upper()
-        if not units and (self.number("EPHVER") or 0) >= 5:
-            lines.append("UNITS TCB")
-            notes.append("EPHVER 5 without UNITS means TCB; the model was converted to TDB.")
-        elif units == "TCB":
-            notes.append("The model was converted from TCB to TDB.")
-        elif not units:
-            notes.append("The par file states no UNITS, and was read as TDB.")
-        return TimingModel("\n".join(lines) + "\n", tuple(selectors), tuple(notes))
+        """tempo2 always writes EPHVER, and neither tempo nor PINT works with the others."""
+        has_mark = any(key in ("EPHVER", "TEMPO1") for key, _ in self.lines)
+        return has_mark or self.word("UNITS") in ("TCB", "SI") or self.word("BINARY") == "T2"
 
     def noise(self) -> dict[str, float]:
         """Its noise keywords, under enterprise's names."""
         found: dict[str, float] = {}
         for key, words in self.lines:
             if key in _WHITE and len(words) > 2 and words[0].startswith("-"):
-                value = _number(key, words[2])
+                value = number(key, words[2])
                 if _WHITE[key] in ("log10_t2equad", "log10_ecorr"):
                     value = math.log10(max(value, 1e-14)) - 6
                 found[f"{words[1]}_{_WHITE[key]}"] = value
             elif key in SPECTRAL_KEYWORDS and words:
-                found[SPECTRAL_KEYWORDS[key]] = _number(key, words[0])
-            elif _NOISE.fullmatch(key) and words and not key.startswith("RN"):
+                found[SPECTRAL_KEYWORDS[key]] = number(key, words[0])
+            elif _is_noise(key) and words and not key.startswith(("RN", "TDSW")):
                 # No parameter has this name, so it will be listed as unused.
-                found[" ".join([key, *words[:-1]])] = _number(key, words[-1])
+                found[" ".join([key, *words[:-1]])] = number(key, words[-1])
+        if "TNCHROMAMP" in self.last:
+            found.setdefault("chrom_gp_idx", TEMPO2_CHROMATIC_INDEX)
         amplitude, index = self.number("RNAMP"), self.number("RNIDX")
         if amplitude and amplitude > 0 and index is not None:
             found.setdefault("red_noise_log10_A", math.log10(amplitude / _RNAMP_UNIT))
@@ -139,15 +135,22 @@ class Par:
         return {prefix + name: value for name, value in found.items()}
 
 
-def _is_flag(word: str) -> bool:
-    return word.startswith("-") or word.upper() == "NAME"
+def _is_noise(key: str) -> bool:
+    rule = rule_for(key, PAR_KEYWORDS)
+    return rule.use is Use.NOISE if rule else key.startswith("TN")
 
 
-def _number(key: str, text: str) -> float:
+def number(what: str, text: str) -> float:
+    """Fortran's D may stand for the E."""
     try:
         value = float(text.upper().replace("D", "E"))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
-        raise InputError(f"{key} is '{text[:40]}', which is not a finite number.")
+        raise InputError(f"{what} is '{text[:40]}', which is not a finite number.")
     return value
+
+
+def exact(what: str, text: str) -> Decimal:
+    number(what, text)
+    return Decimal(text.upper().replace("D", "E"))

@@ -38,13 +38,15 @@ def dmx_windows(entries: Iterable[Mapping[str, Any]]) -> tuple[DmxWindow, ...]:
 class Provenance:
     """What was done in reading the data, who took them, and the flag that names the backends.
 
-    `source` is how a command names these data: a file's name and any options.
+    `source` is how a command names these data: a file's name and any options. `wind_is_known`
+    says that no solar wind was removed from the residuals, other than the pulsar's `applied_wind`.
     """
 
     notes: tuple[str, ...] = ()
     collaborations: tuple[str, ...] = ()
     backend_flag: str = ""
     source: tuple[str, ...] = ()
+    wind_is_known: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,10 +155,18 @@ class Pulsar:
         if len(self.toas) < 2 or self.span == 0:
             raise InputError("A pulsar needs TOAs at two or more times.")
 
-    def sourced(self, *source: str) -> "Pulsar":
+    def sourced(self, *source: str) -> Pulsar:
+        return self.with_provenance(source=source)
+
+    def with_provenance(self, **changes: Any) -> Pulsar:
         other = copy.copy(self)
-        object.__setattr__(other, "provenance", replace(self.provenance, source=source))
+        object.__setattr__(other, "provenance", replace(self.provenance, **changes))
         return other
+
+    @property
+    def wind_is_known(self) -> bool:
+        """If not, a solar-wind density is an excess over one that the file does not state."""
+        return self.provenance.wind_is_known
 
     def __repr__(self) -> str:
         return f"<Pulsar {self.name}: {self.n_toas} TOAs>"

@@ -10,13 +10,13 @@ from scipy.linalg import qr, solve_triangular
 from ..errors import InputError
 from ..units import DAY, DISPERSION, YEAR, Floats, Mask
 from .epochs import group_times
+from .flags import WIND_COLUMNS
 from .pulsar import Pulsar, check_size
 
 DmxChoice = Literal["replace", "keep"] | float
 """Replace DMX by a polynomial, keep it, or build new windows this many days wide."""
 
 _REDUNDANT = 1e-10
-_WIND_COLUMNS = ("NE_SW", "SWP", "SWXDM_", "SWXP_")
 
 
 class NoDmxValuesError(InputError):
@@ -96,7 +96,7 @@ def prepare_timing(
 def _with_wind_restored(pulsar: Pulsar) -> Pulsar:
     """Without the par file's solar wind, so that a fitted density is not a mere excess over it."""
     assert pulsar.applied_wind is not None
-    kept = [i for i, name in enumerate(pulsar.design_names) if not name.startswith(_WIND_COLUMNS)]
+    kept = [i for i, name in enumerate(pulsar.design_names) if not name.startswith(WIND_COLUMNS)]
     return replace(
         pulsar,
         residuals=pulsar.residuals + pulsar.applied_wind,

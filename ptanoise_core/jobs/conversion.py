@@ -49,7 +49,7 @@ class Reader:
     """`workers` is called only if there is something to convert."""
 
     store: RunStore
-    workers: Callable[[], "Workers"]
+    workers: Callable[[], Workers]
     corrections: Corrections = Corrections()
 
     def read(
@@ -79,7 +79,7 @@ class Reader:
     def _convert(self, files: ParTim, progress: Progress) -> Pulsar:
         progress(0.0)
         submit, chosen = self.workers().submit, self.corrections
-        arguments = (files.model.text, files.sites, chosen.ephemeris, chosen.offline)
+        arguments = (files.model, files.sites, chosen.ephemeris, chosen.offline)
         plan, clocks = submit(make_plan, *arguments).result(), None
         if chosen.clock is not None:
             found = chosen.clock_files()
