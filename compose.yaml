@@ -44,9 +44,9 @@ services:
     depends_on: *after-keys
     volumes: ["keys:/keys:ro"]
     environment:
-      DASK_DISTRIBUTED__NANNY__PRE_SPAWN_ENVIRON__MALLOC_TRIM_THRESHOLD_: "536870912"
       DASK_DISTRIBUTED__WORKER__HTTP__ROUTES: "[]"
       MALLOC_MMAP_THRESHOLD_: "33554432"
+      MALLOC_TRIM_THRESHOLD_: "536870912"
     command: worker tls://scheduler:8786 --nthreads 1 --memory-limit 4GB --no-dashboard
       --preload ptanoise_core.jobs.tls
       --tls-ca-file /keys/cert.pem --tls-cert /keys/cert.pem --tls-key /keys/key.pem

@@ -1,6 +1,7 @@
 """The Python interface. The command line and the dashboard are built on the same functions."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -18,7 +19,7 @@ from ptanoise_core.data.files import CONVERTED_SUFFIXES, is_par, read_converted
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import dmx_columns, weighted_rms
-from ptanoise_core.errors import InputError
+from ptanoise_core.errors import InputError, suggest
 from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.interop import export
 from ptanoise_core.interop.noise_dictionary import DM_AMPLITUDE, Match, match_noise, read_noise
@@ -32,9 +33,19 @@ from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import STORIES, demo_pulsar
 from ptanoise_core.model.modelfile import model_from_dict, read_model
 from ptanoise_core.model.spec import Model
+from ptanoise_core.model.wind import wind_notes
 from ptanoise_core.units import MICROSECOND, YEAR
 
-from .wording import describe_progress
+from .presets import (
+    Preset,
+    UnfittedPreset,
+    fitted_preset,
+    named_preset,
+    preset_name,
+    preset_names,
+    unfitted,
+)
+from .wording import describe_match, describe_progress, printable
 
 if TYPE_CHECKING:
     from ptanoise_core.jobs.checks import Check
@@ -86,28 +97,57 @@ def progress_bar(is_shown: bool, text: str = "") -> tqdm:
     return tqdm(desc=text, total=1.0, bar_format=layout, disable=not is_shown)
 
 
-def load_model(source: ModelLike) -> Model:
-    """A model file, or its tables as a dictionary."""
-    if isinstance(source, Model):
-        return source
+def load_model(source: ModelLike, pulsar: PulsarLike | None = None) -> Model:
+    """A model file, its tables as a dictionary, or a preset's name. A file of that name wins.
+
+    A preset is fitted to `pulsar`, or else to the one that it is used with. Others never change.
+    """
     if isinstance(source, Mapping):
         return model_from_dict(source)
-    return read_model(Path(source).expanduser())
+    if isinstance(source, UnfittedPreset) and pulsar is not None:
+        return _announced(loaded := load_pulsar(pulsar), fitted_preset(loaded, source))
+    if isinstance(source, Model):
+        return source
+    path = Path(source).expanduser()
+    if not path.is_file() and (name := preset_name(str(source))):
+        if pulsar is None:
+            return unfitted(name)
+        return _announced(loaded := load_pulsar(pulsar), named_preset(loaded, name))
+    if not path.exists() and path.name == str(source) and not path.suffix:
+        hint = suggest(str(source), preset_names())
+        raise InputError(f"There is no model file or preset '{source}'. {hint}")
+    return read_model(path)
+
+
+def _announced(pulsar: Pulsar, preset: Preset) -> Model:
+    if preset.note:
+        tell([f"{pulsar.name}: {preset.note}"])
+    return preset.model
+
+
+def tell(lines: Iterable[str]) -> None:
+    """What was changed or left out goes to standard error, like progress."""
+    for line in lines:
+        print(printable(line), file=sys.stderr)
 
 
 def bind(
     pulsar: PulsarLike, model: ModelLike, fix: NoiseLike | None = None
 ) -> tuple[BoundModel, dict[str, Any] | None]:
-    """Lay a model onto a pulsar. Also says what was used of the noise dictionary `fix`."""
-    bound = BoundModel(load_pulsar(pulsar), load_model(model))
+    """Lay a model onto a pulsar. Also tells, and returns, what was used of the dictionary `fix`."""
+    pulsar = load_pulsar(pulsar)
+    bound = BoundModel(pulsar, load_model(model, pulsar))
+    tell(f"{pulsar.name}: {note}" for note in wind_notes(pulsar, bound.model))
     if fix is None:
         return bound, None
     match = _match(bound, fix)
-    return BoundModel(bound.pulsar, bound.model.fixing(match.used)), asdict(match)
+    return BoundModel(pulsar, bound.model.fixing(match.used)), asdict(match)
 
 
 def _match(bound: BoundModel, fix: NoiseLike) -> Match:
-    return match_noise(bound, load_noise(fix))
+    match = match_noise(bound, load_noise(fix))
+    tell(describe_match(asdict(match)))
+    return match
 
 
 def load_noise(source: NoiseLike, dm_amplitude: str | None = None) -> dict[str, Any]:
@@ -129,6 +169,7 @@ def info(pulsar: PulsarLike) -> dict[str, Any]:
         "dmx_columns": int(dmx_columns(pulsar).sum()),
         "dmx_values": len(pulsar.dmx),
         "sun_positions": missing_geometry(pulsar) is None,
+        "removed_wind_is_known": pulsar.wind_is_known,
         "simulated": pulsar.truth is not None,
         "cadence_days": Coverage.of(pulsar).cadence_days,
         "notes": list(pulsar.provenance.notes),
@@ -193,7 +234,7 @@ def resume(
     return run
 
 
-def follow(coordinator: "Coordinator", run: Sampled, progress: bool) -> None:
+def follow(coordinator: Coordinator, run: Sampled, progress: bool) -> None:
     """Wait for a run, showing how it does."""
     with progress_bar(progress) as bar:
         finished, shown = False, None
@@ -207,21 +248,24 @@ def follow(coordinator: "Coordinator", run: Sampled, progress: bool) -> None:
 
 
 def run_all(
-    coordinator: "Coordinator",
+    coordinator: Coordinator,
     store: RunStore,
     bounds: list[BoundModel],
     ess: int,
     seed: int | None,
     progress: bool,
 ) -> list[Run]:
-    """Stored runs are reused."""
-    started = coordinator.ensure(store, bounds, ess, seed)
+    """Stored runs are reused; with a seed, only those of that seed."""
+    return wait_for(coordinator, coordinator.ensure(store, bounds, ess, seed), progress)
+
+
+def wait_for(coordinator: Coordinator, started: list[Run], progress: bool) -> list[Run]:
     for each in tqdm(started, unit="run", disable=not progress):
         coordinator.wait(each)
     return started
 
 
-def cluster(workers: WorkersLike) -> "Coordinator":
+def cluster(workers: WorkersLike) -> Coordinator:
     # Dask takes a second to import, which functions that do not sample need not pay.
     from ptanoise_core.jobs.coordinator import Coordinator
 
@@ -244,7 +288,8 @@ def simulate(
 
     Parameters that neither the model nor `fix` fixes are drawn from their priors.
     """
-    bound = bind(pulsar, model)[0]
+    # Only its TOAs are used, so the wind that was removed from its residuals does not matter.
+    bound = bind(load_pulsar(pulsar).with_provenance(wind_is_known=True), model)[0]
     values = {} if fix is None else _match(bound, fix).used
     return simulation.simulate(bound.pulsar, bound.model, seed, values)
 
@@ -267,14 +312,19 @@ def export_script(
 
 
 def write_new(path: Location, content: bytes) -> None:
+    """A file that could not be finished is removed, or it would block the next attempt."""
+    target = Path(path).expanduser()
     try:
-        with Path(path).expanduser().open("xb") as file:
-            file.write(content)
+        with ExitStack() as undo:
+            with target.open("xb") as file:
+                undo.callback(target.unlink)
+                file.write(content)
+            undo.pop_all()
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def check_with_enterprise(run: Run | str, home: Location | None = None) -> "Check":
+def check_with_enterprise(run: Run | str, home: Location | None = None) -> Check:
     """Compare both likelihoods at posterior draws of a run."""
     from ptanoise_core.jobs import checks
 

@@ -1,10 +1,11 @@
 """The Python interface to arrays of pulsars."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ptanoise_core.analysis.wind import SharedDensity
+from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.errors import InputError
 from ptanoise_core.jobs import array
 from ptanoise_core.jobs.array_run import ArrayRun
@@ -13,11 +14,12 @@ from ptanoise_core.jobs.run import Run
 from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model.array import Common
 from ptanoise_core.model.bound import BoundModel, leniently_bound
+from ptanoise_core.model.wind import wind_notes
 
 from . import api
 from .api import Location, ModelLike, PulsarLike, WorkersLike
 from .exchanging import write_files
-from .presets import fitted_to, released_model
+from .presets import RELEASED
 
 if TYPE_CHECKING:
     from ptanoise_core.jobs.array_results import Correlations, Significance
@@ -39,22 +41,35 @@ def run_array(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> list[Run]:
-    """Run a model on each pulsar, less the parts that its data do not cover.
+    """Run a model on each pulsar: a file as it is, or a preset as fitted to each.
 
-    Without one, each gets the model that was released with it. Stored runs are reused.
+    The default is the model that was released with the data. Stored runs are reused; with a seed,
+    only those of that seed.
     """
-    bounds: list[BoundModel] = []
-    for pulsar in map(api.load_pulsar, pulsars):
-        own = released_model(pulsar) if model is None else api.load_model(model)
-        if own is None:
-            raise InputError(f"No model was released with {pulsar.name}; give one.")
-        bounds.append(leniently_bound(pulsar, fitted_to(pulsar, own).model)[0])
+    bounds = _bound_to_each(map(api.load_pulsar, pulsars), RELEASED if model is None else model)
     with api.cluster(workers) as coordinator:
         return api.run_all(coordinator, RunStore(home), bounds, ess, seed, progress)
 
 
+def _bound_to_each(pulsars: Iterable[Pulsar], model: ModelLike) -> list[BoundModel]:
+    """One file may fix the values of many pulsars, but each entry must apply to one of them."""
+    bounds, absences = [], []
+    for pulsar in pulsars:
+        own = api.load_model(model, pulsar)
+        try:
+            bound, absent = leniently_bound(pulsar, own)
+        except InputError as error:
+            raise InputError(f"{pulsar.name}: {error}") from error
+        api.tell(f"{pulsar.name}: {note}" for note in wind_notes(pulsar, own))
+        bounds.append(bound)
+        absences.append(set(absent))
+    if absences and (unused := sorted(set.intersection(*absences))):
+        raise InputError(f"[fixed] names no parameter of these pulsars: {', '.join(unused)}.")
+    return bounds
+
+
 def solar_wind(runs: Sequence[Run | str], home: Location | None = None) -> dict[str, SharedDensity]:
-    """For each solar-wind parameter, every pulsar's posterior and their product."""
+    """For each solar-wind parameter, every pulsar's posterior and the array's."""
     return array.shared_wind(_opened(runs, home))
 
 
@@ -78,8 +93,8 @@ class CommonResult:
     """The last two are None if the run has not converged, or `correlations` if not asked for."""
 
     run: ArrayRun
-    significance: "Significance | None"
-    correlations: "Correlations | None"
+    significance: Significance | None
+    correlations: Correlations | None
 
 
 def common(
@@ -103,8 +118,8 @@ def common(
     if hellings_downs and len(opened) < 2:
         raise InputError("Correlations need two or more pulsars.")
     store = RunStore(opened[0].home)
-    run = array.find_array(store, opened, process)
-    if run is None or seed not in (None, run.settings.seed):
+    run = array.find_array(store, opened, process, seed)
+    if run is None:
         run = array.create_array(store, opened, process, seed, ess, max_sweeps)
     with api.cluster(workers) as coordinator:
         if not run.status().converged or run.settings.ess < ess:

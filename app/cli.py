@@ -24,7 +24,9 @@ Command = Callable[..., Add]
 
 def _add_shared(add: Add, groups: Sequence[str]) -> None:
     if "pulsar" in groups:
-        add("pulsar", metavar="PULSAR", help="a feather, HDF5 or par file, or a demo like demo-qp")
+        count = "?" if "optional" in groups else None
+        kinds = "a feather, HDF5 or par file, or a demo like demo-qp"
+        add("pulsar", nargs=count, metavar="PULSAR", help=kinds)
         add("--tim", type=Path, metavar="FILE", help="a par file's TOAs (the tim file beside it)")
     if "pulsar" in groups or "corrections" in groups:
         add("--clock", type=Path, metavar="DIR", help="clock files for PINT (downloaded)")
@@ -33,7 +35,7 @@ def _add_shared(add: Add, groups: Sequence[str]) -> None:
     if "run" in groups:
         add("run", metavar="RUN", help="the run's id")
     if "model" in groups:
-        add("--model", type=Path, required=True, metavar="FILE", help="the model file")
+        add("--model", required=True, metavar="MODEL", help="a model file, or a preset like dm-se")
     if "fix" in groups:
         add("--fix", type=Path, metavar="NOISE", help="fix what a JSON, par or feather file names")
         conventions = {"type": str.lower, "choices": ("enterprise", "temponest")}
@@ -69,6 +71,7 @@ def _serving(command: Command) -> None:
 def _fitting(command: Command) -> None:
     modelled = ("pulsar", "model", "fix")
     command("info", "describe a pulsar", "pulsar")
+    command("presets", "list the models that --model takes by name", "pulsar", "optional")
     add = command("loglike", "evaluate the likelihood", *modelled)
     add("--points", type=Path, required=True, metavar="FILE", help="a JSON list of points")
     sampling = ("sampling", "workers")
@@ -109,7 +112,7 @@ def _examining(command: Command) -> None:
 def _arrays(command: Command) -> None:
     add = command("array", "run one model on many pulsars", "corrections", "workers", "seed")
     add("pulsars", nargs="+", metavar="PULSAR", help="files, or folders of them")
-    add("--model", type=Path, metavar="FILE", help="the model (that released with the data)")
+    add("--model", metavar="MODEL", help="a model file or a preset (released)")
     add("--standard", action="store_true", help="also run DMX, and list the red noise's shifts")
     add("--ess", type=int, default=400, metavar="N", help="bulk ESS of every parameter (400)")
     ids: dict[str, Any] = {"nargs": "+", "metavar": "RUN", "help": "one run of each pulsar"}
@@ -186,6 +189,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except OSError as error:
         print(f"ptanoise: {printable(str(error))}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("ptanoise: Out of memory. Use a smaller basis or fewer TOAs.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("\nInterrupted. `ptanoise runs` lists what can be resumed.", file=sys.stderr)

@@ -56,6 +56,7 @@ def compare(
             "model": entry.run.record["title"],
             "converged": entry.status.converged,
             "ln_evidence": entry.status.evidence and asdict(entry.status.evidence),
+            "ln_charge": entry.run.ln_charge,
             "bayes_factor": plain_factor(entry.factor),
             "probability": entry.probability,
         }
@@ -76,6 +77,7 @@ def compare(
             name: {"probability": probability, "prior": prior}
             for name, (probability, prior) in league.inclusion().items()
         },
+        "notes": league.notes(),
         "averaged_red_noise": {
             name: dict(zip(("median", "q16", "q84"), own, strict=True))
             for name, own in zip(RED_NOISE, limits, strict=False)
@@ -95,7 +97,7 @@ def run_grid(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> list[Run]:
-    """Run every variant of `model` in the grid. Stored runs are reused."""
+    """Run every variant of `model` in the grid. Stored runs are reused, if of the `seed`."""
     bounds = grid.bind(bind(pulsar, model, fix)[0])
     with cluster(workers) as coordinator:
         return run_all(coordinator, RunStore(home), bounds, ess, seed, progress)

@@ -14,7 +14,7 @@ from ptanoise_core.jobs.run import Run
 from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.units import REFERENCE_MHZ
 
-from .api import Location, WorkersLike, cluster, open_run, run_all, write_new
+from .api import Location, WorkersLike, cluster, open_run, wait_for, write_new
 from .findings import Finding, findings
 
 
@@ -61,9 +61,9 @@ def leakage(
     needed += leaks.ladder(run.bound).values() if ladder else []
     if needed:
         with cluster(workers) as coordinator:
-            started = run_all(
-                coordinator, store, needed, run.settings.ess, run.settings.seed, progress
-            )
+            ess, seed = run.settings.ess, run.settings.seed
+            started = coordinator.ensure(store, needed, ess, seed, reuses_any_seed=True)
+            wait_for(coordinator, started, progress)
         other = other or started[0]
     assert isinstance(other, Run)
     other.converged_draws()

@@ -1,6 +1,7 @@
 """The Python interface to other programs' files."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -35,15 +36,21 @@ def export(run: Run | str, kind: str, path: Location, home: Location | None = No
 
 
 def write_files(path: Location, files: dict[str, bytes]) -> None:
-    """As a zip file if it is so named, or else as a new folder."""
+    """As a zip file if it is so named, or else as a new folder. A failure leaves nothing."""
     path = Path(path).expanduser()
     if path.suffix.lower() == ".zip":
         return api.write_new(path, zipped(files))
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"Cannot write {path}: it exists.")
-    for name, content in files.items():
-        (path / name).parent.mkdir(parents=True, exist_ok=True)
-        api.write_new(path / name, content)
+    with ExitStack() as undo:
+        for name, content in files.items():
+            for folder in reversed((path / name).parents):
+                if not folder.exists():
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+            api.write_new(path / name, content)
+            undo.callback((path / name).unlink)
+        undo.pop_all()
     return None
 
 

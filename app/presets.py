@@ -1,12 +1,13 @@
 """The model files that ship with ptanoise, and both papers' prior sets."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from ptanoise_core.data.names import usual_name
+from ptanoise_core.data.names import usual_name, with_ascii_minus
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import has_dmx
@@ -14,8 +15,9 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.jobs.leakage import DMX_DAYS
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.modelfile import model_from_dict, parse_model
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.parameters import N_EARTH, Uniform
 from ptanoise_core.model.spec import GP, Event, Model
+from ptanoise_core.model.wind import UNKNOWN_WIND
 from ptanoise_core.units import DAY
 
 _GENERAL = (
@@ -43,10 +45,25 @@ PRIOR_SETS: dict[str, dict[str, Any]] = {
 """The priors in which the papers differ. The EPTA paper has no ECORR, so that follows its EQUAD."""
 
 
+RELEASED, INJECTED = "released", "injected"
+OWN_PRESETS = {
+    RELEASED: "As released with the data, for EPTA DR2 files",
+    INJECTED: "As injected, for simulated pulsars",
+}
+"""Those that come from the pulsar's file."""
+
+
 @dataclass(frozen=True)
 class Preset:
+    """A model that was fitted to a pulsar, and a note of what that changed."""
+
     model: Model
     note: str = ""
+
+
+@dataclass(frozen=True)
+class UnfittedPreset(Model):
+    """A preset that was loaded without a pulsar. It is fitted once it meets one."""
 
 
 @cache
@@ -54,23 +71,54 @@ def shipped() -> dict[str, Model]:
     entries = (files("ptanoise.assets") / "presets").iterdir()
     return {
         entry.name.removesuffix(".toml"): parse_model(entry.read_bytes())
-        for entry in entries
+        for entry in sorted(entries, key=lambda entry: entry.name)
         if entry.name.endswith(".toml")
     }
 
 
-def presets_for(pulsar: Pulsar) -> dict[str, Preset]:
-    """By label. The first is the one to open the pulsar with."""
-    name = usual_name(pulsar.name)
-    keys = [*_GENERAL, f"nanograv-{name}", f"epta-{name}"]
-    presets = [fitted_to(pulsar, shipped()[key]) for key in keys if key in shipped()]
-    if released := released_model(pulsar):
-        presets.append(Preset(released))
+def preset_names() -> list[str]:
+    """The general ones first."""
+    return list(dict.fromkeys([*_GENERAL, *OWN_PRESETS, *shipped()]))
+
+
+def preset_name(typed: str) -> str | None:
+    spellings = {name.lower(): name for name in preset_names()}
+    return spellings.get(with_ascii_minus(typed.strip()).lower())
+
+
+def unfitted(name: str) -> UnfittedPreset:
+    if name not in shipped():
+        raise InputError(f"The preset '{name}' comes from a pulsar's file, so it needs a pulsar.")
+    return UnfittedPreset(**vars(shipped()[name]))
+
+
+def named_preset(pulsar: Pulsar, name: str) -> Preset:
+    if name in shipped():
+        return fitted_preset(pulsar, shipped()[name])
+    if preset := presets_by_name(pulsar).get(name):
+        return preset
+    lack = "No model was released with" if name == RELEASED else "Nothing was injected into"
+    raise InputError(f"{lack} {pulsar.name}. Name a model file, or another preset such as dm-se.")
+
+
+def presets_by_name(pulsar: Pulsar) -> dict[str, Preset]:
+    """Those that suit the pulsar. The first is the one to open it with."""
+    presets = {}
     if pulsar.truth is not None:
-        presets.insert(
-            0, Preset(replace(parse_model(pulsar.truth.model_text), label="Injected model"))
-        )
-    return {preset.model.label: preset for preset in presets}
+        injected = parse_model(pulsar.truth.model_text)
+        presets[INJECTED] = Preset(replace(injected, label="Injected model"))
+    own = usual_name(pulsar.name)
+    for name in (*_GENERAL, f"nanograv-{own}", f"epta-{own}"):
+        if name in shipped():
+            presets[name] = fitted_preset(pulsar, shipped()[name])
+    if released := released_model(pulsar):
+        presets[RELEASED] = Preset(released)
+    return presets
+
+
+def presets_for(pulsar: Pulsar) -> dict[str, Preset]:
+    """By label."""
+    return {preset.model.label: preset for preset in presets_by_name(pulsar).values()}
 
 
 def released_model(pulsar: Pulsar) -> Model | None:
@@ -96,13 +144,40 @@ def released_model(pulsar: Pulsar) -> Model | None:
     return model_from_dict(tables) if gps or pulsar.name in pulsar.noise else None
 
 
-def model_for(pulsar: Pulsar, model: Model) -> Model:
-    """One model carried to another pulsar: that pulsar's own version, if it is a preset."""
-    preset = presets_for(pulsar).get(model.label)
-    return (preset or fitted_to(pulsar, replace(model, fixed={}))).model
+def fitted_preset(pulsar: Pulsar, model: Model) -> Preset:
+    """A preset means a kind of analysis, so it takes the form that these data allow."""
+    model, notes = Model(**vars(model)), []
+    if model.solar_wind and not pulsar.wind_is_known and not missing_geometry(pulsar):
+        model = replace(model, solar_wind=None)
+        notes.append(f"{UNKNOWN_WIND}, so this model adds none.")
+    if model.dmx == "keep" and not has_dmx(pulsar):
+        model = replace(model, dmx=DMX_DAYS)
+        notes.append(f"These data have no DMX, so windows of {DMX_DAYS} days are built.")
+    covered = _covered(pulsar, model)
+    return Preset(covered.model, " ".join([covered.note, *notes]).strip())
 
 
-def fitted_to(pulsar: Pulsar, model: Model) -> Preset:
+def model_for(pulsar: Pulsar, built: BoundModel) -> Preset:
+    """The builder's model, carried to another pulsar: that one's own version, if it is a preset."""
+    if preset := presets_for(pulsar).get(built.model.label):
+        return preset
+    model = replace(built.model, fixed={})
+    notes = ["Values that were fixed by name are sampled."] if built.model.fixed else []
+    if model.solar_wind and (note := misplaced_wind(built.pulsar, pulsar, model.solar_wind.priors)):
+        model, notes = replace(model, solar_wind=None), [*notes, note]
+    covered = _covered(pulsar, model)
+    return Preset(covered.model, " ".join([covered.note, *notes]).strip())
+
+
+def misplaced_wind(origin: Pulsar, pulsar: Pulsar, wind: Mapping[str, Any]) -> str:
+    """Why a wind with these keys, set up on `origin`, cannot go to `pulsar`; or nothing."""
+    if N_EARTH.key not in wind or origin.wind_is_known == pulsar.wind_is_known:
+        return ""
+    was, now = ("a density", "an excess") if origin.wind_is_known else ("an excess", "a density")
+    return f"The solar wind is off: its n_earth was {was}, and would be {now} on these data."
+
+
+def _covered(pulsar: Pulsar, model: Model) -> Preset:
     """Without the parts that these data cannot have."""
     gps = tuple(gp for gp in model.gps if _selects_toas(pulsar, gp))
     events = tuple(event for event in model.events if _is_observed(pulsar, event))
@@ -113,9 +188,6 @@ def fitted_to(pulsar: Pulsar, model: Model) -> Preset:
     if model.solar_wind and (reason := missing_geometry(pulsar)):
         model = replace(model, solar_wind=None)
         notes.append(reason)
-    if model.dmx == "keep" and not has_dmx(pulsar):
-        model = replace(model, dmx=DMX_DAYS)
-        notes.append(f"These data have no DMX, so windows of {DMX_DAYS} days are built.")
     return Preset(model, " ".join(notes))
 
 

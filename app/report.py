@@ -18,6 +18,7 @@ from ptanoise_core.jobs.league import League
 from ptanoise_core.jobs.leakage import Leakage
 from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.modelfile import model_to_toml
+from ptanoise_core.model.wind import wind_notes
 from ptanoise_core.units import REFERENCE_MHZ, YEAR
 
 from .figures.chart import Chart
@@ -71,11 +72,12 @@ def _table(content: Table) -> str:
 def _leagues(runs: Sequence[Run]) -> Iterator[str]:
     ranked = sorted((run for run in runs if run.status().converged), key=lambda r: repr(r.footing))
     for _, group in groupby(ranked, key=lambda run: run.footing):
-        entries = League.of_exactly(list(group)).entries
-        if len(entries) > 1:
+        league = League.of_exactly(list(group))
+        if len(entries := league.entries) > 1:
             rows = [(e.run.record["title"], e.run.id, str(e.factor)) for e in entries]
             yield f"<h2>Bayes factors of {escape(entries[0].run.pulsar.name)}</h2>"
             yield table(("Model", "Run", "log₁₀ B against the leader"), rows)
+            yield box(" ".join(league.notes()), "muted")
 
 
 def data_credit(pulsar: Pulsar) -> str:
@@ -94,7 +96,8 @@ def _section(run: Run) -> Iterator[str]:
     facts = (
         f"{pulsar.n_toas:,} TOAs over {pulsar.span / YEAR:.1f} years, with {run.footing.timing}."
     )
-    yield box(" ".join([facts, data_credit(pulsar), *pulsar.provenance.notes]), "prose")
+    notes = [*pulsar.provenance.notes, *wind_notes(pulsar, run.model)]
+    yield box(" ".join([facts, data_credit(pulsar), *notes]), "prose")
     if status.estimates:
         yield "<h3>Parameters and diagnostics</h3>" + _table(estimate_table(run, status))
     if status.converged:

@@ -1,7 +1,10 @@
 """Phrases and number formats that the command line and the dashboard share."""
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
+
+from ptanoise_core.errors import InputError
 
 if TYPE_CHECKING:
     from ptanoise_core.jobs.checks import Check
@@ -23,7 +26,7 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
-def describe_progress(status: "Status") -> str:
+def describe_progress(status: Status) -> str:
     parts = [str(status.state).replace("unconverged", "not converged")]
     if status.state == "running":
         parts = [_STAGES.get(status.stage, "sampling") if status.rounds else "waiting to start"]
@@ -52,7 +55,7 @@ def jeffreys(ln_factor: float) -> str:
     return next(grade for reach, grade in JEFFREYS if abs(ln_factor) / math.log(10) < reach)
 
 
-def describe_decision(decision: "Decision") -> str:
+def describe_decision(decision: Decision) -> str:
     scores = (
         option.label
         + (
@@ -66,7 +69,7 @@ def describe_decision(decision: "Decision") -> str:
     return numbers + decision.note
 
 
-def describe_check(check: "Check") -> str:
+def describe_check(check: Check) -> str:
     verdict = "agrees" if check.agrees else "DISAGREES"
     return (
         f"enterprise {verdict}: over {check.draws} posterior draws, ln L differences deviate by at "
@@ -84,9 +87,12 @@ def format_interval(median: float, q16: float, q84: float, **_: float) -> str:
     return minus(f"{median:.{digits}f} ({q84 - median:+.{digits}f}, {q16 - median:+.{digits}f})")
 
 
-def list_entry(run: "Sampled") -> dict[str, Any]:
+def list_entry(run: Sampled) -> dict[str, Any]:
     status = run.status()
-    record = {} if status.state == "damaged" else run.record
+    try:
+        record = run.record
+    except InputError:
+        record = {}
     return {
         "run": run.id,
         "state": status.state,
@@ -96,6 +102,15 @@ def list_entry(run: "Sampled") -> dict[str, Any]:
         "progress": status.progress,
         "detail": status.message or describe_progress(status),
     }
+
+
+def describe_match(match: Mapping[str, Any]) -> list[str]:
+    """What became of a noise dictionary, from the fields of a `Match`."""
+    return [
+        f"Fixed from the noise dictionary: {', '.join(match['used'])}",
+        f"Not used: {', '.join(match['unused']) or 'nothing'}",
+        *match["notes"],
+    ]
 
 
 def printable(text: str) -> str:

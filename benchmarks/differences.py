@@ -13,13 +13,13 @@ from .pages import table
 
 # The pulsar, the change in words and by component, and how the parameters of interest begin.
 CHANGES = [
-    ("J1741+1351", "Solar wind at 6.9 cm⁻³", {}, "430_PUPPI"),
     (
         "J2043+1711",
         "The cusps' indices exchanged",
         {"dm_cusp": {"index": 4}, "chrom_cusp": {"index": 2}},
         ("dm_cusp_log10_Amp", "chrom_cusp_log10_Amp"),
     ),
+    ("J2317+1439", "Solar wind at 6.9 cm⁻³", {}, "dm_gp_log10_ell"),
     ("J2317+1439", "Chromatic ℓ above 1,000 days", {"chrom_gp": {"log10_ell": [3, 4]}}, "chrom_gp"),
     (
         "J2317+1439",

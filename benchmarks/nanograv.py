@@ -9,11 +9,11 @@ from pathlib import Path
 import ptanoise
 from ptanoise.api import run_all
 from ptanoise.presets import shipped
+from ptanoise_core.analysis.occam import ln_trials
 from ptanoise_core.inference.odds import BayesFactor
 from ptanoise_core.jobs.array import with_fixed_wind
 from ptanoise_core.jobs.leakage import readings
 from ptanoise_core.jobs.protocols import launch_selection, obtain_selection
-from ptanoise_core.jobs.protocols.events import ln_trials
 from ptanoise_core.jobs.records import DEFAULT_ESS
 from ptanoise_core.model.bound import BoundModel
 
@@ -113,7 +113,9 @@ def selections(coordinator, store):
         lead = (
             "the same" if runs[0].id == runs[1].id else f"{factor.value:.1f} ± {factor.error:.1f}"
         )
-        charge = ln_trials(chosen.events, pulsar) - ln_trials(printed.events, pulsar)
+        # The paper's windows, indices and signs came from these data as well.
+        theirs = [replace(event, from_data=("t0", "index", "sign")) for event in printed.events]
+        charge = ln_trials(chosen.events, pulsar) - ln_trials(theirs, pulsar)
         charged = f"{factor.value - charge:.1f}" if charge else ""
         rows.append((pulsar.name, described(chosen), described(printed), lead, charged))
     return table(("Pulsar", "Chosen here", "Table 1", "ln B for ours", "Less the scan"), rows)

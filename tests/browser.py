@@ -97,16 +97,14 @@ class Dashboard:
         self.option(option).click()
 
     def option(self, text):
-        # Older panel-material-ui gives its options no role.
-        return (
-            self.page.locator(".MuiMenuItem-root")
-            .get_by_text(text, exact=True)
-            .locator("visible=true")
+        """An entry of an open list or menu."""
+        option, item = (
+            self.page.get_by_role(role, name=text, exact=True) for role in ("option", "menuitem")
         )
+        return option.or_(item).locator("visible=true")
 
     def close_menu(self):
-        # Older panel-material-ui ignores Escape.
-        self.page.mouse.click(800, 10)
+        self.page.keyboard.press("Escape")
 
     def pick(self, label):
         self.choose(self.page.locator(".picker").get_by_role("combobox"), label)

@@ -188,6 +188,7 @@ def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
     download.value.save_as(tmp_path / "saved.toml")
 
     model = ptanoise.load_model(tmp_path / "saved.toml")
+    assert model.events[-1].from_data == ("t0",)
     assert [gp.kind for gp in model.gps] == ["broken_powerlaw", "qp_rf", "powerlaw"]
     assert model.gps[2].priors["log10_A"] == Uniform(-18, -10)
     window = model.events[1].priors["t0"]

@@ -156,7 +156,7 @@ def test_a_full_disk_and_a_damaged_run_fail_alone(store, coordinator, monkeypatc
         return make_file(dir=dir, **options)
 
     (damaged.folder / "rounds/000000.npz").write_bytes(b"PK half a file")
-    with pytest.raises(InputError, match=r"cannot be read \(000000\.npz\)"):
+    with pytest.raises(InputError, match=r"rounds/000000\.npz is damaged"):
         coordinator.launch(damaged)
     with monkeypatch.context() as patched:
         patched.setattr(files.tempfile, "mkstemp", without_room)

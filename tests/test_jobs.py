@@ -1,9 +1,7 @@
 import json
 import os
-import shutil
 import signal
 import time
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -137,18 +135,6 @@ def test_a_model_without_free_parameters_is_reconstructed(coordinator, store):
     )
     assert finish(coordinator, run).converged
     assert np.all(np.diff(ptanoise.reconstruct(run).components[0].bands, axis=0) > 0)
-
-
-@pytest.mark.parametrize(
-    "file", ["run.json", "status.json", "settings.json", "model.toml", "rounds/000001.npz"]
-)
-def test_damage_is_named_and_spares_the_list(unbroken, coordinator, tmp_path, file):
-    shutil.copytree(unbroken.folder.parent.parent, tmp_path / "home")
-    (tmp_path / "home/runs" / unbroken.id / file).write_bytes(b"{ \x00")
-    (run,) = ptanoise.runs(tmp_path / "home")
-    assert run.status().state in ("damaged", "converged")
-    with pytest.raises(InputError, match=Path(file).name):
-        coordinator.launch(run)
 
 
 def test_a_newer_format_is_refused(store):

@@ -177,7 +177,7 @@ def test_equad_conventions_are_converted(given_as, model_form):
 def test_a_dictionary_says_what_it_fixed_and_what_not():
     noise = {"J0000+0000_red_noise_gamma": -3.5, "J0000+0000_xx_efac": 1, "J1713+0747_be_efac": 2}
     match = match_noise(bind(PULSAR, {"gp": [RED, DM]}), noise)
-    assert match.used == {"J0000+0000_red_noise_gamma": 3.5}
+    assert match.used == {"J0000+0000_red_noise_gamma": -3.5}
     assert match.unused == ["J0000+0000_xx_efac"]
     assert "1 entries belong to other pulsars." in match.notes
 

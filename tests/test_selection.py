@@ -12,10 +12,11 @@ from scipy import stats
 import ptanoise
 from ptanoise.cli import main
 from ptanoise_core.analysis.event_search import Candidate, search_events
+from ptanoise_core.analysis.occam import ln_trials
 from ptanoise_core.inference.evidence import Evidence
 from ptanoise_core.inference.likelihood import Likelihood, Solver
 from ptanoise_core.jobs.protocols import launch_selection, obtain_selection
-from ptanoise_core.jobs.protocols.events import ln_trials, set_apart
+from ptanoise_core.jobs.protocols.events import set_apart
 from ptanoise_core.jobs.referee import Referee, simplest_adequate
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.parameters import Uniform
@@ -64,7 +65,7 @@ def test_events_are_found_with_their_kind_time_index_and_sign():
 
 def test_an_annual_term_is_found():
     found = search([{"kind": "annual", "index": 4, "log10_Amp": -6.3, "phase": 1}])[0]
-    assert found.table() == {"kind": "annual", "index": 4}
+    assert found.table() == {"kind": "annual", "index": 4, "from_data": ["index"]}
     assert abs(found.height_us) == pytest.approx(0.5, rel=0.25)
 
 
@@ -106,7 +107,9 @@ def test_a_candidate_at_an_events_own_onset_is_passed_over():
 def test_the_scan_is_charged_for_what_the_data_chose():
     tenth = {"kind": "dip", "t0": [56000, 56000 + BLANK.span / DAY / 10]}
     tables = [tenth, tenth | {"name": "either", "sign": "free"}, {"kind": "annual"}]
-    events = model_from_dict({"event": tables}).events
+    assert ln_trials(model_from_dict({"event": tables}).events, BLANK) == 0
+    chosen = [table | {"from_data": ["t0", "index", "sign"]} for table in tables]
+    events = model_from_dict({"event": chosen}).events
     assert [math.exp(ln_trials([each], BLANK)) for each in events] == pytest.approx([60, 30, 3])
     assert ln_trials(events, BLANK) == pytest.approx(math.log(60 * 30 * 3))
 

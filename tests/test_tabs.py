@@ -114,7 +114,7 @@ def test_upload_cut_download_and_overlay_a_chain(app, run, data, tmp_path):
     app.text("leads out of the upload")
     app.select("Ephemeris for par files", "DE440")
     app.upload(".upload-files", sorted((data / "partim/ppta_dr3").iterdir()))
-    app.text("Read 385 TOAs; skipped none. EPHVER 5 without UNITS means TCB")
+    app.text("Read 385 TOAs; skipped none. tempo2's defaults were assumed: UNITS TCB")
     app.text("Weighted rms 1.26")
     app.type(".cut-controls", "Keep MHz", "2000 to 4000")
     app.page.evaluate("Bokeh.documents[0].get_model_by_name('cut-data').selected.indices = [0, 1]")

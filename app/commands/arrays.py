@@ -54,10 +54,11 @@ def array(options: Namespace) -> int:
 def wind(options: Namespace) -> int:
     shared, reruns = arrays.solar_wind(options.runs, options.home), []
     parameters = {
-        name: _quantiles(each.product.quantiles(0.5, 0.16, 0.84)) | {"mjd": each.mjd}
+        name: _quantiles(each.product.quantiles(0.5, 0.16, 0.84))
+        | {"mjd": each.mjd, "is_excess": each.is_excess}
         for name, each in shared.items()
     }
-    lines = as_text(figures.wind_table(shared))
+    lines = as_text(figures.wind_table(shared)) + figures.wind_caveats(shared)
     if options.rerun:
         reruns = arrays.fix_wind(options.runs, home=options.home, workers=options.workers)
     entries = [list_entry(run) | {"unfavoured": unfavoured(run)} for run in reruns]

@@ -28,9 +28,12 @@ def compare(options: Namespace) -> int:
         ]
         rows.append((entry["run"], entry["model"], factors[0], share, factors[1]))
     lines = [aligned(rows), ""]
-    lines += [
-        f"P({name}) = {each['probability']:.3f}" for name, each in result["inclusion"].items()
-    ]
+    for name, each in result["inclusion"].items():
+        chances = f"P({name}) = {each['probability']:.3f}, from {each['prior']:.2f} beforehand"
+        lines.append(
+            f"{name} is in every model, so is not tested" if each["prior"] == 1 else chances
+        )
+    lines += result["notes"]
     for entry in result["league"] if options.savage_dickey else []:
         nested = comparing.savage_dickey(entry["run"], options.home)
         entry["savage_dickey"] = nested

@@ -1,7 +1,6 @@
 """Reading the options that subcommands share, and printing."""
 
 import json
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import fields
@@ -15,7 +14,7 @@ from ptanoise_core.jobs.sampled import Sampled
 
 from .. import api
 from ..cli import NOT_CONVERGED
-from ..wording import decimals, describe_progress, printable
+from ..wording import decimals, describe_match, describe_progress, printable
 
 
 def show(options: Namespace, result: Any, text: str) -> None:
@@ -24,7 +23,7 @@ def show(options: Namespace, result: Any, text: str) -> None:
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
 
 
 def as_text(*tables: Table) -> list[str]:
@@ -42,8 +41,7 @@ def pulsar_of(options: Namespace, source: Path | str | None = None) -> Pulsar:
     keys = ("tim", "clock", "ephem", "offline", "home", "workers")
     given = {key: getattr(options, key, None) for key in keys}
     pulsar = api.load_pulsar(source or options.pulsar, **given)  # type: ignore[arg-type]
-    for note in pulsar.provenance.notes if options.command != "info" else ():
-        print(printable(note), file=sys.stderr)
+    api.tell(pulsar.provenance.notes if options.command != "info" else ())
     return pulsar
 
 
@@ -61,8 +59,8 @@ def report_run(
     about = ", ".join(filter(None, [summary.get("pulsar"), summary["model"]]))
     lines = [f"Run {finished.id}: {about}, seed {summary['seed']}"]
     if fixed := summary.get("noise_dictionary"):
-        lines.append(f"Fixed from the noise dictionary: {', '.join(fixed['used'])}")
-        lines += [f"Not used: {', '.join(fixed['unused']) or 'nothing'}", *fixed["notes"]]
+        lines += describe_match(fixed)
+    lines += summary.get("notes", [])
     rows = [("parameter", "median", "16%", "84%", "ESS", "R-hat")]
     for name, each in status.estimates.items():
         digits = decimals(each.q16, each.q84)

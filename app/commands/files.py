@@ -57,6 +57,8 @@ def chain(options: Namespace) -> int:
             options.chain, run.pulsar, run.model, noise_of(options), options.dm_amplitude
         )
         api.write_new(options.out, reconstruction_table(fit).csv().encode())
+    elif options.fix:
+        api.tell([f"Not used: all of {options.fix.name}, which only --out needs."])
     rows = [("parameter", "the chain", "its ESS", "the run", "JS")]
     for name, each in result["parameters"].items():
         theirs, ours = (format_interval(**each[side]) for side in ("chain", "run"))

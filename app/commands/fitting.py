@@ -8,8 +8,11 @@ from ptanoise_core.jobs.records import DEFAULT_ESS
 from ptanoise_core.jobs.store import RunStore
 
 from .. import api
+from ..presets import OWN_PRESETS, preset_names, presets_by_name, shipped
 from ..wording import describe_check, list_entry
 from .common import aligned, noise_of, pulsar_of, report_run, show
+
+_UNKNOWN_WIND = "not known, so a fitted density is an excess over it"
 
 
 def info(options: Namespace) -> None:
@@ -26,8 +29,20 @@ def info(options: Namespace) -> None:
         ("Weighted rms", f"{facts['wrms_us']:.3f} µs"),
         ("Timing columns", str(facts["timing_columns"])),
         ("DMX", dmx),
+        ("Removed wind", "known" if facts["removed_wind_is_known"] else _UNKNOWN_WIND),
     ]
     show(options, facts, "\n".join([aligned(rows), *facts["notes"]]))
+
+
+def presets(options: Namespace) -> None:
+    if options.pulsar:
+        listed = presets_by_name(pulsar_of(options))
+        rows = [(name, each.model.title, each.note) for name, each in listed.items()]
+    else:
+        titles = OWN_PRESETS | {name: model.title for name, model in shipped().items()}
+        rows = [(name, titles[name], "") for name in preset_names()]
+    entries = [dict(zip(("name", "model", "note"), row, strict=True)) for row in rows]
+    show(options, entries, aligned(rows))
 
 
 def loglike(options: Namespace) -> None:

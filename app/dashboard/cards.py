@@ -12,9 +12,10 @@ from panel.viewable import Viewer
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.model.kernels import KERNELS
 from ptanoise_core.model.modelfile import BASIS_KEYS
-from ptanoise_core.model.parameters import ECORR, EFAC, EQUAD, N_439, N_EARTH, Quantity
-from ptanoise_core.model.spec import GP, Role, role_of_index
+from ptanoise_core.model.parameters import ECORR, EFAC, EQUAD, N_439, Quantity
+from ptanoise_core.model.spec import GP, TYPICAL_DENSITY, WIND_BIN_DAYS, Role, role_of_index
 from ptanoise_core.model.waveforms import HEIGHT, ONSET, WAVEFORMS
+from ptanoise_core.model.wind import density_quantity
 
 from ..markup import dot, span
 from .fields import (
@@ -26,6 +27,7 @@ from .fields import (
     small_button,
     text_field,
     toggles,
+    words_field,
 )
 from .theme import html_pane
 from .workspace import Workspace
@@ -219,7 +221,7 @@ class EventCard(ListedCard):
     def keys(self, kind: str) -> set[str]:
         waveform = WAVEFORMS[kind]
         own = (*["sign"] * waveform.signed, *(quantity.key for quantity in waveform.quantities))
-        return {"name", "index", HEIGHT.key, *own}
+        return {"name", "index", "from_data", HEIGHT.key, *own}
 
     def describe(self, table: Tables) -> tuple[Role, str]:
         return "event", f"χ {format_entry(table.get('index', 2))}"
@@ -237,16 +239,13 @@ class EventCard(ListedCard):
         if ONSET in waveform.quantities:
             hint = "The window of the peak, low to high. Empty: the whole span."
             fields.append(self.field("t0", text_field, "t0", ONSET.symbol, hint))
+        hint = "Which of t0, index and sign you chose from these data. Bayes factors pay for them."
+        fields.append(self.field("from_data", words_field, "from_data", "From the data", hint))
         return fields + self.priors(q for q in (HEIGHT, *waveform.quantities) if q is not ONSET)
 
 
 class SolarWindCard(Card):
     hint = "The electron density at 1 AU: fixed, free, or free in bins of time."
-    _MODES = {  # noqa: RUF012
-        "fixed": {"n_earth": 6.9},
-        "free": {},
-        "bins": {"bin_days": 188.76},
-    }
 
     def __init__(self, workspace: Workspace) -> None:
         options = {"Off": OFF, "Fixed": "fixed", "One density": "free", "Bins": "bins"}
@@ -265,22 +264,27 @@ class SolarWindCard(Card):
         return {"mode": "fixed" if isinstance(table.get("n_earth"), float) else "free"}
 
     def toggle(self, key: str, value: Any) -> None:
+        typical = TYPICAL_DENSITY if self.workspace.pulsar.wind_is_known else 0.0
+        modes = {"fixed": {"n_earth": typical}, "free": {}, "bins": {"bin_days": WIND_BIN_DAYS}}
+
         def change(tables: Tables) -> None:
             steep = {k: v for k, v in tables.pop("solar_wind", {}).items() if k == N_439.key}
             if value != OFF:
-                tables["solar_wind"] = self._MODES[value] | steep
+                tables["solar_wind"] = modes[value] | steep
 
         self.workspace.edit(change)
 
     def describe(self, table: Tables) -> tuple[Role, str]:
-        is_fixed = isinstance(table.get("n_earth"), float)
-        return "solar", f"{format_entry(table['n_earth'])} cm⁻³" if is_fixed else ""
+        pulsar, density = self.workspace.pulsar, table.get("n_earth")
+        parts = [] if pulsar is None or pulsar.wind_is_known else ["as an excess"]
+        parts += [f"{format_entry(density)} cm⁻³"] if isinstance(density, float) else []
+        return "solar", ", ".join(parts)
 
     def fields(self, table: Tables) -> list[Field]:
         width_hint = "Bins count from MJD 53215, so that pulsars share them."
         steep_hint = "Adds a term falling as r^−4.39; the paper's prior is -4 to -2. Empty: none."
         return [
-            *self.priors([N_EARTH]),
+            *self.priors([density_quantity(self.workspace.pulsar)]),
             self.field("steep", text_field, N_439.key, N_439.symbol, steep_hint),
             self.field("bin_days", text_field, "bin_days", "Bin width (days)", width_hint),
             self.field("edges", text_field, "edges", "Bin edges (MJD)", "In place of a width."),

@@ -29,7 +29,8 @@ def parse_entry(text: str) -> Any:
 
 def format_entry(value: Any) -> str:
     if isinstance(value, list):
-        return (" to " if len(value) == 2 else ", ").join(map(format_entry, value))
+        is_range = len(value) == 2 and not isinstance(value[0], str)
+        return (" to " if is_range else ", ").join(map(format_entry, value))
     return "" if value is None else value if isinstance(value, str) else f"{value:.10g}"
 
 
@@ -62,6 +63,13 @@ class Field:
 def text_field(key: str, label: str, hint: str, write: Write, default: Any = None) -> Field:
     widget = pmui.TextInput(label=label, size="small", width=156, margin=(7, 4))
     return Field(key, explain(widget, hint), write, default, is_text=True)
+
+
+def words_field(key: str, label: str, hint: str, write: Write) -> Field:
+    def write_words(key: str, entry: Any) -> None:
+        write(key, re.findall(r"\w+", entry.lower()) if isinstance(entry, str) else entry)
+
+    return text_field(key, label, hint, write_words)
 
 
 def prior_field(quantity: Quantity, write: Write) -> Field:

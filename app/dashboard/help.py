@@ -5,16 +5,14 @@ nothing to render. One script shows it.
 """
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 from panel.custom import JSComponent
 
 from .theme import ASSETS
 
-Control = TypeVar("Control", bound=Any)
 
-
-def explain(control: Control, text: str) -> Control:
+def explain[Control: Any](control: Control, text: str) -> Control:
     control.styles = {**control.styles, "--help": json.dumps(text, ensure_ascii=False)}
     return control
 

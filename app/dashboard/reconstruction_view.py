@@ -160,4 +160,4 @@ class ReconstructionView(FitView):
         if self._click.value != _NO_EVENT:
             window = [float(round(event.x) + side * EVENT_WINDOW_DAYS) for side in (-1, 1)]
             title, self._click.value = self._click.value, _NO_EVENT
-            add_component(self.workspace, title, t0=window)
+            add_component(self.workspace, title, t0=window, from_data=["t0"])

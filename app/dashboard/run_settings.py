@@ -152,7 +152,9 @@ class RunSettings(Viewer):
         if match:
             parts.append(f"The noise dictionary fixes {len(match['used'])} parameters.")
             parts += [f"Not used: {', '.join(match['unused'][:8])}."] if match["unused"] else []
-            parts += sorted(match["notes"], key=lambda note: "its EFAC" in note)[:3]
+            equads = [note for note in match["notes"] if "its EFAC" in note]
+            parts += [note for note in match["notes"] if note not in equads]
+            parts += [f"{len(equads)} EQUADs were converted with their EFACs."] if equads else []
         self._used.object = span(" ".join(parts), "muted")
         if self._body.objects:
             self._text.value = tomli_w.dumps(listed)

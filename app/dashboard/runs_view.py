@@ -1,17 +1,13 @@
 """The Runs tab."""
 
 from collections.abc import Callable
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import panel as pn
 
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.array_run import ArrayRun
 from ptanoise_core.jobs.job import Job
 from ptanoise_core.jobs.run import Run
-from ptanoise_core.jobs.sampled import Sampled
 from ptanoise_core.model.modelfile import model_to_toml
 
 from ..markup import box
@@ -32,23 +28,6 @@ _COLUMNS = {
     "detail": "Progress",
 }
 RESUME_LABELS = {"converged": "Double the ESS", "unconverged": "Extend"}
-
-
-def _entry(run: Sampled) -> dict[str, Any]:
-    """A status is read again only if it has changed, or its process may have died."""
-    try:
-        settled = _settled_entry(
-            run.noun, run.folder, (run.folder / "status.json").stat().st_mtime_ns
-        )
-    except OSError:
-        settled = None
-    return settled or list_entry(run)
-
-
-@lru_cache(maxsize=5000)
-def _settled_entry(noun: str, folder: Path, modified: int) -> dict[str, Any] | None:
-    entry = list_entry((Run if noun == Run.noun else ArrayRun)(folder))
-    return entry if entry["state"] in ("converged", "unconverged", "cancelled") else None
 
 
 class RunsView(View):
@@ -99,7 +78,7 @@ class RunsView(View):
     def compute(self, subject: tuple) -> list[dict[str, Any]]:
         services = self.workspace.services
         entries: list[dict[str, Any]] = [
-            _entry(run) | {"is_own": not run.is_read_only} for run in services.store.sampled()
+            list_entry(run) | {"is_own": not run.is_read_only} for run in services.store.sampled()
         ]
         return [entry | {"detail": services.discreet(entry["detail"])} for entry in entries]
 
@@ -125,7 +104,7 @@ class RunsView(View):
         self._cancel.disabled, self._delete.disabled = state != "running", state == "running"
         self._cancel.visible = self._resume.visible = self._delete.visible = entry["is_own"]
         self._resume.param.update(
-            label=RESUME_LABELS.get(state, "Resume"), disabled=state in ("running", "damaged")
+            label=RESUME_LABELS.get(state, "Resume"), disabled=state == "running"
         )
         if entry["run"] != self._selected:
             self._selected, self._delete.label = entry["run"], "Delete"

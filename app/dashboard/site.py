@@ -44,7 +44,7 @@ class Site:
     corrections: Corrections = Corrections()
     download_source: str = GITHUB
 
-    def services(self, user: str = "") -> "Services":
+    def services(self, user: str = "") -> Services:
         if self.mode == "token":
             return Services(self, self.store)
         readable = re.sub(r"[^A-Za-z0-9]", "_", user)[:30]

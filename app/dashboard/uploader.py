@@ -54,7 +54,7 @@ class Uploader(JSComponent):
             accepted = True
         except (InputError, OSError) as error:
             self._report(error)
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             self._report(InputError("The upload was garbled. Try again."))
         if not accepted and self._staging is not None:
             self._staging.cleanup()

@@ -86,7 +86,7 @@ class View:
 class Switcher:
     """Shows one of several views in its own frame. Each is built when it is first opened."""
 
-    def __init__(self, makers: Mapping[str, Callable[[], "View | Switcher"]]) -> None:
+    def __init__(self, makers: Mapping[str, Callable[[], View | Switcher]]) -> None:
         self._makers, self.shown, self.is_active = makers, next(iter(makers)), False
         self.frames = {
             title: explain(pn.Column(sizing_mode="stretch_width"), "") for title in makers
@@ -97,7 +97,7 @@ class Switcher:
         """Moves the control that shows a view."""
 
     @classmethod
-    def with_buttons(cls, makers: Mapping[str, Callable[[], View]], hint: str) -> "Switcher":
+    def with_buttons(cls, makers: Mapping[str, Callable[[], View]], hint: str) -> Switcher:
         views, buttons = cls(makers), mode_buttons(list(makers), hint)
 
         def switch(event: Any) -> None:
@@ -127,7 +127,7 @@ class Switcher:
         self.shown = title
         self.refresh()
 
-    def _view(self) -> "View | Switcher":
+    def _view(self) -> View | Switcher:
         if self.shown not in self._views:
             self._views[self.shown] = self._makers[self.shown]()
             self.frames[self.shown].objects = [self._views[self.shown].frame]

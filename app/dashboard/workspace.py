@@ -4,7 +4,7 @@ import copy
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +23,9 @@ from ptanoise_core.model.bound import BoundModel, leniently_bound
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
 from ptanoise_core.model.spec import Model
 from ptanoise_core.model.variants import unused_name
+from ptanoise_core.model.wind import wind_notes
 
-from .. import api
-from ..presets import presets_for
+from ..presets import misplaced_wind, presets_for
 from .background import Latest
 from .catalog import Source
 from .site import Services
@@ -125,13 +125,17 @@ class Workspace(param.Parameterized):
             is_edited = bool(self.tables) and label_now not in self.presets
             keeps_label = label_now in presets and pulsar.truth is None
             preset = presets[label_now] if keeps_label else next(iter(presets.values()))
-            self.known = {}
+            self.known, wind_note = {}, ""
+            if is_edited and self.pulsar is not None:
+                wind_note = misplaced_wind(self.pulsar, pulsar, self.tables.get("solar_wind", {}))
             with param.parameterized.batch_call_watchers(self):
                 self.param.update(source=label, pulsar=pulsar, presets=presets, noise=None)
                 self.param.update(bound=None, hand_values=None)
                 said = " ".join([notice, *pulsar.provenance.notes])
                 if is_edited:
-                    self.set_tables({k: v for k, v in self.tables.items() if k != "fixed"}, said)
+                    left = ("fixed", "solar_wind") if wind_note else ("fixed",)
+                    tables = {key: each for key, each in self.tables.items() if key not in left}
+                    self.set_tables(tables, f"{said} {wind_note}")
                 else:
                     self.set_model(preset.model, f"{said} {preset.note}")
 
@@ -167,19 +171,22 @@ class Workspace(param.Parameterized):
             bound, absent = leniently_bound(pulsar, model_from_dict(tables))
             if quota:
                 quota.check_size(bound.n_columns)
-            ignored = f"Fixed, but not in this model: {', '.join(absent)}." if absent else ""
-            bound, fixed = (bound, None) if noise is None else api.bind(pulsar, bound.model, noise)
-            return bound, fixed, ignored
+            notes = [f"Fixed, but not in this model: {', '.join(absent)}."] if absent else []
+            fixed = None
+            if noise is not None:
+                fixed = asdict(match_noise(bound, noise))
+                bound = BoundModel(pulsar, bound.model.fixing(fixed["used"]))
+            return bound, fixed, " ".join([*notes, *wind_notes(pulsar, bound.model)])
 
         def show(result: tuple[BoundModel, dict[str, Any] | None, str]) -> None:
-            bound, fixed, ignored = result
+            bound, fixed, notes = result
             with suppress(InputError):
                 self.known = match_noise(bound, pulsar.noise).used | self.known
             self.param.update(
                 bound=bound,
                 fixed=fixed,
                 error="",
-                notice=f"{notice} {ignored}".strip(),
+                notice=f"{notice} {notes}".strip(),
                 offers_keep_dmx=False,
             )
 
@@ -259,7 +266,7 @@ class Workspace(param.Parameterized):
                 run=run,
                 status=run.status(),
                 error="",
-                notice="",
+                notice=" ".join(wind_notes(run.pulsar, run.model)),
                 offers_keep_dmx=False,
             )
 

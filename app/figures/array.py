@@ -83,7 +83,8 @@ def red_shift_chart(pairs: Mapping[str, tuple[RedNoise | None, RedNoise | None]]
 
 
 def wind_chart(shared: Mapping[str, SharedDensity]) -> Chart | None:
-    chart = Chart("The solar wind, with 68% and 95% intervals", "MJD", "n_E (cm⁻³)")
+    unit = "excess n_E (cm⁻³)" if any(each.is_excess for each in shared.values()) else "n_E (cm⁻³)"
+    chart = Chart("The solar wind, with 68% and 95% intervals", "MJD", unit)
     for each in shared.values():
         if each.mjd is not None:
             lowest, low, median, high, highest = each.product.quantiles(
@@ -105,14 +106,14 @@ def density_chart(shared: SharedDensity | None) -> Chart | None:
         chart.line(each.points[::3], each.density[::3], FAINT, 1)
     chart.line(product.points, product.density, COLOURS["solar"], 2.5)
     chart.name(f"{len(shared.each)} pulsars", FAINT)
-    chart.name("Their product", COLOURS["solar"])
+    chart.name("All together", COLOURS["solar"])
     return chart
 
 
 def wind_table(shared: Mapping[str, SharedDensity]) -> Table:
     rows = [
         [
-            name,
+            f"{name} (excess)" if each.is_excess else name,
             "{:.0f} to {:.0f}".format(*each.mjd) if each.mjd else "all",
             str(len(each.each)),
             format_interval(*each.product.quantiles(0.5, 0.16, 0.84)),
@@ -120,6 +121,15 @@ def wind_table(shared: Mapping[str, SharedDensity]) -> Table:
         for name, each in shared.items()
     ]
     return Table(["Parameter", "MJD", "Pulsars", "Median and 68%"], rows)
+
+
+def wind_caveats(shared: Mapping[str, SharedDensity]) -> list[str]:
+    if not any(each.is_excess for each in shared.values()):
+        return []
+    return [
+        "These are excesses over a wind that was already removed from the residuals, and that is "
+        "taken to be the same for every pulsar."
+    ]
 
 
 def common_draws(run: ArrayRun) -> Floats:
@@ -155,7 +165,7 @@ def divergences(one: ArrayRun, other: ArrayRun) -> dict[str, float]:
     }
 
 
-def common_table(runs: Mapping[str, ArrayRun], found: Mapping[str, "Significance"]) -> Table:
+def common_table(runs: Mapping[str, ArrayRun], found: Mapping[str, Significance]) -> Table:
     """Of converged runs, by label."""
     first, *others = runs.values()
     js = divergences(first, others[0]) if others else {}
@@ -174,7 +184,7 @@ def common_table(runs: Mapping[str, ArrayRun], found: Mapping[str, "Significance
     return Table(["", *runs, *["Jensen-Shannon"] * bool(js)], rows)
 
 
-def dropout_chart(found: Mapping[str, "Significance"]) -> Chart | None:
+def dropout_chart(found: Mapping[str, Significance]) -> Chart | None:
     sets = {label: each.dropout for label, each in found.items() if each.dropout}
     if not sets:
         return None
@@ -192,7 +202,7 @@ def dropout_chart(found: Mapping[str, "Significance"]) -> Chart | None:
     return chart
 
 
-def correlation_chart(found: Mapping[str, "Correlations"]) -> Chart:
+def correlation_chart(found: Mapping[str, Correlations]) -> Chart:
     chart = Chart(
         "Correlations, averaged over the noise", "Angle between pulsars (°)", "Correlation"
     )
@@ -208,7 +218,7 @@ def correlation_chart(found: Mapping[str, "Correlations"]) -> Chart:
     return chart
 
 
-def correlation_table(run: ArrayRun, found: Mapping[str, "Correlations"]) -> Table:
+def correlation_table(run: ArrayRun, found: Mapping[str, Correlations]) -> Table:
     model, columns = run.model, []
     slots = [(n, s) for n, s in enumerate(model.common.slots) if model.is_free[s]][:2]
     names = ["log₁₀ B against uncorrelated", "ESS after reweighting", "Optimal statistic S/N"]

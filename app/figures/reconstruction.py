@@ -20,7 +20,7 @@ def titled_curves(fit: Reconstruction, model: Model) -> list[tuple[Curve, str, s
         parts = [kinds.get(curve.name), "at 1400 MHz" * (curve.role != "achromatic"), curve.note]
         curves.append((curve, f"{curve.name}: {', '.join(filter(None, parts))}", "Delay (µs)"))
     if fit.density is not None and fit.elongation is not None:
-        curves.append((fit.density, "Solar-wind density at 1 AU", "n_E (cm⁻³)"))
+        curves.append((fit.density, "Solar-wind density at 1 AU", f"{fit.density.name} (cm⁻³)"))
         curves.append((fit.elongation, "Solar elongation", "Angle (°)"))
     return curves
 

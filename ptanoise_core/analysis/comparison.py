@@ -13,6 +13,7 @@ from ..model.bound import BoundModel
 from ..model.modelfile import model_to_toml
 from ..model.spec import Model
 from ..units import Floats
+from .occam import fitted_values
 
 
 def _digest(*parts: object) -> str:
@@ -29,18 +30,20 @@ class Footing:
     data: str
     timing: str
     fixed_white: str
+    fixed_signals: tuple[tuple[str, float], ...]
 
     @classmethod
-    def of(cls, bound: BoundModel) -> "Footing":
+    def of(cls, bound: BoundModel) -> Footing:
         pulsar, slots = bound.pulsar, bound.white.slots[bound.white.slots >= 0]
         measured = (pulsar.toas, pulsar.residuals, pulsar.errors, pulsar.radio_mhz, pulsar.design)
         fixed = [
             (bound.parameters[s].name, float(bound.low[s])) for s in slots if not bound.is_free[s]
         ]
         white = _digest(fixed) if fixed else ""
-        return cls(_digest(*measured, pulsar.dmx), bound.timing.description, white)
+        signals = fitted_values(bound.model, pulsar.name)
+        return cls(_digest(*measured, pulsar.dmx), bound.timing.description, white, signals)
 
-    def obstacle(self, other: "Footing") -> str | None:
+    def obstacle(self, other: Footing) -> str | None:
         """Why a run on the `other` footing cannot be ranked with those on this one."""
         if other.data != self.data:
             return "It was fitted to other data."
@@ -56,6 +59,12 @@ class Footing:
                 else "fixed" + " at other values" * bool(self.fixed_white)
             )
             return f"Its white noise is {how}. Fixing it from the data escapes the Occam penalty."
+        if unequal := sorted({name for name, _ in {*self.fixed_signals} ^ {*other.fixed_signals}}):
+            more = f" and {len(unequal) - 3} more" if len(unequal) > 3 else ""
+            return (
+                f"The two do not fix {', '.join(unequal[:3])}{more} alike. Values fixed from the "
+                "data escape the Occam penalty, so sample them in both or fix them in both."
+            )
         return None
 
 

@@ -26,7 +26,7 @@ class JointDraws:
     values: Floats
     coefficients: Floats
 
-    def thinned(self, count: int) -> "JointDraws":
+    def thinned(self, count: int) -> JointDraws:
         rows = np.unique(np.linspace(0, len(self.values) - 1, count).astype(int))
         return JointDraws(self.values[rows], self.coefficients[rows])
 

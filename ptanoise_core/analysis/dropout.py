@@ -28,7 +28,7 @@ class Grid:
     ln_weights: Floats
 
     @classmethod
-    def of(cls, model: ArrayModel, values: Floats) -> "Grid":
+    def of(cls, model: ArrayModel, values: Floats) -> Grid:
         axes = []
         for slot, coarse, fine in zip(model.common.slots, (71, 15), (90, 18), strict=True):
             low, high, own = model.low[slot], model.high[slot], values[:, slot]

@@ -49,7 +49,7 @@ class Candidate:
         table: dict[str, Any] = {"kind": self.kind, "index": self.index}
         if self.window is not None:
             table |= {"sign": 1 if self.height_us > 0 else -1, "t0": list(self.window)}
-        return table
+        return table | {"from_data": [key for key in ("t0", "index", "sign") if key in table]}
 
 
 def search_events(

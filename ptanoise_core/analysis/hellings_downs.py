@@ -61,7 +61,7 @@ class Reweighted:
     error: float | None
 
     @classmethod
-    def of(cls, ln_weights: Floats) -> "Reweighted":
+    def of(cls, ln_weights: Floats) -> Reweighted:
         """From (chain, draw)."""
         weights = softmax(ln_weights) * ln_weights.size
         independent = mean_ess(weights)
@@ -85,7 +85,7 @@ class OptimalStatistic:
     binned: Floats
 
     @classmethod
-    def of(cls, model: ArrayModel, correlations: Floats, precisions: Floats) -> "OptimalStatistic":
+    def of(cls, model: ArrayModel, correlations: Floats, precisions: Floats) -> OptimalStatistic:
         angles = separations(model)[np.triu_indices(len(model.directions), 1)]
         expected = hellings_downs(angles)
         information = precisions @ expected**2

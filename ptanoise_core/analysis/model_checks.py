@@ -35,7 +35,7 @@ class Test:
     is_bound: bool
 
     @classmethod
-    def of(cls, observed_then_simulated: Floats) -> "Test":
+    def of(cls, observed_then_simulated: Floats) -> Test:
         observed, total = observed_then_simulated[0], len(observed_then_simulated)
         reached = int(np.sum(observed_then_simulated >= observed))
         return cls(float(observed), reached / total, reached == 1)

@@ -214,6 +214,5 @@ def _density(bound: BoundModel, draws: JointDraws, rows: Ints) -> Curve | None:
     if pulsar.truth and "log10_n_439" not in pulsar.truth.parameters:
         delays = [signal.delay[rows] for signal in pulsar.truth.signals if signal.name in names]
         truth = np.sum(delays, axis=0) / solar_wind_delay(pulsar)[rows] if delays else None
-    return Curve(
-        "n_E", "solar", pulsar.toas[rows] / DAY, np.quantile(series, LEVELS, axis=1), truth
-    )
+    name = "n_E" if pulsar.wind_is_known else "excess n_E"
+    return Curve(name, "solar", pulsar.toas[rows] / DAY, np.quantile(series, LEVELS, axis=1), truth)

@@ -1,7 +1,7 @@
 """Bayes factors for nested models, from how much posterior lies at the edge of a prior."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..model.bound import BoundModel
 from ..model.kernels import GAMMA_P, RHO
 from ..model.parameters import Uniform
 from ..units import Floats
+from .occam import ln_trials
 
 _TAILS = (0.4, 0.25, 0.15, 0.08, 0.04, 0.02)
 _PROBES = 12
@@ -43,7 +44,12 @@ def savage_dickey(bound: BoundModel, draws: Floats, with_white: bool = True) -> 
     switches += [event.slots[0] for event in bound.events]
     slots = bound.free_among(np.append(switches, bound.white.slots[:, 1:] if with_white else []))
     likelihood, values = Likelihood(bound), bound.values(draws)
-    return [_at_lower_edge(likelihood, values, slot) for slot in slots.tolist()]
+    charges = {event.slots[0]: ln_trials([event.spec], bound.pulsar) for event in bound.events}
+    found = {slot: _at_lower_edge(likelihood, values, slot) for slot in slots.tolist()}
+    return [
+        replace(each, factor=each.factor and each.factor.shifted(-charges.get(slot, 0.0)))
+        for slot, each in found.items()
+    ]
 
 
 def _at_lower_edge(likelihood: Likelihood, values: Floats, slot: int) -> Nested:

@@ -1,19 +1,18 @@
-"""The solar wind that pulsars share: each one's posterior for each bin, and their product."""
+"""The solar wind that pulsars share: each one's posterior for each bin, and the array's."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy.special import logsumexp
 
+from ..data.pulsar import Provenance
 from ..errors import InputError
-from ..inference.likelihood import Likelihood, Solver
-from ..model.bound import BoundModel
-from ..model.parameters import N_439, Parameter, Uniform
+from ..inference.joint_wind import Gaussians, multiplied
+from ..model.parameters import N_439, N_EXCESS, Parameter
 from ..model.spec import SOLAR_WIND_ORIGIN_MJD, SolarWind
 from ..units import Floats
-
-_POINTS, _DRAWS = 1501, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,59 +32,63 @@ class Density:
         return np.interp(levels, cumulative / self.density.sum(), self.points).tolist()
 
 
-def wind_densities(bound: BoundModel, draws: Floats) -> dict[str, Density]:
-    """For each free solar-wind parameter, from rows of draws.
-
-    Given all else ln L is Gaussian in a density. Averaging those Gaussians gives tails that are
-    smooth, which a product of many posteriors depends on.
-    """
-    wind, likelihood = bound.solar_wind, Likelihood(bound)
-    free = np.flatnonzero(bound.is_free[wind.slots]) if wind else np.zeros(0, np.intp)
-    if wind is None or not len(free):
-        raise InputError(f"The run of {bound.pulsar.name} has no free solar wind.")
-    slots, templates = wind.slots[free], wind.templates[:, free].toarray()
-    points = np.linspace(bound.low[slots], bound.high[slots], _POINTS).T
-    densities = np.where(wind.is_logarithmic[free, None], 10 ** points.clip(max=9), points)
-    total = np.full(points.shape, -np.inf)
-    for values in bound.values(draws[:: max(1, len(draws) // _DRAWS)]):
-        precision, gradient = Solver(likelihood.at(values)).products(templates)
-        change = densities - wind.densities(values)[free, None]
-        ln_l = change * (gradient[:, None] - change * precision.diagonal()[:, None] / 2)
-        total = np.logaddexp(total, ln_l - logsumexp(ln_l, axis=1, keepdims=True))
-    own = (bound.parameters[slot] for slot in slots)
-    return {p.name: Density(p, x, y) for p, x, y in zip(own, points, total, strict=True)}
+def _marginals(gaussians: Gaussians) -> dict[str, Density]:
+    space = gaussians.space
+    rows = zip(space.parameters, space.points, gaussians.ln_marginals(), strict=True)
+    return {parameter.name: Density(parameter, *curve) for parameter, *curve in rows}
 
 
 @dataclass(frozen=True, eq=False)
 class SharedDensity:
-    """One parameter: each pulsar's posterior by name, and their product. `mjd` bounds its bin."""
+    """One parameter: its posterior from each pulsar by name, and from all. `mjd` bounds its bin.
+
+    `product` is its marginal in the product of the pulsars' posteriors for all bins at once.
+    """
 
     each: dict[str, Density]
     product: Density
     mjd: tuple[float, float] | None
 
+    @property
+    def is_excess(self) -> bool:
+        return self.product.parameter.quantity == N_EXCESS
 
-def share(wind: SolarWind, pulsars: Mapping[str, dict[str, Density]]) -> dict[str, SharedDensity]:
-    """Priors are uniform, so the product of the posteriors is the joint posterior."""
+
+def share(wind: SolarWind, pulsars: Mapping[str, Gaussians]) -> dict[str, SharedDensity]:
     found: dict[str, dict[str, Density]] = {}
-    for pulsar, densities in pulsars.items():
-        for name, density in densities.items():
+    for pulsar, gaussians in pulsars.items():
+        for name, density in _marginals(gaussians).items():
             found.setdefault(name, {})[pulsar] = density
-    shared = {name: _product(wind, each) for name, each in found.items()}
+    for name, each in found.items():
+        (first_name, first), *others = each.items()
+        for other_name, other in others:
+            if other.parameter.prior != first.parameter.prior:
+                raise InputError(f"{first_name} and {other_name} have different priors on {name}.")
+    shared = {
+        name: SharedDensity(found[name], joint, _bin(wind, joint.parameter.element))
+        for name, joint in _marginals(multiplied(list(pulsars.values()))).items()
+    }
     return dict(sorted(shared.items(), key=lambda pair: (pair[0] == N_439.key, pair[1].mjd or ())))
 
 
-def _product(wind: SolarWind, each: dict[str, Density]) -> SharedDensity:
-    (first_name, first), *others = each.items()
-    for name, other in others:
-        if other.parameter.prior != first.parameter.prior:
+def check_one_meaning(pulsars: Mapping[str, Provenance]) -> None:
+    """Densities can be combined, and so can excesses over one wind."""
+    excesses = {name: each for name, each in pulsars.items() if not each.wind_is_known}
+    if densities := [name for name in pulsars if excesses and name not in excesses]:
+        raise InputError(
+            f"The solar wind is a density for {', '.join(densities)}, but for "
+            f"{', '.join(excesses)} an excess over a removed wind that the file does not state. "
+            "Combine each group alone, or read the second from par and tim files."
+        )
+    takers = {
+        name: {*each.collaborations} for name, each in excesses.items() if each.collaborations
+    }
+    for one, other in combinations(takers, 2):
+        if not takers[one] & takers[other]:
             raise InputError(
-                f"{first_name} and {name} have different priors on {first.parameter.name}."
+                f"The solar winds of {one} and {other} are excesses over what different "
+                "collaborations removed. Combine each release alone, or read par and tim files."
             )
-    assert isinstance(first.parameter.prior, Uniform)
-    total = np.sum([own.ln_density for own in each.values()], axis=0)
-    product = Density(first.parameter, first.points, total)
-    return SharedDensity(each, product, _bin(wind, first.parameter.element))
 
 
 def _bin(wind: SolarWind, number: int | None) -> tuple[float, float] | None:

@@ -26,7 +26,7 @@ class Aliases:
     highest: float
 
     @classmethod
-    def of(cls, bound: ParameterSpace) -> list["Aliases"]:
+    def of(cls, bound: ParameterSpace) -> list[Aliases]:
         found = []
         for process in bound.processes if isinstance(bound, BoundModel) else ():
             for slot in bound.free_among(process.slots).tolist():

@@ -28,7 +28,7 @@ class ArrayProposals:
     joint: dict[int, Block]
 
     @classmethod
-    def of(cls, model: ArrayModel, draws: Floats | None) -> "ArrayProposals":
+    def of(cls, model: ArrayModel, draws: Floats | None) -> ArrayProposals:
         values = None if draws is None else model.values(draws)
 
         def block(*terms: Term) -> Block:

@@ -33,7 +33,7 @@ class Bridge:
     ln_weights: Floats
 
     @classmethod
-    def build(cls, bound: ParameterSpace, draws: Floats, ln_l: Floats) -> "Bridge":
+    def build(cls, bound: ParameterSpace, draws: Floats, ln_l: Floats) -> Bridge:
         values, half = bound.values(draws), draws.shape[1] // 2
         surrogate = Surrogate.fit(
             bound, np.concatenate(values[:, :half]), np.flatnonzero(bound.is_free)

@@ -24,7 +24,7 @@ class Precision:
     ln_det: float
 
     @classmethod
-    def of(cls, process: Process, values: Floats) -> "Precision":
+    def of(cls, process: Process, values: Floats) -> Precision:
         if process.kernel.diagonal:
             return cls.of_variances(process.entries(values[process.slots]))
         factor = factorise(process.covariance(values))
@@ -32,7 +32,7 @@ class Precision:
         return cls(invert(factor), ln_det)
 
     @classmethod
-    def of_variances(cls, variances: Floats) -> "Precision":
+    def of_variances(cls, variances: Floats) -> Precision:
         return cls(1 / variances, float(np.log(variances).sum()))
 
     def add_to(self, block: Floats) -> None:
@@ -59,7 +59,7 @@ class Likelihood:
         self.delay_slots = [slot for part in bound.delays for slot in part.slots]
         self.ecorr_slots = _present(bound.white.slots[:, 2])
 
-    def at(self, values: Floats) -> "Point":
+    def at(self, values: Floats) -> Point:
         return Point(self, values)
 
     def ln_l_of(self, rows: Floats) -> Floats:
@@ -90,7 +90,7 @@ class Point:
         self._factor: Floats | None = None
         self._precisions: dict[Process, Precision] = {}
 
-    def moved(self, slots: Ints, new_values: Floats) -> "Point":
+    def moved(self, slots: Ints, new_values: Floats) -> Point:
         """Another point, which shares whatever the change leaves as it is."""
         values = self.values.copy()
         values[slots] = new_values

@@ -39,7 +39,7 @@ class Mixture:
         max_components: int,
         narrow: tuple[int, ...] = (),
         is_tight: bool = False,
-    ) -> "Mixture":
+    ) -> Mixture:
         """Wide enough to jump with, or if `is_tight` as close to the draws' density as can be.
 
         The `narrow` coordinates have sharp modes, so components are told apart by those first.
@@ -75,7 +75,7 @@ class Mixture:
         means = np.vstack([centre + scale * fitted.means_, np.zeros(size)])
         return cls._of(weights, means, roots)
 
-    def including(self, modes: list[Mode]) -> "Mixture":
+    def including(self, modes: list[Mode]) -> Mixture:
         """With half of the weight on `modes`, shared out so that minor ones are tried too."""
         shares = softmax([mode.ln_mass / 2 for mode in modes])
         return self._of(
@@ -85,7 +85,7 @@ class Mixture:
         )
 
     @classmethod
-    def _of(cls, weights: Floats, means: Floats, roots: Floats) -> "Mixture":
+    def _of(cls, weights: Floats, means: Floats, roots: Floats) -> Mixture:
         # Beside a loud event, a minor mode's weight underflows to zero.
         with np.errstate(divide="ignore"):
             ln_weights = np.log(weights)

@@ -35,7 +35,7 @@ class Block:
     every: int = 1
 
     @classmethod
-    def of(cls, bound: ParameterSpace, slots: Ints) -> "Block":
+    def of(cls, bound: ParameterSpace, slots: Ints) -> Block:
         """The free ones among `slots`."""
         free = bound.free_among(slots)
         folded = tuple(
@@ -63,7 +63,7 @@ class Block:
             return -math.inf
         return sum(aliases.ln_prior(unit[position]) for position, aliases in self.folded)
 
-    def trained(self, values: Floats, components: int) -> "Block":
+    def trained(self, values: Floats, components: int) -> Block:
         """This block with proposals learnt from rows of `values`."""
         history = self.to_unit(values[:, self.slots])
         mixture = (
@@ -73,7 +73,7 @@ class Block:
         )
         return replace(self, history=history, mixture=mixture)
 
-    def including(self, modes: list[Mode]) -> "Block":
+    def including(self, modes: list[Mode]) -> Block:
         return (
             replace(self, mixture=self.mixture.including(modes)) if self.mixture and modes else self
         )

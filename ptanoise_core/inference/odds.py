@@ -23,14 +23,14 @@ class BayesFactor:
     relation: Literal["=", ">", "<"] = "="
 
     @classmethod
-    def between(cls, one: Evidence, other: Evidence) -> "BayesFactor":
+    def between(cls, one: Evidence, other: Evidence) -> BayesFactor:
         return cls(one.value - other.value, math.hypot(one.error, other.error))
 
-    def shifted(self, ln_factor: float, error: float = 0.0) -> "BayesFactor":
+    def shifted(self, ln_factor: float, error: float = 0.0) -> BayesFactor:
         total = math.hypot(self.error, error) if self.relation == "=" else 0.0
         return BayesFactor(self.value + ln_factor, total, self.relation)
 
-    def inverse(self) -> "BayesFactor":
+    def inverse(self) -> BayesFactor:
         relation: Literal["=", ">", "<"] = ">" if self.relation == "<" else "<"
         return BayesFactor(-self.value, self.error, "=" if self.relation == "=" else relation)
 

@@ -28,7 +28,7 @@ class Member:
     shared: Ints
 
     @classmethod
-    def of(cls, bound: BoundModel, draws: Floats, shared_names: Sequence[str]) -> "Member":
+    def of(cls, bound: BoundModel, draws: Floats, shared_names: Sequence[str]) -> Member:
         shared = np.array([bound.slot(name) for name in shared_names], dtype=np.intp)
         own = np.setdiff1d(np.flatnonzero(bound.is_free), shared)
         return cls(

@@ -42,7 +42,7 @@ class Proposals:
     @classmethod
     def of(
         cls, bound: BoundModel, draws: Floats | None = None, is_tuning: bool = False
-    ) -> "Proposals":
+    ) -> Proposals:
         """Untrained, or learnt from successive warm-up `draws` and frozen from then on."""
         values = None if draws is None else bound.values(draws)
 
@@ -79,7 +79,7 @@ class Proposals:
         jumps = _jumps(bound, values, is_tuning)
         return replace(plain._paced(bound, values, is_tuning), jumps=jumps)
 
-    def _paced(self, bound: BoundModel, values: Floats, is_tuning: bool) -> "Proposals":
+    def _paced(self, bound: BoundModel, values: Floats, is_tuning: bool) -> Proposals:
         """A run lasts as long as its slowest block needs: that works harder, and others rest."""
         everything, times = Block.of(bound, np.arange(len(bound.low))), np.ones(len(bound.low))
         recent = values[-max(160, len(values) // 2) :, everything.slots]
@@ -102,7 +102,7 @@ class Proposals:
             sticky=tuple(np.flatnonzero(is_sticky).tolist()),
         )
 
-    def with_searched_modes(self, likelihood: Likelihood, draws: Floats) -> "Proposals":
+    def with_searched_modes(self, likelihood: Likelihood, draws: Floats) -> Proposals:
         """With the periods and onsets that global searches find from the best of a few `draws`."""
         bound = likelihood.bound
         if not has_hidden_modes(bound):

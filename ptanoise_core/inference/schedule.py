@@ -52,7 +52,7 @@ class Round:
     kept_rows: Ints
 
     @classmethod
-    def of(cls, step: Step, segments: Sequence[Segment]) -> "Round":
+    def of(cls, step: Step, segments: Sequence[Segment]) -> Round:
         return cls(
             step.stage,
             step.phase,

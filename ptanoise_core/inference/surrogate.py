@@ -20,7 +20,7 @@ class Surrogate:
     parts: list[tuple[Block, Mixture]]
 
     @classmethod
-    def fit(cls, bound: ParameterSpace, values: Floats, slots: Ints) -> "Surrogate":
+    def fit(cls, bound: ParameterSpace, values: Floats, slots: Ints) -> Surrogate:
         """For the free parameters among `slots`, from posterior draws of all values."""
         groups = dependent_sets(bound, values, slots, _LARGEST_BLOCK)
         blocks = [Block.of(bound, group) for group in groups]

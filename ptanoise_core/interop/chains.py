@@ -14,6 +14,7 @@ from ..errors import InputError, naming, read_bytes, read_text
 from ..inference.diagnostics import Estimate, estimate, rhat_limit
 from ..model.bound import BoundModel
 from ..units import Floats
+from .hypermodel import SWITCH, most_visited
 from .noise_dictionary import DM_AMPLITUDE, match_noise
 
 BURN = 0.25
@@ -32,7 +33,7 @@ class Chain:
     draws: dict[str, Floats]
     notes: tuple[str, ...]
 
-    def on(self, bound: BoundModel, dm_amplitude: str | None = None) -> "MatchedChain":
+    def on(self, bound: BoundModel, dm_amplitude: str | None = None) -> MatchedChain:
         try:
             match = match_noise(bound, {**self.draws, DM_AMPLITUDE: dm_amplitude})
         except InputError as error:
@@ -89,15 +90,13 @@ def read_chain(path: Path) -> Chain:
             raise InputError(f"It names {len(names)} parameters, but has {rows.shape[-1]} columns.")
         notes.append(f"The first {burn:,} of {len(rows):,} draws were left out as burn-in.")
         draws = {n: rows[burn:, i] for i, n in enumerate(names) if n not in _STATISTICS}
-        if len(rows) - burn < MIN_DRAWS or not draws:
-            raise InputError(f"It has fewer than {MIN_DRAWS} draws after burn-in.")
         if broken := [name for name, own in draws.items() if not np.isfinite(own).all()]:
             raise InputError(f"Some draws of {broken[0]} are not numbers.")
-    if "nmodel" in draws:
-        # The parameters of a model that is switched off wander over their priors.
-        numbers, visits = np.unique(models := draws.pop("nmodel").round(), return_counts=True)
-        draws = {name: own[models == numbers[visits.argmax()]] for name, own in draws.items()}
-        notes.append(f"Only the most visited model, {numbers[visits.argmax()]:.0f}, is used.")
+        if SWITCH in draws and len(rows) > burn:
+            draws, note = most_visited(draws, path)
+            notes.append(note)
+        if not draws or min(map(len, draws.values())) < MIN_DRAWS:
+            raise InputError(f"It has fewer than {MIN_DRAWS} draws after burn-in.")
     return Chain(draws, tuple(notes))
 
 

@@ -31,6 +31,7 @@ from ..model.components import ABSENT, Process
 from ..model.parameters import Uniform
 from ..model.variants import unused_name
 from ..units import Floats, Ints
+from .gamma_sign import stating_sign
 
 _KNOWN_KINDS = "ridge se qp se_rf qp_rf powerlaw broken_powerlaw free_spectrum dip cusp annual"
 
@@ -83,7 +84,7 @@ def array_files(fits: Iterable[tuple[BoundModel, Floats]]) -> dict[str, bytes]:
         stem = unused_name(re.sub(r"[^\w+-]", "_", name), [Path(path).stem for path in found])
         found[f"models/{stem}.json"] = json.dumps(model, indent=1).encode()
         found[f"data/{stem}.feather"] = _data(bound)
-    return found | {"noise.json": json.dumps(noise, indent=1).encode()}
+    return found | {"noise.json": json.dumps(stating_sign(noise), indent=1).encode()}
 
 
 def _data(bound: BoundModel) -> bytes:

@@ -14,7 +14,10 @@ from ..data.names import NAME, usual_name, with_ascii_minus
 from ..data.par import Par
 from ..errors import InputError, decode_text, naming, parse_json, read_bytes, suggest
 from ..model.bound import BoundModel
+from ..model.parameters import Uniform
+from ..model.spec import GP, Event
 from ..units import DISPERSION, REFERENCE_MHZ, Floats
+from .gamma_sign import RED_GAMMA, RED_GAMMA_SIGN, is_negated, stating_sign
 
 DM_AMPLITUDE = "dm_amplitude"
 """The entry with which a dictionary states one of DM_CONVENTIONS."""
@@ -34,10 +37,13 @@ _ALIASES = {
     r"(?:rn|red|rednoise)_(log10_a|gamma)": r"red_noise_\1",
     r"(?:dm|dmgp|dm_noise)_(log10_a|gamma)": r"dm_gp_\1",
     r"tndmamp": "dm_gp_log10_a",
-    r"(?:cn_4\.0_gp|chromatic_gp|scattering_gp)_(.+)": r"chrom_gp_\1",
-    r"(?:expd-[\d._]+|dmexp_1)_(log10_amp|log10_tau|t0)": r"dmexp_\1",
+    r"(?:cn_[\d.]+_gp|chromatic_gp|scattering_gp)_(.+)": r"chrom_gp_\1",
+    r"(?:expd-[\d._]+|dmexp_1)_(log10_amp|log10_tau|t0|idx)": r"dmexp_\1",
     r"(?:sw_r2_|solar_wind_)(n_earth.*)": r"\1",
 }
+_INDEX_IN_NAME = re.compile(r"(?:cn_|expd-)(\d+(?:\.\d+)?)_")
+_INDEX_OF_ALIAS = {"red_noise": 0.0, "dm_gp": 2.0}
+"""What such names as rn_gamma and TNDMAmp imply."""
 _MODE_COUNTS = {"red_components": "red_noise", "dm_gp_components": "dm_gp"}
 _MODE_COUNTS |= {"chrom_components": "chrom_gp"}
 _MISLABELLED = "The EPTA's log10_t2equad values are TempoNest EQUADs, and are read as such."
@@ -66,7 +72,7 @@ def parse_noise(content: bytes, source: str) -> dict[str, Any]:
         case ".par":
             par = Par(decode_text(content, source))
             with naming(path):
-                return par.noise()
+                return stating_sign(par.noise())
         case ".txt" if not content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
             return _listed(decode_text(content, source), source)
     noise = parse_json(content, source)
@@ -99,7 +105,7 @@ def match_noise(bound: BoundModel, noise: Mapping[str, Any]) -> Match:
 
 class _Matcher:
     def __init__(self, bound: BoundModel, noise: Mapping[str, Any]) -> None:
-        self.bound, self.foreign = bound, 0
+        self.bound, self.noise, self.foreign = bound, noise, 0
         self.notes: list[str] = []
         self.stated = noise.get(DM_AMPLITUDE)
         if self.stated is not None and str(self.stated).lower() not in DM_CONVENTIONS:
@@ -110,7 +116,7 @@ class _Matcher:
         for name, value in noise.items():
             if (short := self._without_pulsar(name)) is None:
                 self.foreign += 1
-            elif name != DM_AMPLITUDE:
+            elif name not in (DM_AMPLITUDE, RED_GAMMA_SIGN):
                 self.entries[name] = (short, value)
         self.slots = {
             "_".join(p.name.removeprefix(f"{bound.pulsar.name}_").lower().split()): slot
@@ -145,17 +151,16 @@ class _Matcher:
 
     def match(self) -> Match:
         found = {
-            name: place
-            for name, (short, value) in self.entries.items()
-            if value is not None and (place := self._find(short))
+            name: place for name, (short, _) in self.entries.items() if (place := self._find(short))
         }
+        indices = self._agreeing_indices(found)
         given = {slot: self._number(name) for name, (slot, _) in found.items()}
         used: dict[str, Any] = {}
         for name, (slot, spelling) in found.items():
             parameter, value = self.bound.parameters[slot], self._number(name)
-            if parameter.quantity.key == "gamma" and np.all(value < 0):
+            if self._is_negated(name):
                 value = -value
-                self.notes.append(f"{name} was a negative index, and is read as γ.")
+                self.notes.append(f"{name} was a negative index, and is read as γ = {value:g}.")
             if equad := _EQUAD.fullmatch(spelling):
                 form = self._equad_form(name, equad["form"])
                 value = value + self._equad_shift(name, slot, form, given)
@@ -173,10 +178,55 @@ class _Matcher:
         self._compare_modes(used)
         self.notes += [f"{self.foreign} entries belong to other pulsars."] * bool(self.foreign)
         plain = {name: value if np.ndim(value) else float(value) for name, value in used.items()}
-        return Match(plain, [name for name in self.entries if name not in found], self.notes)
+        unused = [name for name in self.entries if name not in found and name not in indices]
+        return Match(plain, unused, self.notes)
+
+    def _is_negated(self, name: str) -> bool:
+        """A chain's draws never are."""
+        short, value = self.entries[name]
+        if RED_GAMMA not in self._spellings(short) or np.ndim(value) or value >= 0:
+            return False
+        own_names = [short for short, _ in self.entries.values()]
+        return is_negated(self.bound.pulsar, name, self.noise, own_names)
+
+    def _agreeing_indices(self, found: Mapping[str, tuple[int, str]]) -> set[str]:
+        """Refuses values of another chromatic index. Returns the entries that state the model's."""
+        model = self.bound.model
+        parts: dict[str, GP | Event] = {gp.name: gp for gp in model.gps}
+        parts |= {event.name: event for event in model.events}
+        idx_entries: dict[str, list[str]] = {}
+        for name, (short, _) in self.entries.items():
+            for spelling in set(self._spellings(short)) if name not in found else ():
+                idx_entries.setdefault(spelling, []).append(name)
+        agreeing = set()
+        for name, (slot, _) in found.items():
+            if (part := parts.get(self.bound.parameters[slot].owner)) is None:
+                continue
+            entries = idx_entries.get(f"{part.name.lower()}_idx", [])
+            stated = {f"{each} = ": self._number(each) for each in entries}
+            if (implied := self._implied_index(name, part.name)) is not None:
+                stated["a fixed index of "] = np.asarray(implied)
+            for source, index in stated.items():
+                _check_index(name, source, index, part)
+            agreeing.update(entries)
+        return agreeing
+
+    def _implied_index(self, name: str, owner: str) -> float | None:
+        """The model's own name for a parameter implies nothing."""
+        short = self.entries[name][0].lower()
+        if short.startswith(f"{owner.lower()}_"):
+            return None
+        if written := _INDEX_IN_NAME.match(short):
+            return float(written[1])
+        return _INDEX_OF_ALIAS.get(owner)
 
     def _number(self, name: str) -> Floats:
         value = self.entries[name][1]
+        if value is None:
+            raise InputError(
+                f"The noise dictionary's {name} is null. Give a number, or remove the entry to "
+                "sample that parameter."
+            )
         if isinstance(value, bool) or not isinstance(value, int | float | np.ndarray):
             raise InputError(f"The noise dictionary's {name} = {value!r} is not a number.")
         return np.asarray(value, dtype=float)
@@ -222,9 +272,6 @@ class _Matcher:
 
     def _amplitude_shift(self, name: str, owner: str) -> float:
         (gp,) = (gp for gp in self.bound.model.gps if gp.name == owner)
-        short = self.entries[name][0].lower()
-        if short.startswith("cn_4") and gp.index != 4:
-            raise InputError(f"{name} is for a fixed index of 4, which {owner} does not have.")
         if gp.index != 2:
             return 0
         if self._dm_convention(name) == "temponest":
@@ -261,3 +308,15 @@ class _Matcher:
                 self.notes.append(
                     f"{gp.name} was fitted with {count:g} modes; the model has {gp.modes}."
                 )
+
+
+def _check_index(name: str, source: str, index: Floats, part: GP | Event) -> None:
+    """`source` introduces the index in a sentence."""
+    if isinstance(part.index, int | float) and np.allclose(index, part.index, rtol=0, atol=1e-6):
+        return
+    theirs = f"{source}{index.mean():g}" if np.ptp(index) == 0 else "a free index"
+    ours = "a free index" if isinstance(part.index, Uniform) else f"index = {part.index}"
+    raise InputError(
+        f"{name} goes with {theirs}, but {part.name} has {ours}. Give the model that index, or "
+        "leave that component's entries out."
+    )

@@ -24,7 +24,9 @@ def par_lines(bound: BoundModel, values: Floats, dialect: Dialect) -> tuple[str,
         else:
             lacking.append(spec.title)
     lacking += [f"{event.name} ({event.spec.waveform.title})" for event in bound.events]
-    if bound.solar_wind and len(bound.solar_wind.slots) == 1:
+    if bound.solar_wind and not bound.pulsar.wind_is_known:
+        lacking.append("the solar wind, which is an excess over the par file's unknown NE_SW")
+    elif bound.solar_wind and len(bound.solar_wind.slots) == 1:
         lines.append(f"NE_SW {values[bound.solar_wind.slots[0]]:.6g}")
     elif bound.solar_wind:
         lacking.append("the solar wind's bins or r^-4.39 term")

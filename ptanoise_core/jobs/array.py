@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.wind import Density, SharedDensity, common_bins, share, wind_densities
-from ..data.feather import read_feather
+from ..analysis.wind import SharedDensity, check_one_meaning, common_bins, share
 from ..data.names import usual_name
 from ..data.pulsar import Pulsar
 from ..errors import InputError
 from ..inference.array_likelihood import red_noise_of, reduce_pulsar
+from ..inference.joint_wind import Gaussians
 from ..interop.export import array_files
 from ..model.array import ArrayModel, Common, describe_term
 from ..model.bases import Frequencies
@@ -25,6 +25,7 @@ from ..model.parameters import N_439
 from ..model.spec import WIND_BIN_DAYS, SolarWind
 from ..units import Floats
 from .array_run import ArrayRun
+from .integrity import stored_pulsar
 from .leakage import readings
 from .records import Settings
 from .run import Run
@@ -49,7 +50,7 @@ def choose_run(runs: Sequence[Run], selected: Sequence[str], rule: str) -> Run |
     converged = [run for run in runs if statuses[run].converged]
     if rule == BEST and converged:
         footing = min(converged, key=lambda run: run.model.dmx != "replace").footing
-        evidences = {r: statuses[r].evidence for r in converged if r.footing == footing}
+        evidences = {r: r.charged(statuses[r].evidence) for r in converged if r.footing == footing}
         return max(evidences, key=lambda run: e.value if (e := evidences[run]) else -np.inf)
     return next(iter(converged or [r for r in runs if statuses[r].state != "damaged"]), None)
 
@@ -72,14 +73,14 @@ class Outline:
     is_simulated: bool
 
     @classmethod
-    def of(cls, pulsar: Pulsar) -> "Outline":
+    def of(cls, pulsar: Pulsar) -> Outline:
         # From the TOAs' own directions: a B-named pulsar's stored position is on B1950 axes.
         mean = pulsar.direction.mean(axis=0)
         direction = mean / np.linalg.norm(mean) if np.isfinite(mean).all() and mean.any() else None
         ends = (float(pulsar.toas.min()), float(pulsar.toas.max()))
         return cls(pulsar.name, pulsar.fingerprint, direction, *ends, pulsar.truth is not None)
 
-    def is_same_pulsar(self, other: "Outline") -> bool:
+    def is_same_pulsar(self, other: Outline) -> bool:
         if usual_name(self.name) == usual_name(other.name):
             return True
         if self.direction is None or other.direction is None or self.is_simulated:
@@ -93,17 +94,18 @@ def outline(run: Run) -> Outline:
 
 @lru_cache(maxsize=1024)
 def _stored_outline(path: Path) -> Outline:
-    return Outline.of(read_feather(path))
+    return Outline.of(stored_pulsar(path))
 
 
 def check_combinable(runs: Sequence[Run]) -> None:
     if not runs:
         raise InputError("There are no runs to combine.")
     for run in runs:
+        run.check_whole()
         if not (status := run.status()).converged:
-            whose = "" if status.state == "damaged" else f" of {run.record['pulsar']}"
             raise InputError(
-                f"Run {run.id}{whose} is {status.state}, not converged. Resume it first."
+                f"Run {run.id} of {run.record['pulsar']} is {status.state}, not converged. Resume "
+                "it first."
             )
     for one, other in combinations(runs, 2):
         if outline(one).is_same_pulsar(outline(other)):
@@ -119,10 +121,13 @@ def array_identity(runs: Sequence[Run], common: Common) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def find_array(store: RunStore, runs: Sequence[Run], common: Common) -> ArrayRun | None:
+def find_array(
+    store: RunStore, runs: Sequence[Run], common: Common, seed: int | None = None
+) -> ArrayRun | None:
     identity = array_identity(runs, common)
     readable = (run for run in store.array_runs() if run.status().state != "damaged")
-    return next((run for run in readable if run.record["identity"] == identity), None)
+    alike = (run for run in readable if run.record["identity"] == identity)
+    return next((run for run in alike if seed in (None, run.settings.seed)), None)
 
 
 def create_array(
@@ -181,17 +186,31 @@ def with_free_wind(run: Run) -> BoundModel:
 def shared_wind(runs: Sequence[Run]) -> dict[str, SharedDensity]:
     check_combinable(runs)
     bins = common_bins([(run.record["pulsar"], run.model.solar_wind) for run in runs])
-    return share(bins, {r.record["pulsar"]: _densities(r.folder, r.status().rounds) for r in runs})
+    check_one_meaning({run.record["pulsar"]: run.provenance() for run in runs})
+    # In one order, so that the order in which runs are named does not change the draws.
+    ordered = sorted(runs, key=lambda run: run.record["pulsar"])
+    stages = tuple((run.record["pulsar"], run.folder, run.status().rounds) for run in ordered)
+    return _shared(bins.edges, bins.bin_days, stages)
+
+
+@lru_cache(maxsize=8)
+def _shared(
+    edges: tuple[float, ...] | None,
+    bin_days: float | None,
+    stages: tuple[tuple[str, Path, int], ...],
+) -> dict[str, SharedDensity]:
+    pulsars = {name: _gaussians(folder, rounds) for name, folder, rounds in stages}
+    return share(SolarWind(edges, bin_days), pulsars)
 
 
 @lru_cache(maxsize=128)
-def _densities(folder: Path, rounds: int) -> dict[str, Density]:
+def _gaussians(folder: Path, rounds: int) -> Gaussians:
     run = Run(folder)
-    return wind_densities(run.bound, np.concatenate(run.draws()[0]))
+    return Gaussians.of(run.bound, np.concatenate(run.draws()[0]))
 
 
 def with_fixed_wind(runs: Sequence[Run]) -> list[BoundModel]:
-    """Each run's model, with the wind at the medians of the array's product."""
+    """Each run's model, with the wind at the array's medians."""
     medians = {n: round(each.product.quantiles(0.5)[0], 3) for n, each in shared_wind(runs).items()}
     models = (replace(run.model.fixing(medians), label=FIXED_WIND) for run in runs)
     return [leniently_bound(r.pulsar, model)[0] for r, model in zip(runs, models, strict=True)]

@@ -3,8 +3,9 @@
 from functools import cached_property
 from typing import Any
 
-from ..errors import read_bytes
+from ..errors import InputError, read_bytes
 from ..model.array import ArrayModel
+from .integrity import archive_fault
 from .problems import ArrayProblem
 from .sampled import Sampled
 
@@ -19,6 +20,13 @@ class ArrayRun(Sampled):
     def model(self) -> ArrayModel:
         with self._reading("array.json"):
             return ArrayModel(self.record["common"], self.record["members"])
+
+    def check_inputs(self) -> None:
+        if fault := archive_fault(self.folder / "matrices.npz"):
+            raise InputError(
+                f"The array {self.id} cannot be read: matrices.npz {fault}. Sample it again from "
+                "its pulsars' runs."
+            )
 
     def problem(self) -> ArrayProblem:
         return ArrayProblem(*(read_bytes(self.folder / n) for n in ("array.json", "matrices.npz")))

@@ -2,9 +2,11 @@
 
 import json
 import zipfile
+from functools import cached_property
 from pathlib import Path
 
 from ..data.feather import read_feather
+from ..data.pulsar import Provenance, Pulsar
 from ..errors import InputError, read_bytes, read_json
 from .archives import check_upload_size, zipped
 from .job import FORMAT
@@ -15,17 +17,34 @@ MANIFEST = "ptanoise-bundle.json"
 _FILES = ("run.json", "model.toml", "settings.json", "status.json")
 
 
-def _contents(folder: Path) -> dict[str, bytes]:
+def _contents(run: Run) -> dict[str, bytes]:
     """The status is read first, so that it never counts rounds that the copy lacks."""
-    files = {name: read_bytes(folder / name) for name in _FILES}
-    rounds = sorted(folder.glob("rounds/[0-9]*.npz"))
-    return files | {f"rounds/{path.name}": read_bytes(path) for path in rounds}
+    files = {name: read_bytes(run.folder / name) for name in _FILES}
+    _ = run.provenance(), run.bound, run.settings
+    return files | {f"rounds/{path.name}": read_bytes(path) for path in run.round_files()}
 
 
 def bundle(run: Run) -> bytes:
-    files = {f"run/{name}": content for name, content in _contents(run.folder).items()}
+    run.check_whole()
+    files = {f"run/{name}": content for name, content in _contents(run).items()}
     manifest = json.dumps({"format": FORMAT, "run": run.id}).encode()
     return zipped({MANIFEST: manifest, "pulsar.feather": read_bytes(run.pulsar_path), **files})
+
+
+class _Unpacked(Run):
+    """A bundle's run, whose data lie beside it."""
+
+    @cached_property
+    def pulsar(self) -> Pulsar:
+        return read_feather(self.folder.parent / "pulsar.feather")
+
+    def provenance(self) -> Provenance:
+        if self.record["data"] != self.pulsar.fingerprint:
+            raise InputError("The bundle's pulsar is not the one that its run was fitted to.")
+        return self.pulsar.provenance
+
+    def _round_error(self, number: int) -> InputError:
+        return InputError(f"The bundle lacks some of its run's draws, from round {number} on.")
 
 
 def adopt(folder: Path, store: RunStore) -> Run:
@@ -33,18 +52,10 @@ def adopt(folder: Path, store: RunStore) -> Run:
     manifest = read_json(folder / MANIFEST)
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise InputError(f"The bundle is not of format {FORMAT}, which this ptanoise reads.")
-    run = Run(folder / "run")
-    run.pulsar = read_feather(folder / "pulsar.feather")
-    if run.record["data"] != run.pulsar.fingerprint:
-        raise InputError("The bundle's pulsar is not the one that its run was fitted to.")
     check_upload_size(sum(map(_unpacked_size, folder.glob("run/rounds/*.npz"))))
-    status, width, _ = run.status(), len(run.bound.free_names), run.settings
-    if status.state == "damaged":
-        raise InputError(status.message)
-    rounds = run.rounds()
-    if len(rounds) < status.rounds or any(each.draws.shape[2:] != (width,) for each in rounds):
-        raise InputError("The bundle lacks some of its run's draws.")
-    return store.adopt(str(manifest.get("run")), run.pulsar, _contents(run.folder))
+    run = _Unpacked(folder / "run")
+    run.check_whole()
+    return store.adopt(str(manifest.get("run")), run.pulsar, _contents(run))
 
 
 def _unpacked_size(path: Path) -> int:

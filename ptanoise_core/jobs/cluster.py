@@ -2,7 +2,9 @@
 
 import logging
 import os
-from contextlib import suppress
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -84,22 +86,36 @@ def _kill(process: LokyProcess) -> None:
         psutil.Process(process.pid).kill()
 
 
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Ctrl-C reaches every process of the terminal, but it is for us to stop the workers.
+
+    Threads and processes that start in here inherit the mask, and so do workers that restart.
+    """
+    with ExitStack() as restore:
+        if hasattr(signal, "pthread_sigmask"):
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            restore.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+
 def _start_local(workers: int, worker_gb: float | None, in_background: bool) -> Client:
     """Single-threaded workers on loopback. One-time TLS keys keep other local users out."""
     dask.config.set(_LOCAL)
     LokyProcess.kill = _kill
-    cluster = LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        security=True,
-        preload=tls.__name__,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        # A worker is ended before the system would have to choose a victim.
-        memory_limit=int(worker_gb * 1e9 if worker_gb else 0.8 * MEMORY_LIMIT),
-        silence_logs=logging.CRITICAL,
-    )
+    with _deaf_to_interrupts():
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            security=True,
+            preload=tls.__name__,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            # A worker is ended before the system would have to choose a victim.
+            memory_limit=int(worker_gb * 1e9 if worker_gb else 0.8 * MEMORY_LIMIT),
+            silence_logs=logging.CRITICAL,
+        )
     client = Client(cluster, set_as_default=False)
     if in_background and hasattr(os, "nice"):
         client.register_worker_callbacks(_yield_to_the_dashboard)

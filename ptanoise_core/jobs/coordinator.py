@@ -51,7 +51,7 @@ class Coordinator:
         self._queue: list[Sampled] = []
         self._share = FairShare()
 
-    def __enter__(self) -> "Coordinator":
+    def __enter__(self) -> Coordinator:
         if self._options.scheduler:
             self._check_cluster()
         return self
@@ -110,9 +110,9 @@ class Coordinator:
         """
 
         def prepare() -> None:
+            if run.status().state == "damaged":
+                run.roll_back()
             settings, status = run.settings, run.status()
-            if status.state == "damaged":
-                raise InputError(status.message)
             _, spent = run.forecast_sweeps(), spent_sweeps(run.rounds())
             # An interrupted run may have spent its budget without having been judged.
             is_spent = spent >= settings.max_sweeps and status.state in ("unconverged", "converged")
@@ -136,12 +136,23 @@ class Coordinator:
         self.start(run, prepare, drive)
 
     def ensure(
-        self, store: RunStore, bounds: list[BoundModel], ess: int, seed: int | None
+        self,
+        store: RunStore,
+        bounds: list[BoundModel],
+        ess: int,
+        seed: int | None,
+        reuses_any_seed: bool = False,
     ) -> list[Run]:
-        """A run of each model that has reached `ess` or is on its way. Stored runs are reused."""
+        """A run of each model that has reached `ess` or is on its way.
+
+        Stored runs are reused, but a seed asks for its own: that is how a result is checked.
+        """
         runs: list[Run] = []
         created: dict[str, Run] = {}
-        for bound, run in zip(bounds, store.find(bounds), strict=True):
+        for pulsar in {bound.pulsar for bound in bounds}:
+            store.mend(pulsar)
+        stored = store.find(bounds, None if reuses_any_seed else seed)
+        for bound, run in zip(bounds, stored, strict=True):
             if run is None or (run.is_read_only and not _has_reached(run, ess)):
                 identity = bound.pulsar.fingerprint + model_identity(bound)
                 if identity not in created:

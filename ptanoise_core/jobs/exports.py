@@ -14,6 +14,7 @@ from ..errors import InputError, suggest
 from ..inference.likelihood import Likelihood
 from ..interop.chains import arviz_netcdf, ptmcmc_files
 from ..interop.export import as_modelled
+from ..interop.gamma_sign import stating_sign
 from ..interop.par_lines import Dialect, par_lines
 from ..interop.tables import reconstruction_table
 from ..model.bound import BoundModel
@@ -25,11 +26,14 @@ from .run import Run
 
 @dataclass(frozen=True)
 class Export:
-    """`write` gives a file's content, or a folder's files by name."""
-
     title: str
     suffix: str
-    write: Callable[[Run], bytes | dict[str, bytes]]
+    encode: Callable[[Run], bytes | dict[str, bytes]]
+
+    def write(self, run: Run) -> bytes | dict[str, bytes]:
+        """A file's content, or a folder's files by name."""
+        run.check_whole()
+        return self.encode(run)
 
 
 def _fitting_medians(run: Run) -> Floats | None:
@@ -61,7 +65,8 @@ def best_values(run: Run) -> Floats:
 
 def noise_dictionary(run: Run, values: Floats) -> dict[str, float]:
     """Fixed parameters too, since enterprise needs them."""
-    return dict(zip((p.name for p in run.bound.parameters), values.tolist(), strict=True))
+    names = (parameter.name for parameter in run.bound.parameters)
+    return stating_sign(dict(zip(names, values.tolist(), strict=True)))
 
 
 def _noise(choose: Callable[[Run], Floats], run: Run) -> bytes:

@@ -13,10 +13,10 @@ from typing import Any, ClassVar
 
 from filelock import FileLock, Timeout
 
-from ..data.feather import read_feather
-from ..data.pulsar import Pulsar
+from ..data.pulsar import Provenance, Pulsar
 from ..errors import InputError, read_json
 from .files import write_atomically
+from .integrity import pulsar_fault, stored_provenance, stored_pulsar
 from .quota import Quota
 
 FORMAT = 1
@@ -31,8 +31,6 @@ _UNREADABLE = (
     EOFError,
     zipfile.BadZipFile,
 )
-
-_stored_pulsar = lru_cache(maxsize=8)(read_feather)
 
 
 @lru_cache(maxsize=5000)
@@ -63,6 +61,7 @@ class Job:
 
     noun: ClassVar[str]
     record_keys: ClassVar[tuple[str, ...]]
+    optional_keys: ClassVar[tuple[str, ...]] = ()
 
     quota: Quota | None = None
     is_read_only = False
@@ -92,7 +91,8 @@ class Job:
             record = _stored_record(path, path.stat().st_mtime_ns)
             if record["format"] != FORMAT:
                 raise InputError(f"its format is {record['format']}; this ptanoise reads {FORMAT}.")
-            return {key: record[key] for key in ("created", *self.record_keys)}
+            required = {key: record[key] for key in ("created", *self.record_keys)}
+            return required | {key: record.get(key) for key in self.optional_keys}
 
     def _stored_status(self) -> dict[str, Any]:
         """status.json, in which "running" becomes "interrupted" if the writer has died."""
@@ -180,4 +180,15 @@ class OfPulsar(Job):
 
     @cached_property
     def pulsar(self) -> Pulsar:
-        return _stored_pulsar(self.pulsar_path)
+        self.provenance()
+        return stored_pulsar(self.pulsar_path)
+
+    def provenance(self) -> Provenance:
+        """The pulsar's, without keeping its TOAs. Raises InputError if they are damaged."""
+        if provenance := stored_provenance(path := self.pulsar_path):
+            return provenance
+        raise InputError(
+            f"The stored copy of {self.record['pulsar']}, pulsars/{path.name}, "
+            f"{pulsar_fault(path)}. Import the pulsar's file or a bundle of it, or run a model on "
+            "it, and the copy is written again."
+        )

@@ -11,7 +11,9 @@ from ..analysis.comparison import (
     inclusion_probabilities,
     model_probabilities,
 )
+from ..analysis.occam import occam_notes
 from ..errors import InputError
+from ..inference.evidence import Evidence
 from ..inference.odds import BayesFactor
 from ..units import Floats
 from .records import Status
@@ -23,10 +25,11 @@ RED_NOISE = ("red_noise_log10_A", "red_noise_gamma")
 @dataclass(frozen=True, eq=False)
 class Entry:
     """`factor` is against the leader. It is provisional, and there is no `probability`, until the
-    run has converged."""
+    run has converged. Both follow from `evidence`, which has paid the run's `ln_charge`."""
 
     run: Run
     status: Status
+    evidence: Evidence | None
     factor: BayesFactor | None
     probability: float | None
 
@@ -39,38 +42,41 @@ class League:
     excluded: list[tuple[Run, str]]
 
     @classmethod
-    def of(cls, runs: Sequence[Run], footing: Footing) -> "League":
+    def of(cls, runs: Sequence[Run], footing: Footing) -> League:
         excluded, by_model = [], {}
         # Of several runs of one model the most precise counts, or it would be averaged in twice.
         for run, status in sorted(((run, run.status()) for run in runs), key=_precision):
-            if reason := footing.obstacle(run.footing):
+            reason = status.message if status.state == "damaged" else footing.obstacle(run.footing)
+            if reason:
                 excluded.append((run, reason))
             else:
-                by_model[run.record["identity"]] = (run, status)
-        ranked = sorted(
-            by_model.values(),
-            key=lambda pair: -(pair[1].evidence.value if pair[1].evidence else -np.inf),
-        )
-        settled = {run: s.evidence for run, s in ranked if s.converged and s.evidence}
+                by_model[run.record["identity"]] = (run, status, run.charged(status.evidence))
+        ranked = sorted(by_model.values(), key=lambda each: -each[2].value if each[2] else np.inf)
+        settled = {
+            run: evidence for run, status, evidence in ranked if status.converged and evidence
+        }
         shares = model_probabilities(list(settled.values())).tolist() if settled else []
         probability = dict(zip(settled, shares, strict=True))
-        leader = next(iter(settled.values()), ranked[0][1].evidence if ranked else None)
+        leader = next(iter(settled.values()), ranked[0][2] if ranked else None)
         entries = []
-        for run, status in ranked:
+        for run, status, evidence in ranked:
             factor = None
-            if status.evidence and leader:
-                is_leader = status.evidence is leader
+            if evidence and leader:
                 factor = (
-                    BayesFactor(0.0) if is_leader else BayesFactor.between(status.evidence, leader)
+                    BayesFactor(0.0)
+                    if evidence is leader
+                    else BayesFactor.between(evidence, leader)
                 )
-            entries.append(Entry(run, status, factor, probability.get(run)))
+            entries.append(Entry(run, status, evidence, factor, probability.get(run)))
         return cls(entries, excluded)
 
     @classmethod
-    def of_exactly(cls, runs: Sequence[Run]) -> "League":
+    def of_exactly(cls, runs: Sequence[Run]) -> League:
         """Refuses runs that cannot be ranked together."""
         if not runs:
             raise InputError("There are no runs to compare.")
+        for run in runs:
+            run.check_whole()
         league = cls.of(runs, runs[0].footing)
         if league.excluded:
             other, reason = league.excluded[0]
@@ -80,6 +86,10 @@ class League:
     @property
     def settled(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.probability is not None]
+
+    def notes(self) -> list[str]:
+        runs = (entry.run for entry in self.entries)
+        return list(dict.fromkeys(n for run in runs for n in occam_notes(run.model, run.pulsar)))
 
     def inclusion(self) -> dict[str, tuple[float, float]]:
         """Each component's probability, and its share of the models, over the converged runs."""
@@ -94,10 +104,10 @@ class League:
             is_plain = any(
                 gp.name == "red_noise" and gp.kind == "powerlaw" for gp in entry.run.model.gps
             )
-            if is_plain and set(names) <= set(entry.status.estimates) and entry.status.evidence:
+            if is_plain and set(names) <= set(entry.status.estimates) and entry.evidence:
                 chains = entry.run.chains()
                 draws.append(np.column_stack([chains[name].ravel() for name in names]))
-                weights.append(entry.status.evidence)
+                weights.append(entry.evidence)
         return averaged_draws(draws, model_probabilities(weights)) if draws else None
 
 

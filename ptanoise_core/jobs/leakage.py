@@ -161,7 +161,7 @@ class Leakage:
     leftovers: list[Leftover]
 
     @classmethod
-    def of(cls, run: Run, baseline: Run | None = None) -> "Leakage":
+    def of(cls, run: Run, baseline: Run | None = None) -> Leakage:
         status = run.status()
         own = _own_leakage(run.folder, status.rounds, status.converged)
         if baseline is None:

@@ -86,7 +86,10 @@ class Library:
                 "Found no pulsar (feather, HDF5, or par with tim), no chain and no run bundle."
             )
         for path in pulsars:
-            ParTim(path, tim_of(path, folder), folder) if is_par(path) else read_converted(path)
+            if is_par(path):
+                ParTim(path, tim_of(path, folder), folder)
+            else:
+                self.store.mend(read_converted(path))
         for path in chains:
             read_chain(path)
         runs = [adopt(each, self.store) for each in bundles]

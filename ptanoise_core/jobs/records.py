@@ -68,7 +68,7 @@ class Settings:
     segment_sweeps: int
 
     @classmethod
-    def of(cls, seed: int | None, ess: int, max_sweeps: int | None, segment: int) -> "Settings":
+    def of(cls, seed: int | None, ess: int, max_sweeps: int | None, segment: int) -> Settings:
         budget = max(SWEEPS_PER_ESS * ess, 2000) if max_sweeps is None else max_sweeps
         return cls(chosen_seed(seed), ess, budget, segment)
 
@@ -98,7 +98,7 @@ class Status:
     estimates: dict[str, Estimate] = field(default_factory=dict)
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Status":
+    def from_json(cls, stored: dict[str, Any]) -> Status:
         estimates = {name: Estimate(**values) for name, values in stored["estimates"].items()}
         evidence = stored["evidence"] and Evidence(**stored["evidence"])
         return cls(**{**stored, "estimates": estimates, "evidence": evidence})

@@ -1,17 +1,23 @@
 """One stored run. docs/runs.md describes its files."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..analysis.comparison import Footing
+from ..analysis.occam import fitted_values, ln_trials
 from ..errors import InputError, read_bytes
+from ..inference.evidence import Evidence
 from ..inference.forecast import forecast_sweeps
 from ..model.bound import BoundModel
-from ..model.modelfile import read_model
+from ..model.modelfile import model_to_toml
+from ..model.parameters import N_EARTH
 from ..model.spec import Model
+from ..model.wind import stating_density_prior, wind_notes
 from ..units import Floats
+from .integrity import check_model, stored_model
 from .job import OfPulsar
 from .problems import PulsarProblem
 from .sampled import Sampled
@@ -29,14 +35,30 @@ class Run(Sampled, OfPulsar):
         "noise_dictionary",
         "versions",
     )
+    optional_keys = ("model_crc32",)
 
     @property
     def footing(self) -> Footing:
-        return Footing(**self.record["footing"])
+        signals = fitted_values(self.model, self.record["pulsar"])
+        return Footing(**self.record["footing"], fixed_signals=signals)
+
+    @property
+    def ln_charge(self) -> float:
+        """What its Bayes factors pay for the settings of events that were read off the data."""
+        chosen = [event for event in self.model.events if event.from_data]
+        return ln_trials(chosen, self.pulsar) if chosen else 0.0
+
+    def charged(self, evidence: Evidence | None) -> Evidence | None:
+        return evidence and replace(evidence, value=evidence.value - self.ln_charge)
 
     @cached_property
     def model(self) -> Model:
-        return read_model(self.folder / "model.toml")
+        self.check_inputs()
+        model = stored_model(self.folder / "model.toml")
+        if self.provenance().wind_is_known:
+            return model
+        # In the store a density without a prior is never negative, whatever the data.
+        return stating_density_prior(model, N_EARTH)
 
     @cached_property
     def bound(self) -> BoundModel:
@@ -44,6 +66,11 @@ class Run(Sampled, OfPulsar):
         if bound.free_names != self.record["parameters"]:
             raise InputError(f"The model file of run {self.id} no longer matches its draws.")
         return bound
+
+    def check_inputs(self) -> None:
+        self.provenance()
+        with self._reading("model.toml"):
+            check_model(self.folder / "model.toml", self.record["model_crc32"])
 
     def best_values(self) -> Floats:
         """All values at the draw of highest likelihood. Medians could fall between modes."""
@@ -56,10 +83,11 @@ class Run(Sampled, OfPulsar):
         return {p.name: median for p, median in pairs if self.model.role_of(p.owner) == "white"}
 
     def problem(self) -> PulsarProblem:
-        return PulsarProblem(read_bytes(self.pulsar_path), read_bytes(self.folder / "model.toml"))
+        return PulsarProblem(read_bytes(self.pulsar_path), model_to_toml(self.model).encode())
 
     def forecast_sweeps(self) -> float:
         return forecast_sweeps(self.bound, self.settings.ess)
 
     def summary(self) -> dict[str, Any]:
-        return super().summary() | {key: self.record[key] for key in ("pulsar", "noise_dictionary")}
+        recorded = {key: self.record[key] for key in ("pulsar", "noise_dictionary")}
+        return super().summary() | recorded | {"notes": wind_notes(self.pulsar, self.model)}

@@ -4,14 +4,14 @@ import os
 import platform
 import shutil
 import time
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from platformdirs import user_data_path
 
@@ -22,8 +22,11 @@ from ..errors import InputError, suggest
 from ..inference.forecast import segment_sweeps
 from ..model.bound import BoundModel
 from ..model.modelfile import model_to_toml
+from ..model.parameters import N_EXCESS
+from ..model.wind import stating_density_prior
 from .array_run import ArrayRun
 from .files import write_atomically, write_json
+from .integrity import pulsar_fault
 from .job import FORMAT, Job, ids_in, is_id, new_id
 from .quota import Quota
 from .records import DEFAULT_ESS, Settings, Status, chosen_seed
@@ -31,7 +34,6 @@ from .run import Run
 from .sampled import Sampled
 from .selection import Proceedings, Selection
 
-AnyJob = TypeVar("AnyJob", bound=Job)
 _PACKAGES = ("ptanoise", "numpy", "scipy", "numba", "scikit-learn", "arviz-stats", "distributed")
 
 
@@ -67,17 +69,21 @@ class RunStore:
         """A new run with no draws."""
         settings = Settings.of(seed, ess, max_sweeps, segment_sweeps(bound))
         self._admit(settings, bound.n_columns)
+        is_known, footing = bound.pulsar.wind_is_known, Footing.of(bound)
+        model = bound.model if is_known else stating_density_prior(bound.model, N_EXCESS)
+        model_file = model_to_toml(model).encode()
         record = {
             "title": bound.model.title,
             "parameters": bound.free_names,
             "identity": model_identity(bound),
-            "footing": asdict(Footing.of(bound)),
+            "footing": {key: getattr(footing, key) for key in ("data", "timing", "fixed_white")},
+            "model_crc32": zlib.crc32(model_file),
             "noise_dictionary": noise_dictionary,
             "versions": _versions(),
         }
         draft = Run(self._draft(Run, self._keep(bound.pulsar) | record))
         (draft.folder / "rounds").mkdir()
-        write_atomically(draft.folder / "model.toml", model_to_toml(bound.model).encode())
+        write_atomically(draft.folder / "model.toml", model_file)
         draft.reopen(settings, Status())
         run = self._opened(Run, _publish(draft))
         run.bound = bound
@@ -117,9 +123,9 @@ class RunStore:
         """Add another store's run. It keeps its id, unless that is taken by a run that differs."""
         folder = self.home / "runs" / (run_id if is_id(run_id) else new_id())
         paths = {folder / name: content for name, content in files.items()}
+        self._keep(pulsar)
         if all(path.exists() and path.read_bytes() == content for path, content in paths.items()):
             return Run(folder)
-        self._keep(pulsar)
         draft = self.home / "runs" / f".{new_id()}"
         (draft / "rounds").mkdir(parents=True)
         for name, content in files.items():
@@ -128,10 +134,20 @@ class RunStore:
 
     def _keep(self, pulsar: Pulsar) -> dict[str, Any]:
         """Store the data. Returns the entries by which a record names them."""
-        path = self.home / "pulsars" / f"{pulsar.fingerprint}.feather"
-        if not path.exists():
+        path = self._pulsar_path(pulsar)
+        if pulsar_fault(path):
             write_atomically(path, encode_feather(pulsar))
         return {"pulsar": pulsar.name, "data": path.stem}
+
+    def mend(self, pulsar: Pulsar) -> None:
+        """Write the stored copy of these data again, if jobs need it and it is damaged or lost."""
+        if pulsar_fault(self._pulsar_path(pulsar)) and (
+            self.runs_on(pulsar) or self.selections_of(pulsar)
+        ):
+            self._keep(pulsar)
+
+    def _pulsar_path(self, pulsar: Pulsar) -> Path:
+        return self.home / "pulsars" / f"{pulsar.fingerprint}.feather"
 
     def _draft(self, kind: type[Job], record: dict[str, Any]) -> Path:
         """A hidden folder, so that the job appears in the store whole or not at all."""
@@ -166,7 +182,7 @@ class RunStore:
         lent = {folder.name: folder for folder in self._lent()} if noun == "run" else {}
         return dict(sorted((lent | own).items(), reverse=True)) if lent else own
 
-    def _opened(self, kind: type[AnyJob], folder: Path) -> AnyJob:
+    def _opened[AnyJob: Job](self, kind: type[AnyJob], folder: Path) -> AnyJob:
         job = kind(folder)
         job.quota, job.is_read_only = (
             self.quota,
@@ -208,14 +224,14 @@ class RunStore:
             each for each in self.selections() if _record(each).get("data") == pulsar.fingerprint
         ]
 
-    def find(self, bounds: list[BoundModel]) -> list[Run | None]:
-        """For each model, the stored run of it that has come furthest."""
+    def find(self, bounds: list[BoundModel], seed: int | None = None) -> list[Run | None]:
+        """For each model, the stored run of it that has come furthest, with this seed if given."""
         keys, found = [(each.pulsar.fingerprint, model_identity(each)) for each in bounds], {}
         stored = [(run, run.status()) for run in self.runs() if _key(run) in keys]
         for run, status in sorted(
             stored, key=lambda pair: (pair[1].converged, not pair[0].is_read_only, pair[1].rounds)
         ):
-            if status.state != "damaged":
+            if status.state != "damaged" and seed in (None, run.settings.seed):
                 found[_key(run)] = run
         return [found.get(key) for key in keys]
 

@@ -64,7 +64,9 @@ def product_space(
             ln_weights = retuned(ln_weights, visits)
         else:
             kept.append(visits)
-    return bayes_factors(np.concatenate(kept, axis=1), ln_weights)[1]
+    # A charge divides out like a weight.
+    charges = [run.ln_charge for run in runs]
+    return bayes_factors(np.concatenate(kept, axis=1), ln_weights + charges)[1]
 
 
 def _member(problem: PulsarProblem, draws: Floats, shared: list[str]) -> Member:

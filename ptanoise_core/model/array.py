@@ -65,7 +65,7 @@ class Term:
     slots: Ints
 
     @classmethod
-    def of(cls, described: Mapping[str, Any], parameters: list[Parameter]) -> "Term":
+    def of(cls, described: Mapping[str, Any], parameters: list[Parameter]) -> Term:
         """Appends its own to `parameters`."""
         name, kernel, first = described["name"], KERNELS[described["kind"]], len(parameters)
         assert isinstance(kernel, Spectrum)

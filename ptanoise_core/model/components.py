@@ -23,7 +23,6 @@ from .parameters import (
     EQUAD,
     INDEX,
     N_439,
-    N_EARTH,
     Parameter,
     Prior,
     Quantity,
@@ -31,6 +30,7 @@ from .parameters import (
 )
 from .spec import GP, SOLAR_WIND_ORIGIN_MJD, Event, SolarWind, White
 from .waveforms import HEIGHT, ONSET, SIGN
+from .wind import density_quantity
 
 ABSENT = -1
 """The slot of a parameter that a backend does not have."""
@@ -234,8 +234,9 @@ class SolarWindDelay:
         delay = solar_wind_delay(pulsar) / MICROSECOND
         numbers, self.column_of_toa = np.unique(_solar_wind_bins(spec, pulsar), return_inverse=True)
         is_binned = spec.edges is not None or spec.bin_days is not None
+        density = density_quantity(pulsar)
         slots = [
-            layout.add(self.name, N_EARTH, spec.priors, n if is_binned else None, N_EARTH.key)
+            layout.add(self.name, density, spec.priors, n if is_binned else None, density.key)
             for n in numbers.tolist()
         ]
         check_size(0, len(slots))

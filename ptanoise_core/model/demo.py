@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data.pulsar import Pulsar
+from ..data.pulsar import Provenance, Pulsar
 from ..data.solar import AU_LIGHT_SECONDS
 from ..units import DAY, DISPERSION, MICROSECOND, YEAR, Floats
 from .modelfile import model_from_dict
@@ -84,6 +84,7 @@ def observe(name: str, campaign: Campaign, seed: int) -> Pulsar:
         earth=sun + AU_LIGHT_SECONDS * _equatorial(orbit, 0.0),
         sun=sun,
         direction=_equatorial(np.full(len(toas), longitude), latitude),
+        provenance=Provenance(wind_is_known=True),
     )
 
 

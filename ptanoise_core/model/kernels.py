@@ -23,13 +23,13 @@ PERIOD = quantity("log10_p", "log₁₀ p/yr", "Period", (-2, 1), (-4, 6), 0)
 ELL_RADIO = quantity("log10_ell2", "log₁₀ ℓ₂/MHz", "Correlation bandwidth", (2, 7), (-2, 12), 3.5)
 ALPHA = quantity("log10_alpha_wgt", "log₁₀ α", "Mix of bandwidths", (-4, 1), (-10, 6), -1)
 AMPLITUDE = quantity("log10_A", "log₁₀ A", "Amplitude at 1/yr", (-20, -11), (-40, -5), -14)
-SLOPE = quantity("gamma", "γ", "Power falls as f^−γ", (0, 7), (0, 15), 3)
-UPPER_SLOPE = quantity("delta", "δ", "Slope above the break", (0, 7), (0, 15), 0)
+SLOPE = quantity("gamma", "γ", "Power falls as f^−γ", (0, 7), (-15, 15), 3)
+UPPER_SLOPE = quantity("delta", "δ", "Slope above the break", (0, 7), (-15, 15), 0)
 BREAK = quantity("log10_fb", "log₁₀ f_b/Hz", "Break frequency", (-10, -6), (-13, -3), -7.5)
 KAPPA = quantity("kappa", "κ", "Smoothness of the break", (0.01, 0.5), (1e-3, 10), 0.1)
 RHO = quantity("log10_rho", "log₁₀ ρ/s", "Rms per frequency", (-10, -4), (-20, 0), -7)
 
-KERNELS: dict[str, "Kernel"] = {}
+KERNELS: dict[str, Kernel] = {}
 
 
 class Kernel:

@@ -72,7 +72,7 @@ def model_to_dict(model: Model) -> dict[str, Any]:
         for gp in model.gps
     ]
     tables["event"] = [
-        _plain(event, ("name", "kind", "index", *["sign"] * event.waveform.signed))
+        _plain(event, ("name", "kind", "index", *["sign"] * event.waveform.signed, "from_data"))
         for event in model.events
     ]
     if model.solar_wind is not None:
@@ -89,7 +89,7 @@ def _plain(component: Any, keys: Iterable[str]) -> dict[str, Any]:
         if isinstance(value, Uniform)
         else (list(value) if isinstance(value, tuple) else value)
         for key, value in values.items()
-        if value is not None and value != ""
+        if value not in (None, "", ())
     }
 
 
@@ -120,7 +120,7 @@ def model_from_dict(tables: Mapping[str, Any]) -> Model:
     return model
 
 
-def _white(table: "_Table") -> White:
+def _white(table: _Table) -> White:
     table.allow("equad", "ecorr", EFAC.key, EQUAD.key, ECORR.key)
     white = White(
         equad=table.choice("equad", ("t2", "tn", "none")),
@@ -134,7 +134,7 @@ def _white(table: "_Table") -> White:
     return white
 
 
-def _gp(table: "_Table") -> GP:
+def _gp(table: _Table) -> GP:
     kernel = KERNELS[table.kind(KERNELS)]
     keys = BASIS_KEYS[kernel.basis]
     table.allow(
@@ -160,20 +160,22 @@ def _gp(table: "_Table") -> GP:
     return replace(gp, priors=table.priors(gp.quantities))
 
 
-def _event(table: "_Table") -> Event:
+def _event(table: _Table) -> Event:
     waveform = WAVEFORMS[table.kind(WAVEFORMS)]
     quantities = (HEIGHT, *waveform.quantities)
-    table.allow("name", "kind", "index", *["sign"] * waveform.signed, *(q.key for q in quantities))
+    settings = ("name", "kind", "index", "from_data", *["sign"] * waveform.signed)
+    table.allow(*settings, *(q.key for q in quantities))
     return Event(
         name=table.name(waveform.default_name),
         kind=waveform.kind,
         index=table.prior("index", INDEX, 2.0),
         sign=table.choice("sign", (-1, 1, "free")) if waveform.signed else 1,
         priors=table.priors(quantities),
+        from_data=table.subset("from_data", ("t0", "index", "sign")),
     )
 
 
-def _solar_wind(table: "_Table") -> SolarWind:
+def _solar_wind(table: _Table) -> SolarWind:
     table.allow("edges", "bin_days", N_EARTH.key, N_439.key)
     if "edges" in table.values and "bin_days" in table.values:
         raise InputError("[solar_wind] gives both edges and bin_days; remove one of them.")
@@ -182,7 +184,7 @@ def _solar_wind(table: "_Table") -> SolarWind:
     )
 
 
-def _fixed(table: "_Table") -> dict[str, float]:
+def _fixed(table: _Table) -> dict[str, float]:
     fixed: dict[str, float] = {}
     for name, value in table.values.items():
         if isinstance(value, Mapping):
@@ -214,7 +216,7 @@ class _Table:
             if key not in keys:
                 raise InputError(f"{self.where}'{key}' is not a known key. {suggest(key, keys)}")
 
-    def tables(self, key: str) -> list["_Table"]:
+    def tables(self, key: str) -> list[_Table]:
         listed = self.values.get(key, [])
         if not isinstance(listed, list) or not all(isinstance(t, Mapping) for t in listed):
             raise InputError(f"Write each {key} under its own [[{key}]], in double brackets.")
@@ -251,6 +253,13 @@ class _Table:
         if value in spellings:
             raise self.fault(key, f"write {value} without quotes.")
         raise self.fault(key, f"not a known value. {suggest(str(value), spellings)}")
+
+    def subset(self, key: str, options: tuple[str, ...]) -> tuple[str, ...]:
+        """In the order of `options`."""
+        listed = self.values.get(key, [])
+        if not isinstance(listed, list | tuple) or any(each not in options for each in listed):
+            raise self.fault(key, f"expected a list of some of {list(options)}.")
+        return tuple(option for option in options if option in listed)
 
     def number(self, key: str, low: float, high: float, whole: bool = False) -> Any:
         value = self.values.get(key)

@@ -100,6 +100,14 @@ ECORR = quantity(
 )
 INDEX = quantity("idx", "χ", "Delays scale as (1400 MHz / ν)^χ", (0, 7), (-10, 20), 4)
 N_EARTH = quantity("n_earth", "n_E/cm⁻³", "Electron density at 1 AU", (0, 30), (-1e3, 1e3), 7)
+N_EXCESS = quantity(
+    "n_earth",
+    "excess n_E/cm⁻³",
+    "Electron density at 1 AU, less the unknown one that was removed from the residuals",
+    (-30, 30),
+    (-1e3, 1e3),
+    0,
+)
 N_439 = quantity(
     "log10_n_439", "log₁₀ n₄.₃₉/cm⁻³", "Density of the r^−4.39 term", (-4, -2), (-20, 3), -3
 )

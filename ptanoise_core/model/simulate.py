@@ -29,6 +29,7 @@ def simulate(
     if seed < 0:
         raise InputError(f"seed = {seed}: give a whole number that is not negative.")
     rng = np.random.default_rng(seed)
+    pulsar = pulsar.with_provenance(wind_is_known=True)
     bound = BoundModel(pulsar, model.fixing(values or {}))
     true_values = bound.draw_prior(rng)
     signals = _signals(bound, true_values, rng)

@@ -8,11 +8,13 @@ from typing import Literal
 from ..data.timing import DmxChoice
 from .kernels import KERNELS, Kernel
 from .parameters import Prior, Quantity, as_density
-from .waveforms import WAVEFORMS, Waveform
+from .waveforms import HEIGHT, WAVEFORMS, Waveform
 
 SOLAR_WIND_ORIGIN_MJD = 53215.0
 WIND_BIN_DAYS = 188.76
 """The NANOGrav paper's."""
+TYPICAL_DENSITY = 6.9
+"""In cm⁻³ at 1 AU. The NANOGrav paper's selection starts from it."""
 ALL_BANDS_MHZ = (0.0, 600.0, 1000.0, 1900.0, 3000.0, 5000.0, math.inf)
 
 _SHORT_NAMES = {"red_noise": "Red noise", "dm_gp": "DM", "chrom_gp": "Chromatic"}
@@ -85,17 +87,25 @@ class GP:
 
 @dataclass(frozen=True)
 class Event:
-    """A waveform × a chromatic profile."""
+    """A waveform × a chromatic profile.
+
+    `from_data` names those of t0, index and sign that were chosen by looking at the same data.
+    """
 
     name: str
     kind: str
     index: Prior = 2.0
     sign: Literal[-1, 1, "free"] = -1
     priors: Mapping[str, Prior] = field(default_factory=dict)
+    from_data: tuple[str, ...] = ()
 
     @property
     def waveform(self) -> Waveform:
         return WAVEFORMS[self.kind]
+
+    @property
+    def quantities(self) -> tuple[Quantity, ...]:
+        return (HEIGHT, *self.waveform.quantities)
 
 
 @dataclass(frozen=True)
@@ -120,7 +130,7 @@ class Model:
     solar_wind: SolarWind | None = None
     fixed: Mapping[str, float] = field(default_factory=dict)
 
-    def fixing(self, values: Mapping[str, float]) -> "Model":
+    def fixing(self, values: Mapping[str, float]) -> Model:
         return replace(self, fixed={**self.fixed, **values})
 
     @property

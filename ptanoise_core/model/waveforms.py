@@ -16,7 +16,7 @@ RISE = quantity("log10_tau_pre", "log₁₀ τ_pre/d", "Time scale before t₀",
 FALL = quantity("log10_tau_post", "log₁₀ τ_post/d", "Time scale after t₀", (0, 2.5), (-4, 6), 1.3)
 PHASE = quantity("phase", "φ/rad", "Phase at MJD 0", (0, 2 * np.pi), (-13, 13), 3)
 
-WAVEFORMS: dict[str, "Waveform"] = {}
+WAVEFORMS: dict[str, Waveform] = {}
 
 
 class Waveform:

@@ -70,8 +70,10 @@ class ArrayRunView(RosterView):
 
     def stored(self, subject: tuple) -> tuple[Lineup, dict[str, ArrayRun]]:
         lineup, store = self.roster.lineup(subject), self.workspace.services.store
+        process, seed = _process(subject), self.workspace.seed
         found = {
-            k: array.find_array(store, runs, _process(subject)) for k, runs in lineup.sets().items()
+            label: array.find_array(store, runs, process, seed)
+            for label, runs in lineup.sets().items()
         }
         return lineup, {label: run for label, run in found.items() if run}
 
@@ -121,7 +123,7 @@ class CommonView(ArrayRunView):
         def launch(lineup: Lineup) -> None:
             process, store = _process(subject), services.store
             for runs in lineup.sets().values():
-                run = array.find_array(store, runs, process)
+                run = array.find_array(store, runs, process, workspace.seed)
                 services.coordinator.check_room(store)
                 run = run or array.create_array(store, runs, process, workspace.seed, workspace.ess)
                 if run.status().state != "converged" and not run.is_claimed():

@@ -12,7 +12,7 @@ from ptanoise_core.jobs.archives import zipped
 from ptanoise_core.jobs.array import NEWEST, SELECTED, enterprise_files
 from ptanoise_core.jobs.leakage import standard_model
 from ptanoise_core.jobs.protocols import launch_selection, obtain_selection
-from ptanoise_core.model.bound import leniently_bound
+from ptanoise_core.model.bound import BoundModel
 
 from ...figures.array import describe_red_noise, red_noise, red_shift_chart, sky_chart
 from ...figures.chart import Chart
@@ -129,6 +129,8 @@ class OverviewView(RosterView):
             workspace.seed,
         )
 
+        changed: dict[str, list[str]] = {}
+
         def launch(lineup: Lineup) -> None:
             for pulsar in (member.load() for member in lineup.taking_part):
                 if choice in _PROTOCOLS:
@@ -136,11 +138,18 @@ class OverviewView(RosterView):
                     if selection.status().state not in ("running", "converged"):
                         launch_selection(selection, store, coordinator)
                 else:
-                    model = model_for(pulsar, workspace.valid_bound().model)
-                    bound = leniently_bound(pulsar, model)[0]
+                    carried = model_for(pulsar, workspace.valid_bound())
+                    changed.setdefault(carried.note, []).append(pulsar.name)
+                    bound = BoundModel(pulsar, carried.model)
                     chosen = bound if choice == _BUILDER else standard_model(bound)
                     coordinator.ensure(store, [chosen], ess, seed)
 
         label = workspace.bound.model.label if workspace.bound else ""
         rule = {_BUILDER: label or NEWEST, _STANDARD: self.roster.rule.value}.get(choice, SELECTED)
-        self.act("Starting the runs", launch, lambda: self.roster.follow(rule))
+
+        def follow() -> None:
+            self.roster.follow(rule)
+            notes = (f"{', '.join(names)}: {note}" for note, names in changed.items() if note)
+            workspace.notice = " ".join(notes)
+
+        self.act("Starting the runs", launch, follow)

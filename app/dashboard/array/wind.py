@@ -13,7 +13,7 @@ from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.parameters import N_439
 
-from ...figures.array import density_chart, wind_chart, wind_table
+from ...figures.array import density_chart, wind_caveats, wind_chart, wind_table
 from ...markup import box
 from ..chart_plot import ChartPlot, side_by_side
 from ..fields import flow, small_button
@@ -68,7 +68,9 @@ class WindView(RosterView):
                 lineup, box(f"The wind is fixed in all runs. {verdict}", "message neutral"), {}
             )
         try:
-            return Wind(lineup, box(lineup.caption(), "muted"), array.shared_wind(runs))
+            shared = array.shared_wind(runs)
+            caption = " ".join([lineup.caption(), *wind_caveats(shared)])
+            return Wind(lineup, box(caption, "muted"), shared)
         except InputError as error:
             running = sum(run.status().state == "running" for run in runs)
             text = f"{running} of {len(runs)} runs are still going." if running else str(error)

@@ -55,7 +55,7 @@ class GridLauncher(Viewer):
             pn.Row(self._launch, self._forecast, self._quick, sizing_mode="stretch_width"),
             sizing_mode="stretch_width",
         )
-        workspace.param.watch(self._plan, ["bound", "ess"])
+        workspace.param.watch(self._plan, ["bound", "ess", "seed"])
         workspace.param.watch(self._offer_quick, "status")
         self._plan()
         self._offer_quick()
@@ -103,10 +103,11 @@ class GridLauncher(Viewer):
         if base is None:
             return
         grid, services, ess = self._grid(base), workspace.services, workspace.ess
+        seed = workspace.seed
 
         def plan() -> str:
             bounds = grid.bind(base)
-            stored = services.store.find(bounds)
+            stored = services.store.find(bounds, seed)
             needed = [
                 bound
                 for bound, run in zip(bounds, stored, strict=True)

@@ -34,9 +34,11 @@ class LeagueView(RankedView):
         headings = ["Run", "Model", "log₁₀ B", "Evidence against", "Probability", "State"]
         self._table = RowPicker(headings=headings, sizing_mode="stretch_width", margin=(4, 10))
         explain(self._table, "Click a row, or press Enter on it, to select its run.")
+        self._notes = html_pane(margin=(0, 10))
         self._ranked = pn.Column(
             self._chart.pane,
             self._table,
+            self._notes,
             small_button(
                 "Open", self._open, "Shows the selected run.", variant="contained", margin=(6, 10)
             ),
@@ -45,7 +47,12 @@ class LeagueView(RankedView):
         self._empty, self._excluded = html_pane(), html_pane(margin=(10, 10))
         self.layout.objects = [GridLauncher(workspace), self._empty, self._ranked, self._excluded]
 
-    def draw(self, league: League) -> None:
+    def summarise(self, league: League) -> tuple[League, list[str]]:
+        return league, league.notes()
+
+    def draw(self, result: tuple[League, list[str]]) -> None:
+        league, notes = result
+        self._notes.object = box(" ".join(notes), "muted")
         rows = [_row(entry) for entry in league.entries]
         self._ranked.visible = bool(rows)
         self._empty.object = (

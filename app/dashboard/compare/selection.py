@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import panel as pn
 
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.protocols import find_selection, launch_selection, obtain_selection
+from ptanoise_core.jobs.protocols import find_selection, flaw_of, launch_selection, obtain_selection
 from ptanoise_core.jobs.selection import Proceedings, Selection
 from ptanoise_core.model.modelfile import model_to_toml
 
@@ -18,6 +18,7 @@ from ..theme import html_pane
 from ..view import View
 from ..workspace import Workspace
 
+_ACTIONS = {"new": "Start", "running": "Stop", "converged": "Repeat"}
 _ABOUT = {
     "nanograv": "DM and chromatic kernels, events, kernels again, dt, solar wind, then pruning.",
     "epta": "Mode counts, processes, a free index, events, then system and band noise.",
@@ -29,6 +30,7 @@ class Sitting:
     selection: Selection
     status: Proceedings
     progress: float
+    flaw: str
 
 
 class SelectionView(View):
@@ -79,12 +81,13 @@ class SelectionView(View):
             return None
         status, known = selection.status(), store.ids()
         shares = [store.open(run).status().progress for run in status.pending if run in known]
-        return Sitting(selection, status, sum(shares) / max(len(shares), 1))
+        flaw = flaw_of(selection, store, self.workspace.seed)
+        return Sitting(selection, status, sum(shares) / max(len(shares), 1), flaw)
 
     def draw(self, sitting: Sitting | None) -> None:
         self._sitting, state = sitting, sitting.status.state if sitting else "new"
-        self._action.label = {"new": "Start", "running": "Stop"}.get(state, "Resume")
-        self._action.visible = state != "converged"
+        self._action.label = _ACTIONS.get(state, "Resume")
+        self._action.visible = state != "converged" or bool(sitting and sitting.flaw)
         self._open.visible = self._save.visible = state == "converged"
         if sitting is None:
             self._state.object, self._decisions.object = (
@@ -94,7 +97,11 @@ class SelectionView(View):
             return
         status = sitting.status
         if state == "converged":
-            self._state.object = span("Chosen", "chip good") + span(sitting.selection.model.title)
+            self._state.object = (
+                span("Chosen", "chip good")
+                + span(sitting.selection.model.title)
+                + box(sitting.flaw, "message bad")
+            )
         elif state == "running":
             waiting = (
                 f"{status.question}: {len(status.pending)} runs" if status.pending else "Deciding"

@@ -1,6 +1,7 @@
 """The two papers' procedures for choosing a pulsar's noise model."""
 
 from ...data.pulsar import Pulsar
+from ...data.solar import missing_geometry
 from ...data.timing import prepare_timing
 from ...errors import InputError, suggest
 from ..coordinator import Coordinator
@@ -30,8 +31,31 @@ def obtain_selection(
         raise InputError(f"There is no protocol '{protocol}'. {suggest(protocol, PROTOCOLS)}")
     # Both protocols replace DMX; where that cannot be done, say so before anything is stored.
     prepare_timing(pulsar)
+    store.mend(pulsar)
     stored = find_selection(store, pulsar, protocol.lower(), quick, seed)
-    return stored or store.create_selection(pulsar, protocol.lower(), quick, seed)
+    if stored is None or flaw_of(stored, store, seed):
+        return store.create_selection(pulsar, protocol.lower(), quick, seed)
+    return stored
+
+
+def flaw_of(selection: Selection, store: RunStore, seed: int | None) -> str:
+    """Why a finished selection, which release 0.2.0 stored, must be repeated; or nothing."""
+    status, pulsar = selection.status(), selection.pulsar
+    if status.state != "converged":
+        return ""
+    is_epta = selection.record["protocol"] == "epta"
+    tested_ecorr = any(each.question == epta.ECORR_QUESTION for each in status.decisions)
+    if is_epta and not tested_ecorr and epta.can_have_ecorr(pulsar):
+        return "It did not test the data for ECORR."
+    added_wind = not is_epta and all(each.outcome != nanograv.NO_WIND for each in status.decisions)
+    if added_wind and not pulsar.wind_is_known and not missing_geometry(pulsar):
+        return "It counted the solar wind twice."
+    used = {option.run for each in status.decisions for option in each.options}
+    runs = (run for run in store.runs_on(pulsar) if run.id in {*used, status.final_run})
+    readable = (run for run in runs if run.status().state != "damaged")
+    if seed is not None and any(run.settings.seed != seed for run in readable):
+        return "It reused the runs of another seed."
+    return ""
 
 
 def launch_selection(selection: Selection, store: RunStore, coordinator: Coordinator) -> None:

@@ -1,13 +1,16 @@
 """The EPTA paper's protocol (its section 5)."""
 
 import re
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from ...data.epochs import Epochs
 from ...data.pulsar import Pulsar
 from ...model.modelfile import model_from_dict
+from ...model.parameters import ECORR, Uniform
 from ...model.spec import Model
 from ...model.variants import unused_name, with_process, without
 from ...units import DAY, YEAR, Mask
@@ -23,8 +26,7 @@ _MODES = {
     "dm_gp": (30, 50, 70, 100, 150),
     "chrom_gp": (30, 50, 70, 100, 150),
 }
-_WITH_ECORR = re.compile("ASP|UPPI$|CHIME|VEGAS")
-"""The paper has no ECORR, but NANOGrav's backends, with their many sub-bands, need it."""
+ECORR_QUESTION = "ECORR"
 
 
 def select(referee: Referee) -> Model:
@@ -34,20 +36,17 @@ def select(referee: Referee) -> Model:
     counts = {name: [n for n in each if n <= max(days, each[0])] for name, each in _MODES.items()}
     modes = {"red_noise": min(30, counts["red_noise"][-1]), "dm_gp": min(100, counts["dm_gp"][-1])}
     modes["chrom_gp"] = counts["chrom_gp"][-1]
-    white = {"equad": "tn", "efac": [0.1, 5], "log10_equad": [-9, -5]}
-    has_ecorr = any(
-        _WITH_ECORR.search(name) and "NUPPI" not in name for name in pulsar.backend_names
-    )
     model = model_from_dict(
-        {"white": white | ({"log10_ecorr": [-9, -5]} if has_ecorr else {"ecorr": False})}
+        {"white": {"equad": "tn", "efac": [0.1, 5], "log10_equad": [-9, -5], "ecorr": False}}
     )
     # The flexible fit has system noise too, or that would be frozen into the white noise.
     flexible, systems = _with_only(model, modes, tuple(_SHORT)), _systems(referee)
     for number, selection in enumerate(systems.values()):
         flexible = _power_law(flexible, f"system_{number}", 15, **selection)
+    flexible = _ecorr(referee, flexible)
     referee.fix_white_noise(flexible)
 
-    model = _with_only(model, modes, ("red_noise", "dm_gp"))
+    model = _with_only(replace(model, white=flexible.white), modes, ("red_noise", "dm_gp"))
     for name in ("dm_gp", "red_noise"):
         model = _mode_count(referee, model, name, counts[name], modes)
     model = _combination(referee, model, modes)
@@ -58,6 +57,20 @@ def select(referee: Referee) -> Model:
     model = _local_noise(referee, model, "System", systems)
     model = _local_noise(referee, model, "Band", _bands(referee))
     return model if model is before else _combination(referee, model, modes)
+
+
+def can_have_ecorr(pulsar: Pulsar) -> bool:
+    return bool((Epochs.of(pulsar).sizes > 1).any())
+
+
+def _ecorr(referee: Referee, flexible: Model) -> Model:
+    """The paper has none. Asked beside every process, since ECORR can stand in for any of them."""
+    if not can_have_ecorr(referee.pulsar):
+        referee.note(ECORR_QUESTION, "none", "No epoch has two TOAs.")
+        return flexible
+    priors = {**flexible.white.priors, ECORR.key: Uniform(-9.0, -5.0)}
+    jittered = replace(flexible, white=replace(flexible.white, ecorr=True, priors=priors))
+    return referee.choose(ECORR_QUESTION, {"none": flexible, "added": jittered}, SCREENING)
 
 
 def _power_law(model: Model, name: str, modes: int, **settings: Any) -> Model:

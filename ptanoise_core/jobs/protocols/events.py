@@ -1,13 +1,11 @@
 """The step that both protocols share: find events, and keep those that the evidence supports."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ...analysis.event_search import INDICES, Candidate, search_events
-from ...data.pulsar import Pulsar
+from ...analysis.event_search import Candidate, search_events
+from ...analysis.occam import ln_trials
 from ...model.bound import BoundModel
 from ...model.parameters import Uniform
 from ...model.spec import Event, Model
@@ -75,13 +73,3 @@ def set_apart(
             event = replace(event, priors={**event.priors, "t0": own})
         events.append(event)
     return tuple(events), replace(candidate, window=(start, end))
-
-
-def ln_trials(events: Sequence[Event], pulsar: Pulsar) -> float:
-    """The data chose the index, sign and window; a prior blind to them would be this much wider."""
-    trials = float(len(INDICES) ** len(events))
-    for event in events:
-        if isinstance(window := event.priors.get("t0"), Uniform):
-            trials *= max(1.0, pulsar.span / DAY / (window.high - window.low))
-            trials *= 1 if event.sign == "free" else 2
-    return math.log(trials)

@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
+from ...analysis.occam import ln_trials
 from ...data.solar import missing_geometry
 from ...model.kernels import KERNELS
 from ...model.modelfile import model_from_dict
-from ...model.spec import WIND_BIN_DAYS, Model, SolarWind
+from ...model.spec import TYPICAL_DENSITY, WIND_BIN_DAYS, Model, SolarWind
 from ...model.variants import with_process, with_sizes, without
+from ...model.wind import UNKNOWN_WIND
 from ..referee import Referee
-from .events import add_events, ln_trials
+from .events import add_events
 
 MOST_PROBABLE, SIGNIFICANT = 1.0, 10.0
-TYPICAL_WIND = SolarWind(priors={"n_earth": 6.9})
+TYPICAL_WIND = SolarWind(priors={"n_earth": TYPICAL_DENSITY})
+NO_WIND = "none is added"
 _DM, _CHROMATIC = "dm_gp", "chrom_gp"
 
 
@@ -19,10 +22,12 @@ def select(referee: Referee) -> Model:
     model = model_from_dict(
         {"white": {"equad": "tn"}, "gp": [{"kind": "powerlaw"}, {"kind": "se", "index": 2}]}
     )
-    if reason := missing_geometry(referee.pulsar):
-        referee.note("Solar wind", "left out", reason)
-    else:
+    if obstacle := missing_geometry(referee.pulsar):
+        referee.note("Solar wind", "left out", obstacle)
+    elif referee.pulsar.wind_is_known:
         model = replace(model, solar_wind=TYPICAL_WIND)
+    else:
+        referee.note("Solar wind", NO_WIND, f"{UNKNOWN_WIND}.")
     referee.fix_white_noise(with_process(with_process(model, _DM, "qp"), _CHROMATIC, "qp"))
     model = add_events(referee, _kernels(referee, model), SIGNIFICANT)
     if model.events:
@@ -33,7 +38,7 @@ def select(referee: Referee) -> Model:
         previous, model = model, referee.choose("Time step", options, SIGNIFICANT)
         if model is previous:
             break
-    if model.solar_wind is not None:
+    if not obstacle:
         model = _fix_solar_wind(referee, model)
     return _prune(referee, model)
 
@@ -71,13 +76,17 @@ def _radio_dependence(referee: Referee, model: Model) -> Model:
 
 def _fix_solar_wind(referee: Referee, model: Model) -> Model:
     """The paper fixes bins from the array. One pulsar's own are used only if it demands them."""
+    labels = (
+        ("6.9 cm⁻³", "one density", "six-month bins")
+        if referee.pulsar.wind_is_known
+        else ("no excess", "one excess", "an excess in six-month bins")
+    )
+    winds = (model.solar_wind, SolarWind(), SolarWind(bin_days=WIND_BIN_DAYS))
     options = {
-        "6.9 cm⁻³": model,
-        "one density": replace(model, solar_wind=SolarWind()),
-        "six-month bins": replace(model, solar_wind=SolarWind(bin_days=WIND_BIN_DAYS)),
+        label: replace(model, solar_wind=wind) for label, wind in zip(labels, winds, strict=True)
     }
     chosen = referee.choose("Solar wind", options, SIGNIFICANT)
-    if chosen is model:
+    if chosen == model:
         return model
     estimates = referee.fit("Solar wind", chosen).status().estimates
     medians = {
