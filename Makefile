@@ -16,7 +16,7 @@ serve: $(STAMP)
 	$(BIN)/ptanoise serve $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 test: $(STAMP)-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(STAMP)-dev
 	$(BIN)/ruff check .

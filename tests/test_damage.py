@@ -145,6 +145,8 @@ def test_a_failed_export_leaves_nothing(whole, tmp_path, kind):
 def test_ctrl_c_prints_no_traceback(tmp_path, moment):
     words = f"-m ptanoise run demo-qp --model dm-se --ess 100000 --workers 2 --home {tmp_path}"
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    # A shell's background job, which these tests may be, passes on its deafness to Ctrl-C.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen([sys.executable, *words.split()], **options) as process:
         children = psutil.Process(process.pid).children
         try:

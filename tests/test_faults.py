@@ -170,7 +170,7 @@ def test_a_full_disk_and_a_damaged_run_fail_alone(store, coordinator, monkeypatc
 
 def test_owners_get_equal_shares_of_the_workers(coordinator, tmp_path):
     crowd, single = RunStore(tmp_path / "crowd"), RunStore(tmp_path / "single")
-    bound = bind(small_pulsar(), SMALL)
+    bound = bind(small_pulsar(one_backend=True), SMALL)
     many = [crowd.create(bound, seed, 100_000) for seed in range(4)]
     one = single.create(bound, 9, 100_000)
     for run in (*many, one):
