@@ -1,6 +1,6 @@
 """A shared server under load.
 
-python -m benchmarks.server [workers] [sessions] [memory] [runs]
+python -m benchmarks.server [workers] [sessions] [memory] [runs] [kills]
 """
 
 import shutil
@@ -21,6 +21,7 @@ from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import demo_pulsar
 from tests.browser import Dashboard, chromium, server_process, serving
 from tests.clusters import ExternalCluster
+from tests.kills import outlive_kills
 from tests.support import finish, until
 
 from .cases import load
@@ -113,8 +114,15 @@ def runs(home, count=1000):
             app.page.wait_for_timeout(1000)
 
 
+def kills(folder, servers=20):
+    (folder / "cluster").mkdir()
+    with ExternalCluster(folder / "cluster") as external:
+        outlive_kills(external, folder, servers)
+    print(f"A run outlived its worker, its scheduler and {servers} servers, to the bit", flush=True)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (workers, sessions, memory, runs)}
+    parts = {part.__name__: part for part in (workers, sessions, memory, runs, kills)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

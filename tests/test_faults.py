@@ -2,17 +2,12 @@
 
 import errno
 import os
-import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
-import requests
 
-from ptanoise.cli import main
 from ptanoise_core.errors import InputError
 from ptanoise_core.jobs import files
 from ptanoise_core.jobs.coordinator import Coordinator
@@ -21,9 +16,8 @@ from ptanoise_core.jobs.store import RunStore
 
 from .browser import server_process
 from .clusters import ExternalCluster
-from .support import DM, FIXED_WHITE, RED, SMALL, bind, finish, small_pulsar, until
-
-TINY = bind(small_pulsar(one_backend=True), {"white": FIXED_WHITE, "gp": [DM]})
+from .kills import TINY, assert_same_result, committed, outlive_kills
+from .support import RED, SMALL, bind, finish, small_pulsar, until
 
 
 @pytest.fixture
@@ -33,68 +27,8 @@ def external(tmp_path):
         yield cluster
 
 
-def committed(run):
-    return {path.name: path.read_bytes() for path in run.folder.glob("rounds/*.npz")}
-
-
-def assert_same_result(run, undisturbed):
-    assert run.status().converged
-    assert np.array_equal(run.draws()[0], undisturbed.draws()[0])
-    assert run.status().evidence == undisturbed.status().evidence
-
-
-def test_a_run_outlives_its_worker_its_scheduler_and_twenty_servers(external, store, tmp_path):
-    scheduler, worker, rng = (
-        external.start_scheduler(),
-        external.start_worker(),
-        np.random.default_rng(0),
-    )
-    bound = bind(small_pulsar(one_backend=True), SMALL)
-    run, undisturbed = (
-        each.create(bound, 7, 2400) for each in (store, RunStore(tmp_path / "other"))
-    )
-    for each in (run, undisturbed):
-        each.reopen(replace(each.settings, segment_sweeps=10), each.status())
-    run.begin(is_served=True)
-
-    def advances():
-        rounds = run.status().rounds
-        until(lambda: run.status().rounds > rounds)
-
-    kept = {}
-    for number in range(20):
-        with server_process(store.home, options=external.arguments) as (server, _):
-            # Most fall among its commits, and some while it is being taken up.
-            advances() if number % 4 else until(run.is_claimed)
-            time.sleep(rng.uniform(0, 0.3))
-            kept |= committed(run)
-            server.kill()
-        assert run.status().state == "interrupted"
-        assert kept.items() <= committed(run).items()
-    assert kept
-
-    with server_process(store.home, options=external.arguments) as (_, url):
-        health = url.replace("/?", "/health?")
-        advances()
-        worker.kill()
-        worker = external.start_worker()
-        advances()
-        scheduler.kill()
-        until(lambda: "Waiting for the Dask scheduler" in run.status().message)
-        assert requests.get(health).status_code == 503
-        worker.kill()
-        external.start_scheduler()
-        external.start_worker()
-        # The command line uses the same store and cluster meanwhile.
-        other = store.create(TINY, 1, 50)
-        assert main(["resume", other.id, f"--home={store.home}", *external.arguments]) == 0
-        until(lambda: run.status().state != "running")
-        assert requests.get(health).json() == {"status": "ok"}
-
-    with Coordinator(external.options) as coordinator:
-        finish(coordinator, undisturbed)
-    assert_same_result(run, undisturbed)
-    assert kept.items() <= committed(run).items()
+def test_a_run_outlives_its_worker_its_scheduler_and_its_servers(external, tmp_path):
+    outlive_kills(external, tmp_path, servers=6)
 
 
 def test_those_who_look_at_a_run_do_not_make_it_seem_claimed(store):
