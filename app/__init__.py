@@ -12,10 +12,10 @@ _NAMES = {
         "load_pulsar loglike open_run reconstruct resume run runs save_pulsar simulate "
         "to_enterprise"
     ),
-    "exchanging": "add_files compare_chain cut export fetch reconstruct_chain",
-    "examining": "check_residuals leakage spectra write_report",
-    "arrays": "common export_array fix_wind run_array solar_wind",
-    "comparing": "Grid compare narrow_prior run_grid savage_dickey search_events select",
+    "api.files": "add_files compare_chain cut export fetch reconstruct_chain",
+    "api.diagnostics": "check_residuals leakage spectra write_report",
+    "api.arrays": "common export_array fix_wind run_array solar_wind",
+    "api.evidence": "Grid compare narrow_prior run_grid savage_dickey search_events select",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
 __all__ = sorted(_MODULES)

@@ -12,13 +12,13 @@ from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import has_dmx
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.leakage import DMX_DAYS
 from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.model.model import GP, Event, Model
 from ptanoise_core.model.modelfile import model_from_dict, parse_model
 from ptanoise_core.model.parameters import N_EARTH, Uniform
-from ptanoise_core.model.spec import GP, Event, Model
 from ptanoise_core.model.wind import UNKNOWN_WIND
 from ptanoise_core.units import DAY
+from ptanoise_core.workflows.leakage import DMX_DAYS
 
 _GENERAL = (
     "dm-se",

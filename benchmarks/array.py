@@ -13,12 +13,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import ptanoise
-from ptanoise.commands.common import as_text
+from ptanoise.cli.common import as_text
 from ptanoise.figures.array import common_table, correlation_table
-from ptanoise_core.jobs import array, array_results
 from ptanoise_core.jobs.coordinator import Coordinator
-from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model.array import Common
+from ptanoise_core.store.store import RunStore
+from ptanoise_core.workflows import array, array_results
 
 from .cases import data_folder
 from .peer import measure_peer, timed

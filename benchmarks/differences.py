@@ -3,10 +3,10 @@
 import math
 from dataclasses import replace
 
-from ptanoise_core.inference.odds import BayesFactor
-from ptanoise_core.jobs.leakage import readings
+from ptanoise_core.evidence.odds import BayesFactor
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
+from ptanoise_core.workflows.leakage import readings
 
 from .nanograv import PRINTED, converged, custom_models, judge, printed
 from .pages import table

@@ -14,14 +14,14 @@ from threadpoolctl import threadpool_limits
 
 import ptanoise
 from ptanoise import api
-from ptanoise_core.inference.evidence import Evidence
-from ptanoise_core.inference.likelihood import Likelihood
-from ptanoise_core.inference.process_step import Conditional
+from ptanoise_core.evidence.bridge import Evidence
 from ptanoise_core.jobs.coordinator import Coordinator
-from ptanoise_core.jobs.league import League
-from ptanoise_core.jobs.store import RunStore
-from ptanoise_core.jobs.switching import product_space
+from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.model.variants import Grid
+from ptanoise_core.sampling.steps.process import Conditional
+from ptanoise_core.store.store import RunStore
+from ptanoise_core.workflows.league import League
+from ptanoise_core.workflows.product_space import product_space
 
 from .cases import data_folder
 

@@ -9,10 +9,10 @@ from threadpoolctl import threadpool_limits
 
 import ptanoise
 from ptanoise.api import bind
-from ptanoise_core.inference.likelihood import Likelihood
-from ptanoise_core.inference.proposals import Proposals
-from ptanoise_core.inference.sampler import advance
 from ptanoise_core.interop.export import to_pta
+from ptanoise_core.likelihood.pulsar import Likelihood
+from ptanoise_core.sampling.chain import advance
+from ptanoise_core.sampling.proposals import Proposals
 
 from .cases import simulated
 from .pages import table

@@ -9,13 +9,13 @@ from pathlib import Path
 import ptanoise
 from ptanoise.api import run_all
 from ptanoise.presets import shipped
-from ptanoise_core.analysis.occam import ln_trials
-from ptanoise_core.inference.odds import BayesFactor
-from ptanoise_core.jobs.array import with_fixed_wind
-from ptanoise_core.jobs.leakage import readings
-from ptanoise_core.jobs.protocols import launch_selection, obtain_selection
-from ptanoise_core.jobs.records import DEFAULT_ESS
+from ptanoise_core.evidence.occam import ln_trials
+from ptanoise_core.evidence.odds import BayesFactor
 from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.store.records import DEFAULT_ESS
+from ptanoise_core.workflows.array import with_fixed_wind
+from ptanoise_core.workflows.leakage import readings
+from ptanoise_core.workflows.protocols import launch_selection, obtain_selection
 
 from .cases import data_folder
 from .pages import table

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ptanoise_core.inference.diagnostics import estimate
+from ptanoise_core.sampling.diagnostics import estimate
 
 THINNING = 10
 REPLAYED = 300

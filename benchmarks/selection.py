@@ -12,12 +12,12 @@ import numpy as np
 from ptanoise_core.analysis.draws import preview_draws
 from ptanoise_core.analysis.event_search import search_events
 from ptanoise_core.jobs.coordinator import Coordinator
-from ptanoise_core.jobs.protocols import launch_selection, obtain_selection
-from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import Campaign, Receiver, observe
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
+from ptanoise_core.store.store import RunStore
+from ptanoise_core.workflows.protocols import launch_selection, obtain_selection
 
 RECEIVERS = (Receiver("low", (420, 850), 0.5, 0.0), Receiver("high", (1150, 1850), 0.5, 0.02))
 CAMPAIGN = Campaign(years=5, cadence_days=28, sub_bands=6, receivers=RECEIVERS)

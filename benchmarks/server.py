@@ -14,11 +14,11 @@ import psutil
 import requests
 
 from ptanoise.presets import presets_for
-from ptanoise_core.inference.schedule import sampled
 from ptanoise_core.jobs.coordinator import Coordinator
-from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import demo_pulsar
+from ptanoise_core.sampling.schedule import sampled
+from ptanoise_core.store.store import RunStore
 from tests.browser import Dashboard, chromium, server_process, serving
 from tests.clusters import ExternalCluster
 from tests.kills import outlive_kills

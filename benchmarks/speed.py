@@ -13,11 +13,11 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import ptanoise
-from ptanoise_core.inference.forecast import forecast_seconds
-from ptanoise_core.inference.likelihood import Likelihood
 from ptanoise_core.interop.export import describe, to_pta
-from ptanoise_core.jobs.records import DEFAULT_ESS
+from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.model.modelfile import model_to_toml
+from ptanoise_core.sampling.forecast import forecast_seconds
+from ptanoise_core.store.records import DEFAULT_ESS
 from tests.support import command
 
 from .cases import CASES, data_folder, load

@@ -19,7 +19,7 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.spatial import KDTree
 
-from ptanoise_core.data.par import Par
+from ptanoise_core.data.partim.par import Par
 from ptanoise_core.data.timing import prepare_timing
 from ptanoise_core.units import DAY
 from tests.tempo2_cases import CASES, RESULTS, Case, convert, scatter

@@ -7,7 +7,7 @@ import argparse
 import tempfile
 
 from ptanoise_core.jobs.coordinator import Coordinator
-from ptanoise_core.jobs.store import RunStore
+from ptanoise_core.store.store import RunStore
 from tests.calibration import DRAWS, rank_p_values, ranks
 
 from .differences import differences

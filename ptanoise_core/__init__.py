@@ -1,4 +1,4 @@
 """The numerics of ptanoise. Each folder imports only from those listed before it:
 
-data, model, inference, analysis, interop, jobs.
+data, model, likelihood, sampling, evidence, analysis, interop, store, jobs, workflows.
 """

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import psutil
 from distributed.security import Security
 
-from ptanoise_core.jobs.records import Cluster
+from ptanoise_core.jobs.options import Cluster
 
 from .support import free_port, until
 

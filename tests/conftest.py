@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from ptanoise_core.interop.export import missing_enterprise
 from ptanoise_core.jobs.coordinator import Coordinator
-from ptanoise_core.jobs.store import RunStore
+from ptanoise_core.store.store import RunStore
 
 from .browser import chromium, chromium_path
 from .support import unavailable

@@ -8,7 +8,7 @@ import requests
 
 from ptanoise.cli import main
 from ptanoise_core.jobs.coordinator import Coordinator
-from ptanoise_core.jobs.store import RunStore
+from ptanoise_core.store.store import RunStore
 
 from .browser import server_process
 from .support import DM, FIXED_WHITE, SMALL, bind, finish, small_pulsar, until

@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ptanoise_core.inference.likelihood import Likelihood
-from ptanoise_core.inference.proposals import Proposals
-from ptanoise_core.inference.sampler import advance
+from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import Campaign, observe
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
+from ptanoise_core.sampling.chain import advance
+from ptanoise_core.sampling.proposals import Proposals
 
 RED = {"name": "red_noise", "kind": "powerlaw", "modes": 5, "log10_A": [-14.5, -12.5]}
 DM = {"name": "dm_gp", "kind": "se", "index": 2, "dt": 45, "log10_sigma": [-7.5, -5.5]}

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ptanoise_core.data.barycentre import barycentre, make_plan
-from ptanoise_core.data.keywords import PAR_KEYWORDS, Use, spellings
-from ptanoise_core.data.partim import ParTim
+from ptanoise_core.data.partim.barycentre import barycentre, make_plan
+from ptanoise_core.data.partim.keywords import PAR_KEYWORDS, Use, spellings
+from ptanoise_core.data.partim.pair import ParTim
 
 RESULTS = Path(__file__).parents[1] / "benchmarks" / "tempo2.csv"
 ISOLATED = "partim/ppta_dr3/J1832-0836"

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from ptanoise.dashboard.cards import ProcessCard
-from ptanoise.dashboard.site import Site
 from ptanoise.dashboard.workspace import Workspace
+from ptanoise.server.site import Site
 from ptanoise_core.model.kernels import ELL, KERNELS, SIGMA, TimeKernel
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
@@ -18,7 +18,18 @@ from ptanoise_core.model.simulate import simulate
 from .support import FIXED_WHITE, bind, blank_pulsar, sample
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["data", "model", "inference", "analysis", "interop", "jobs"]
+LAYERS = [
+    "data",
+    "model",
+    "likelihood",
+    "sampling",
+    "evidence",
+    "analysis",
+    "interop",
+    "store",
+    "jobs",
+    "workflows",
+]
 
 
 @pytest.mark.parametrize("layer", LAYERS)

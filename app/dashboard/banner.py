@@ -5,8 +5,8 @@ from panel.viewable import Viewer
 
 from ptanoise_core.units import YEAR
 
-from ..markup import box, progress_bar, span
-from ..wording import describe_progress
+from ..reporting.descriptions import describe_progress
+from ..reporting.markup import box, progress_bar, span
 from .fields import small_button
 from .hand_set import HandSet
 from .runs_view import RESUME_LABELS

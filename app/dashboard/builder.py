@@ -7,15 +7,15 @@ import panel as pn
 import panel_material_ui as pmui
 from panel.viewable import Viewer
 
-from ptanoise_core.inference.forecast import forecast_seconds
 from ptanoise_core.model.kernels import KERNELS
 from ptanoise_core.model.modelfile import model_to_toml, parse_model
 from ptanoise_core.model.variants import unused_name
 from ptanoise_core.model.waveforms import WAVEFORMS
+from ptanoise_core.sampling.forecast import forecast_seconds
 
-from ..markup import span
 from ..presets import PRIOR_SETS
-from ..wording import duration
+from ..reporting.descriptions import duration
+from ..reporting.markup import span
 from .cards import (
     Card,
     EventCard,

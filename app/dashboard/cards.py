@@ -11,13 +11,13 @@ from panel.viewable import Viewer
 
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.model.kernels import KERNELS
+from ptanoise_core.model.model import GP, TYPICAL_DENSITY, WIND_BIN_DAYS, Role, role_of_index
 from ptanoise_core.model.modelfile import BASIS_KEYS
 from ptanoise_core.model.parameters import ECORR, EFAC, EQUAD, N_439, Quantity
-from ptanoise_core.model.spec import GP, TYPICAL_DENSITY, WIND_BIN_DAYS, Role, role_of_index
 from ptanoise_core.model.waveforms import HEIGHT, ONSET, WAVEFORMS
 from ptanoise_core.model.wind import density_quantity
 
-from ..markup import dot, span
+from ..reporting.markup import dot, span
 from .fields import (
     Field,
     choice_field,

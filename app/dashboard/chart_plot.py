@@ -10,7 +10,7 @@ from bokeh.plotting import figure
 
 from ..figures.chart import Chart
 from ..figures.palette import INK, RULE
-from ..markup import legend
+from ..reporting.markup import legend
 from .background import on_its_own
 from .downloader import Report, figure_downloader
 from .theme import FONT, html_pane

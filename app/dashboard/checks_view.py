@@ -7,7 +7,7 @@ import panel as pn
 from ptanoise_core.analysis.model_checks import Whiteness, check_residuals, pressed_priors
 
 from ..figures.checks import check_charts, check_table, describe_pressed
-from ..markup import box, span
+from ..reporting.markup import box, span
 from .chart_plot import ChartPlot, side_by_side
 from .fields import mode_buttons
 from .fitted import FitView

@@ -7,8 +7,8 @@ import panel as pn
 import panel_material_ui as pmui
 from panel.viewable import Viewer
 
-from ptanoise_core.jobs.fetch import RELEASES, fetch
-from ptanoise_core.jobs.library import Added
+from ptanoise_core.data.downloads import RELEASES, fetch
+from ptanoise_core.store.library import Added
 from ptanoise_core.units import MAX_UPLOAD_BYTES
 
 from .background import Latest

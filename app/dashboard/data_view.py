@@ -19,7 +19,7 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.interop.tables import Table
 from ptanoise_core.units import DAY, MICROSECOND, YEAR
 
-from ..markup import box
+from ..reporting.markup import box
 from .background import Latest
 from .data_actions import DataActions
 from .fields import flow, parse_entry, small_button

@@ -12,7 +12,7 @@ from ptanoise_core.analysis.event_search import Candidate, search_events
 from ptanoise_core.model.waveforms import WAVEFORMS
 
 from ..figures.palette import INK
-from ..markup import span
+from ..reporting.markup import span
 from .background import Latest
 from .builder import add_component
 from .fields import small_button

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ptanoise_core.analysis.draws import JointDraws, conditional_draws, preview_draws, stored_draws
-from ptanoise_core.inference.schedule import joined
-from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.sampling.schedule import joined
+from ptanoise_core.store.run import Run
 from ptanoise_core.units import Floats
 
 from .view import View

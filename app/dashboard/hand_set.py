@@ -7,7 +7,7 @@ import panel as pn
 import panel_material_ui as pmui
 from panel.viewable import Viewer
 
-from ptanoise_core.data.feather import encode_feather
+from ptanoise_core.data.formats.feather import encode_feather
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.model.parameters import Parameter, Uniform
 from ptanoise_core.model.simulate import simulate

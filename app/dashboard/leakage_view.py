@@ -7,16 +7,16 @@ import panel as pn
 import panel_material_ui as pmui
 
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.jobs.leakage import Leakage, ladder, ladder_readings, standard_model
-from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.bound import BoundModel
-from ptanoise_core.model.spec import Model
+from ptanoise_core.model.model import Model
+from ptanoise_core.store.run import Run
+from ptanoise_core.workflows.leakage import Leakage, ladder, ladder_readings, standard_model
 
 from ..figures import leakage as figures
 from ..figures.chart import Chart
-from ..findings import Finding, findings
-from ..markup import box
-from ..wording import describe_progress
+from ..reporting.descriptions import describe_progress
+from ..reporting.findings import Finding, findings
+from ..reporting.markup import box
 from .chart_plot import ChartPlot, side_by_side
 from .fields import flow, small_button
 from .help import explain

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from ptanoise_core.errors import InputError, parse_json
+from ptanoise_core.model.model import Model
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
-from ptanoise_core.model.spec import Model
 
 from .workspace import Workspace
 

@@ -5,12 +5,12 @@ from html import escape
 import panel as pn
 import panel_material_ui as pmui
 
-from ptanoise_core.inference.diagnostics import rhat_limit
-from ptanoise_core.inference.schedule import joined
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.jobs.records import Status
-from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.sampling.diagnostics import rhat_limit
+from ptanoise_core.sampling.schedule import joined
+from ptanoise_core.store.records import Status
+from ptanoise_core.store.run import Run
 
 from ..figures.posteriors import (
     Series,
@@ -22,7 +22,7 @@ from ..figures.posteriors import (
     traces_sheet,
 )
 from ..figures.sheet import Sheet
-from ..markup import box, dot, span
+from ..reporting.markup import box, dot, span
 from .fields import mode_buttons, switch
 from .grid_plots import SheetPlot
 from .help import explain

@@ -21,7 +21,7 @@ from ptanoise_core.model.waveforms import ONSET, WAVEFORMS
 from ..figures.chart import Chart
 from ..figures.palette import COLOURS
 from ..figures.reconstruction import dm_title, reconstruction_charts, titled_curves
-from ..markup import span
+from ..reporting.markup import span
 from .builder import add_component
 from .downloader import figure_downloader
 from .event_search import EventSearch

@@ -5,13 +5,13 @@ import panel_material_ui as pmui
 from panel.viewable import Viewer
 
 from ptanoise_core.interop.export import export_archive, missing_enterprise
-from ptanoise_core.jobs.archives import zipped
-from ptanoise_core.jobs.checks import Check, check_with_enterprise
-from ptanoise_core.jobs.exports import EXPORTS, Export
-from ptanoise_core.jobs.run import Run
+from ptanoise_core.store.archives import zipped
+from ptanoise_core.store.run import Run
+from ptanoise_core.workflows.enterprise_check import Check, check_with_enterprise
+from ptanoise_core.workflows.exports import EXPORTS, Export
 
-from ..markup import span
-from ..wording import describe_check
+from ..reporting.descriptions import describe_check
+from ..reporting.markup import span
 from .background import Latest
 from .downloader import Downloader
 from .fields import flow, small_button
@@ -102,7 +102,7 @@ class RunActions(Viewer):
         self._checking.submit(check, lambda found: self._say(describe_check(found)))
 
     def _report(self) -> tuple[str, str]:
-        from ..report import report  # With Matplotlib, which is slow to import.
+        from ..reporting.report import report
 
         run = self._services.store.open(self._run_id)
         return f"{run.record['pulsar']}-report.html", report([run])

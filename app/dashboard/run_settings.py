@@ -12,7 +12,7 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.interop.noise_dictionary import DM_AMPLITUDE, parse_noise
 from ptanoise_core.model.modelfile import parse_model
 
-from ..markup import span
+from ..reporting.markup import span
 from .fields import flow, small_button
 from .help import explain
 from .theme import html_pane

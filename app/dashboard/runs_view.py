@@ -6,12 +6,12 @@ from typing import Any
 import panel as pn
 
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.job import Job
-from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.modelfile import model_to_toml
+from ptanoise_core.store.job import Job
+from ptanoise_core.store.run import Run
 
-from ..markup import box
-from ..wording import list_entry
+from ..reporting.descriptions import list_entry
+from ..reporting.markup import box
 from .fields import small_button
 from .help import explain
 from .row_picker import RowPicker

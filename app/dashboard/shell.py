@@ -9,7 +9,8 @@ import panel_material_ui as pmui
 from bokeh.document import Document
 from panel.io.state import set_curdoc
 
-from ..markup import span
+from ..reporting.markup import span
+from ..server.site import Services
 from . import links
 from .array import array_tab
 from .banner import Banner
@@ -22,7 +23,6 @@ from .leakage_view import LeakageView
 from .posteriors_view import PosteriorsView
 from .reconstruction_view import ReconstructionView
 from .runs_view import RunsView
-from .site import Services
 from .spectra_view import spectra_tab
 from .theme import ASSETS, MATERIAL, html_pane
 from .view import Switcher

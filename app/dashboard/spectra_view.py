@@ -17,13 +17,13 @@ from ptanoise_core.analysis.spectra import (
 from ptanoise_core.errors import InputError
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.kernels import KERNELS
-from ptanoise_core.model.spec import GP, Model
+from ptanoise_core.model.model import GP, Model
 from ptanoise_core.model.variants import with_process
 from ptanoise_core.units import REFERENCE_MHZ
 
 from ..figures.chart import Chart
 from ..figures.spectra import basis_chart, portrait_charts, spectra_chart, structure_chart
-from ..markup import span
+from ..reporting.markup import span
 from .chart_plot import ChartPlot, side_by_side
 from .fields import flow, slider, small_button
 from .fitted import Fit, FitView

@@ -7,7 +7,7 @@ from panel.viewable import Viewer
 
 from ptanoise_core.interop.tables import Table
 
-from ..markup import table
+from ..reporting.markup import table
 from .downloader import Downloader
 from .theme import html_pane
 

@@ -13,7 +13,7 @@ import param
 from panel.custom import JSComponent
 
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.archives import MAX_MEMBERS, inside
+from ptanoise_core.store.archives import MAX_MEMBERS, inside
 
 from .help import explain
 from .theme import ASSETS, STYLE

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 
-from ..markup import box
+from ..reporting.markup import box
 from .background import Latest
 from .fields import mode_buttons
 from .help import explain

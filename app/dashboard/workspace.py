@@ -16,19 +16,19 @@ from ptanoise_core.data.timing import NoDmxValuesError
 from ptanoise_core.errors import InputError
 from ptanoise_core.interop.noise_dictionary import match_noise
 from ptanoise_core.jobs.conversion import Progress, Reader
-from ptanoise_core.jobs.records import DEFAULT_ESS
-from ptanoise_core.jobs.run import Run
-from ptanoise_core.jobs.sampled import Sampled
 from ptanoise_core.model.bound import BoundModel, leniently_bound
+from ptanoise_core.model.model import Model
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
-from ptanoise_core.model.spec import Model
 from ptanoise_core.model.variants import unused_name
 from ptanoise_core.model.wind import wind_notes
+from ptanoise_core.store.records import DEFAULT_ESS
+from ptanoise_core.store.run import Run
+from ptanoise_core.store.sampled import Sampled
 
 from ..presets import misplaced_wind, presets_for
+from ..server.catalog import Source
+from ..server.site import Services
 from .background import Latest
-from .catalog import Source
-from .site import Services
 
 
 class Workspace(param.Parameterized):

@@ -5,27 +5,26 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ptanoise_core.analysis.comparison import jensen_shannon
 from ptanoise_core.analysis.hellings_downs import MIN_ESS, hellings_downs
-from ptanoise_core.analysis.marginals import interval
+from ptanoise_core.analysis.marginals import interval, jensen_shannon
 from ptanoise_core.analysis.wind import SharedDensity
-from ptanoise_core.inference.odds import BayesFactor
-from ptanoise_core.inference.schedule import joined
+from ptanoise_core.evidence.odds import BayesFactor
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.jobs.array import Outline
-from ptanoise_core.jobs.array_run import ArrayRun
-from ptanoise_core.jobs.leakage import Reading, readings
-from ptanoise_core.jobs.run import Run
+from ptanoise_core.sampling.schedule import joined
+from ptanoise_core.store.array_run import ArrayRun
+from ptanoise_core.store.run import Run
 from ptanoise_core.units import Floats
+from ptanoise_core.workflows.array import Outline
+from ptanoise_core.workflows.leakage import Reading, readings
 
-from ..wording import format_interval, minus
+from ..reporting.descriptions import format_interval, minus
 from .chart import Chart
 from .leakage import GRAVITATIONAL_GAMMA, describe_reading, power_law_chart
 from .palette import COLOURS, FAINT, INK
 from .spectra import add_violins
 
 if TYPE_CHECKING:
-    from ptanoise_core.jobs.array_results import Correlations, Significance
+    from ptanoise_core.workflows.array_results import Correlations, Significance
 
 SET_COLOURS = (COLOURS["achromatic"], COLOURS["dm"])
 _STATES = {"converged": COLOURS["chromatic"], "running": COLOURS["dm"], "no run": FAINT}

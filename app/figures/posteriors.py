@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptanoise_core.analysis.marginals import credible_regions, marginal, plot_range
-from ptanoise_core.inference.diagnostics import Estimate
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.jobs.records import Status
-from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.sampling.diagnostics import Estimate
+from ptanoise_core.store.records import Status
+from ptanoise_core.store.run import Run
 from ptanoise_core.units import Floats
 
-from ..wording import decimals, format_interval, minus
+from ..reporting.descriptions import decimals, format_interval, minus
 from .palette import CHAIN_COLOURS, COLOURS, FAINT, INK
 from .sheet import Cell, Sheet, share
 

@@ -5,7 +5,7 @@ from bokeh.palettes import Viridis256
 
 from ptanoise_core.analysis.reconstruction import Curve, Reconstruction
 from ptanoise_core.analysis.residuals import Points
-from ptanoise_core.model.spec import Model
+from ptanoise_core.model.model import Model
 
 from .chart import Chart
 from .palette import COLOURS, INK

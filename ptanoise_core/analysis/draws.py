@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..inference.forecast import sweep_seconds
-from ..inference.likelihood import Likelihood
-from ..inference.proposals import Proposals
-from ..inference.sampler import start_from_prior, sweep
-from ..inference.schedule import Round, sampled
+from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
+from ..sampling.chain import start_from_prior, sweep
+from ..sampling.forecast import sweep_seconds
+from ..sampling.proposals import Proposals
+from ..sampling.schedule import Round, sampled
 from ..units import Floats
 
 PREVIEW_DRAWS = 160
@@ -47,22 +47,22 @@ def preview_draws(
     """A few sweeps, warm-started from the `known` values. Not converged, and never a result."""
     deadline, rng = time.monotonic() + seconds, np.random.default_rng(0)
     likelihood, proposals = Likelihood(bound), Proposals.of(bound)
-    point = likelihood.at(bound.starting_values(known))
-    if not np.isfinite(point.ln_l):
-        point = start_from_prior(likelihood, rng)
-    points = [point]
+    state = likelihood.at(bound.starting_values(known))
+    if not np.isfinite(state.ln_l):
+        state = start_from_prior(likelihood, rng)
+    points = [state]
     # Where even one sweep would keep the user waiting, the starting values have to do.
     sweeps = max_sweeps if sweep_seconds(bound) < 4 * seconds else 0
     # Compiling, or a busy machine, must not use up the sweeps that leave the starting values.
     least = np.clip(seconds // sweep_seconds(bound), 1, SETTLING_SWEEPS)
     while len(points) <= sweeps and (len(points) <= least or time.monotonic() < deadline):
-        point = sweep(point, proposals, len(points), rng)[0]
-        points.append(point)
+        state = sweep(state, proposals, len(points), rng)[0]
+        points.append(state)
     recent = points[len(points) // 2 :][-4:]
     each = PREVIEW_DRAWS // len(recent)
     return JointDraws(
-        np.repeat([point.values for point in recent], each, axis=0),
-        np.concatenate([point.draw_coefficients(rng, each) for point in recent]),
+        np.repeat([state.values for state in recent], each, axis=0),
+        np.concatenate([state.draw_coefficients(rng, each) for state in recent]),
     )
 
 
@@ -79,8 +79,8 @@ def completed_draws(bound: BoundModel, values: Floats) -> JointDraws:
 
 def conditional_draws(bound: BoundModel, values: Floats) -> tuple[JointDraws, float]:
     """Coefficients given hand-set values, and ln L there."""
-    point = Likelihood(bound).at(values)
-    if not np.isfinite(point.ln_l):
+    state = Likelihood(bound).at(values)
+    if not np.isfinite(state.ln_l):
         raise InputError("At these values the likelihood is lost to round-off. Lower an amplitude.")
-    coefficients = point.draw_coefficients(np.random.default_rng(0), PREVIEW_DRAWS)
-    return JointDraws(np.tile(values, (PREVIEW_DRAWS, 1)), coefficients), point.ln_l
+    coefficients = state.draw_coefficients(np.random.default_rng(0), PREVIEW_DRAWS)
+    return JointDraws(np.tile(values, (PREVIEW_DRAWS, 1)), coefficients), state.ln_l

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from ..inference.array_likelihood import ArrayLikelihood, integrated
-from ..inference.evidence import Evidence
-from ..inference.mixture import Mixture
-from ..inference.moves import Block
-from ..inference.odds import BayesFactor
+from ..evidence.bridge import Evidence
+from ..evidence.odds import BayesFactor
+from ..likelihood.array import ArrayLikelihood, integrated
 from ..model.array import ArrayModel
+from ..sampling.mixture import Mixture
+from ..sampling.moves import Block
 from ..units import Floats
 
 _NULL_DRAWS, _BATCHES, _BATCH_DRAWS = 4000, 8, 20
@@ -20,7 +20,7 @@ _MIN_WEIGHT = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class PowerLawGrid:
     """Points of a common power law's prior, dense where its posterior lies."""
 
     amplitudes: Floats
@@ -28,7 +28,7 @@ class Grid:
     ln_weights: Floats
 
     @classmethod
-    def of(cls, model: ArrayModel, values: Floats) -> Grid:
+    def of(cls, model: ArrayModel, values: Floats) -> PowerLawGrid:
         axes = []
         for slot, coarse, fine in zip(model.common.slots, (71, 15), (90, 18), strict=True):
             low, high, own = model.low[slot], model.high[slot], values[:, slot]
@@ -42,7 +42,7 @@ class Grid:
 
 
 @dataclass(frozen=True, eq=False)
-class Marginal:
+class PulsarEvidence:
     """One pulsar's evidence without the common process, and on a grid of it.
 
     `table` is (batch, amplitude, γ) and `baseline` is by batch; batches are independent estimates.
@@ -53,9 +53,9 @@ class Marginal:
     baseline: Floats
 
 
-def marginal(
-    likelihood: ArrayLikelihood, pulsar: int, guides: list[Floats], grid: Grid | None
-) -> Marginal:
+def pulsar_evidence(
+    likelihood: ArrayLikelihood, pulsar: int, guides: list[Floats], grid: PowerLawGrid | None
+) -> PulsarEvidence:
     """`guides` are sets of the array's values that cover this pulsar's red noise."""
     red, constant = likelihood.bound.reds[pulsar], likelihood.constants[pulsar]
     alone, rng = likelihood.without_common(pulsar)[None], np.random.default_rng(pulsar)
@@ -69,12 +69,12 @@ def marginal(
     used = np.arange(_BATCHES * _BATCH_DRAWS).reshape(_BATCHES, -1) if len(rows) > 1 else [[0]]
     baseline = np.array([logsumexp(ln_ls[batch]) for batch in used])
     if grid is None or not is_reliable:
-        return Marginal(null if is_reliable else None, None, baseline)
+        return PulsarEvidence(null if is_reliable else None, None, baseline)
     table = [
         logsumexp([ln_weights[n] + _on_grid(likelihood, pulsar, rows[n], grid) for n in batch], 0)
         for batch in used
     ]
-    return Marginal(null, np.array(table), baseline)
+    return PulsarEvidence(null, np.array(table), baseline)
 
 
 def _importance_draws(
@@ -92,7 +92,9 @@ def _importance_draws(
     return rows, math.log(len(guides)) - logsumexp([m.ln_density(units) for m in mixtures], axis=0)
 
 
-def _on_grid(likelihood: ArrayLikelihood, pulsar: int, values: Floats, grid: Grid) -> Floats:
+def _on_grid(
+    likelihood: ArrayLikelihood, pulsar: int, values: Floats, grid: PowerLawGrid
+) -> Floats:
     """For each γ, one eigendecomposition gives ln L at every amplitude."""
     try:
         matrix, share = likelihood.on_common(pulsar, values)
@@ -107,12 +109,14 @@ def _on_grid(likelihood: ArrayLikelihood, pulsar: int, values: Floats, grid: Gri
     return share + (np.sum(scales * power / growth - np.log(growth), axis=2) - matrix[-1, -1]) / 2
 
 
-def dropout_factors(marginals: list[Marginal], grid: Grid) -> tuple[BayesFactor, list[BayesFactor]]:
+def dropout_factors(
+    pulsars: list[PulsarEvidence], grid: PowerLawGrid
+) -> tuple[BayesFactor, list[BayesFactor]]:
     """The common process against none; and in all pulsars against in all but one, for each."""
 
     def factors(left_out: int | None) -> Floats:
         ratios = []
-        for each in marginals:
+        for each in pulsars:
             assert each.table is not None
             kept = [n for n in range(len(each.table)) if n != left_out or len(each.table) == 1]
             ratios.append(logsumexp(each.table[kept], axis=0) - logsumexp(each.baseline[kept]))

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import ndtr
 
 from ..errors import InputError
-from ..inference.likelihood import Likelihood, Solver
-from ..inference.onset_search import observing_times
+from ..evidence.occam import INDICES
+from ..likelihood.pulsar import Likelihood, Solver
 from ..model.bound import BoundModel
 from ..model.waveforms import WAVEFORMS
+from ..sampling.onset_search import observing_times
 from ..units import DAY, REFERENCE_MHZ, Floats
 
-INDICES = (1.0, 2.0, 4.0)
 LOG10_DAYS = (0.5, 1.0, 1.5, 2.0, 2.5)
 NOISE_TRIALS = 1000
 WINDOW_DAYS = 30.0
@@ -56,12 +56,12 @@ def search_events(
     bound: BoundModel, values: Floats, count: int = 5, seed: int = 0
 ) -> list[Candidate]:
     """The strongest candidates. Each is fitted and removed before the next is looked for."""
-    point = Likelihood(bound).at(values)
-    if not np.isfinite(point.ln_l):
+    state = Likelihood(bound).at(values)
+    if not np.isfinite(state.ln_l):
         raise InputError("At these values the likelihood is lost to round-off. Lower an amplitude.")
     group, times = observing_times(bound)
     profiles = (REFERENCE_MHZ / bound.pulsar.radio_mhz[:, None]) ** np.array(INDICES)
-    precision, overlap = Solver(point).group_products(profiles, group)
+    precision, overlap = Solver(state).group_products(profiles, group)
     labels, shapes = _templates(times)
 
     def scan(vectors: Floats) -> Floats:

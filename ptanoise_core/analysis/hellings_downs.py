@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import logsumexp, softmax, xlogy
 
 from ..errors import InputError
-from ..inference.array_likelihood import ArrayLikelihood, correlated, integrated
-from ..inference.diagnostics import mean_ess
+from ..likelihood.array import ArrayLikelihood, correlated, integrated
 from ..model.array import ArrayModel
+from ..sampling.diagnostics import mean_ess
 from ..units import Floats
 
 MIN_ESS = 50

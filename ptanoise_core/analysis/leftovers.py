@@ -12,9 +12,9 @@ import scipy
 
 from ..data.solar import missing_geometry
 from ..errors import InputError
-from ..inference.likelihood import Likelihood, Point
+from ..likelihood.pulsar import Likelihood, LikelihoodState
 from ..model.bound import BoundModel
-from ..model.spec import GP
+from ..model.model import GP
 from ..model.variants import unused_name
 from ..units import Floats, Ints
 
@@ -50,13 +50,13 @@ def leftovers(bound: BoundModel, values: Floats) -> list[Leftover]:
         except InputError:  # The basis is already at its limit.
             continue
         best = _best_with_probe(probed, null, ecorrs)
-        before, after = null.jitter.sum(), best.jitter.sum()
+        before, after = null.ecorr_variances.sum(), best.ecorr_variances.sum()
         share = float(after / before) if len(ecorrs) else None
         found.append(Leftover(profile, max(best.ln_l - null.ln_l, 0.0), share))
     return sorted(found, key=lambda each: -each.gain)
 
 
-def _best_with_probe(probed: BoundModel, null: Point, ecorrs: Ints) -> Point:
+def _best_with_probe(probed: BoundModel, null: LikelihoodState, ecorrs: Ints) -> LikelihoodState:
     """White-noise slots come first, so they are the same in both models."""
     known = dict(zip((p.name for p in null.bound.parameters), null.values, strict=True))
     start, amplitude = (
@@ -69,12 +69,12 @@ def _best_with_probe(probed: BoundModel, null: Point, ecorrs: Ints) -> Point:
     found = []
     for base in (start, lowered)[: 1 + bool(len(ecorrs))]:
         _ = base.ln_l
-        found.append(max((base.moved(amplitude, x) for x in levels), key=lambda point: point.ln_l))
+        found.append(max((base.moved(amplitude, x) for x in levels), key=lambda state: state.ln_l))
     climbed = (_maximised(each, np.append(ecorrs, amplitude)) for each in found)
-    return max(climbed, key=lambda point: point.ln_l)
+    return max(climbed, key=lambda state: state.ln_l)
 
 
-def _maximised(start: Point, slots: Ints) -> Point:
+def _maximised(start: LikelihoodState, slots: Ints) -> LikelihoodState:
     if not len(slots):
         return start
     level, limits = start.ln_l, np.column_stack([start.bound.low[slots], start.bound.high[slots]])

@@ -12,7 +12,7 @@ from ..units import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Marginal:
+class Histogram:
     """A histogram that integrates to 1, and the prior's density on the same scale."""
 
     edges: Floats
@@ -34,10 +34,10 @@ def plot_range(samples: Floats, prior: Uniform, include: float | None = None) ->
     return Uniform(float(max(low - room, prior.low)), float(min(high + room, prior.high)))
 
 
-def marginal(samples: Floats, prior: Uniform, shown: Uniform) -> Marginal:
+def marginal(samples: Floats, prior: Uniform, shown: Uniform) -> Histogram:
     bins = int(np.clip(np.sqrt(samples.size), 12, 40))
     counts, edges = np.histogram(samples, bins, (shown.low, shown.high))
-    return Marginal(edges, counts / samples.size / np.diff(edges), 1 / (prior.high - prior.low))
+    return Histogram(edges, counts / samples.size / np.diff(edges), 1 / (prior.high - prior.low))
 
 
 def edge_pressed(samples: Floats, prior: Uniform) -> Literal["lower", "upper"] | None:
@@ -70,3 +70,15 @@ def credible_regions(
         filled: Any = contours.filled(level, np.inf)
         regions.append([np.split(p, o[1:-1]) for p, o in zip(*filled, strict=True)])
     return regions
+
+
+def jensen_shannon(one: Floats, other: Floats) -> float:
+    """The divergence of two marginals in nats, from 0 to ln 2, between smoothed histograms."""
+    edges = np.histogram_bin_edges(np.append(one, other), 200)
+    width = np.sqrt((one.var() + other.var()) / 2) * min(one.size, other.size) ** -0.2
+    smoothing = max(0.7 * width / (edges[1] - edges[0]), 0.5)
+    densities = (
+        scipy.ndimage.gaussian_filter1d(1.0 * np.histogram(x, edges)[0], smoothing)
+        for x in (one, other)
+    )
+    return float(np.nan_to_num(scipy.spatial.distance.jensenshannon(*densities)) ** 2)

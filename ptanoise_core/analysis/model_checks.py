@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri, stdtrit
 
 from ..errors import InputError
-from ..inference.likelihood import Likelihood
+from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
 from ..model.kernels import AMPLITUDE, RHO, SIGMA
 from ..model.parameters import Parameter, Uniform
@@ -70,14 +70,14 @@ class Whiteness:
 
 def check_residuals(bound: BoundModel, values: Floats, seed: int = 0) -> dict[str, Whiteness]:
     """For "TOAs", and for "epochs" if some hold several TOAs."""
-    point, rng = Likelihood(bound).at(values), np.random.default_rng(seed)
-    if not np.isfinite(point.ln_l):
+    state, rng = Likelihood(bound).at(values), np.random.default_rng(seed)
+    if not np.isfinite(state.ln_l):
         raise InputError("At these values the likelihood is lost to round-off. Lower an amplitude.")
     count = int(np.clip(6e6 / bound.pulsar.n_toas, 40, 200)) - 1
-    data = np.column_stack([point.residuals, bound.draw_noise(values, rng, count)])
-    mean = point.mean_coefficients(data)
+    data = np.column_stack([state.residuals, bound.draw_noise(values, rng, count)])
+    mean = state.mean_coefficients(data)
     left = whiten(bound, values, data - bound.stochastic(values, mean))
-    wobble = point.draw_coefficients(rng, count).T - mean[:, :1]
+    wobble = state.draw_coefficients(rng, count).T - mean[:, :1]
     taken = whiten(bound, values, bound.stochastic(values, wobble))
     places = residuals_at(bound.pulsar, bound.epochs, *((own[:, 0], own[:, 0]) for own in left))
     levels = zip(("TOAs", "epochs"), (places.toas, places.epochs), left, taken, strict=True)

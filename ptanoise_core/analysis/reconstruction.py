@@ -9,7 +9,7 @@ from ..data.pulsar import InjectedSignal, Pulsar
 from ..data.solar import elongation, solar_wind_delay
 from ..model.bound import BoundModel
 from ..model.components import EventDelay, Process, SolarWindDelay
-from ..model.spec import Role, role_of_index
+from ..model.model import Role, role_of_index
 from ..units import DAY, DISPERSION, MICROSECOND, REFERENCE_MHZ, YEAR, Floats, Ints, Mask
 from .draws import JointDraws
 from .residuals import Residuals, post_fit_residuals, whitened_residuals

@@ -60,7 +60,7 @@ def whiten(bound: BoundModel, values: Floats, noise: Floats) -> tuple[Floats, Fl
     weight = epochs.total(weights)
     mean = epochs.total(noise * weights) / weight
     # ECORR widens only an epoch's weighted mean, so only that is shrunk.
-    damping = 1 / np.sqrt(1 + bound.white.jitter(values)[:, None] * weight)
+    damping = 1 / np.sqrt(1 + bound.white.ecorr_variances(values)[:, None] * weight)
     per_toa = (noise - epochs.spread(mean * (1 - damping))) * np.sqrt(weights)
     return per_toa, mean * np.sqrt(weight) * damping
 

@@ -11,7 +11,7 @@ from ..model.bases import FourierBasis, Lags
 from ..model.bound import BoundModel
 from ..model.components import Process
 from ..model.kernels import KERNELS, PERIOD, PERIOD_UNIT, QuasiPeriodic, qp_spectrum
-from ..model.spec import ALL_BANDS_MHZ, GP
+from ..model.model import ALL_BANDS_MHZ, GP
 from ..units import DAY, MICROSECOND, REFERENCE_MHZ, Floats
 from .draws import JointDraws
 from .reconstruction import LEVELS, daily_rows, dm_draws
@@ -63,7 +63,7 @@ def _spectrum(
 def white_level(bound: BoundModel, values: Floats) -> float:
     """2 T / Σ σ⁻² over the epochs, ECORR included, in s²/Hz."""
     weights = bound.epochs.total(1 / bound.white.variances(values))
-    total = np.sum(1 / (1 / weights + bound.white.jitter(values)))
+    total = np.sum(1 / (1 / weights + bound.white.ecorr_variances(values)))
     return float(2 * bound.pulsar.span / total * MICROSECOND**2)
 
 

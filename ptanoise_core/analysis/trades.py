@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from ..data.solar import elongation, missing_geometry
-from ..inference.dependence import ranks, standardised
-from ..inference.likelihood import Likelihood
+from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
+from ..sampling.dependence import ranks, standardised
 from ..units import Floats
 from .draws import JointDraws
 
@@ -77,8 +77,11 @@ def _epoch_delays(bound: BoundModel, draws: JointDraws, weights: Floats) -> dict
         left = residuals - sum(delays.values(), bound.timing.basis @ coefficients[: bound.n_timing])
         means = {name: epochs.total(own * weights) for name, own in delays.items()}
         if bound.white.has_ecorr.any():
-            jitter, precisions = bound.white.jitter(values), 1 / bound.white.variances(values)
-            variance = jitter / (1 + jitter * epochs.total(precisions))
+            ecorr_variances, precisions = (
+                bound.white.ecorr_variances(values),
+                1 / bound.white.variances(values),
+            )
+            variance = ecorr_variances / (1 + ecorr_variances * epochs.total(precisions))
             noise = np.sqrt(variance) * rng.standard_normal(len(epochs))
             means[ECORR_OWNER] = variance * epochs.total(left * precisions) + noise
         for name, mean in means.items():

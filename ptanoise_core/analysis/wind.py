@@ -9,10 +9,10 @@ from scipy.special import logsumexp
 
 from ..data.pulsar import Provenance
 from ..errors import InputError
-from ..inference.joint_wind import Gaussians, multiplied
+from ..model.model import SOLAR_WIND_ORIGIN_MJD, SolarWind
 from ..model.parameters import N_439, N_EXCESS, Parameter
-from ..model.spec import SOLAR_WIND_ORIGIN_MJD, SolarWind
 from ..units import Floats
+from .joint_wind import Gaussians, multiplied
 
 
 @dataclass(frozen=True, eq=False)

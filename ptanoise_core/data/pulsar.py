@@ -99,6 +99,7 @@ class Pulsar:
         dmx: the DMX delays that have already been removed from the residuals.
         noise: the noise dictionary that came with the data.
         applied_wind: the solar-wind delay in seconds that has already been removed, if known.
+        flags: by name without its dash, each TOA's text, which is empty where it lacks the flag.
     """
 
     name: str
@@ -117,6 +118,7 @@ class Pulsar:
     noise: Mapping[str, float] = field(default_factory=dict)
     truth: Truth | None = None
     applied_wind: Floats | None = None
+    flags: Mapping[str, np.ndarray] = field(default_factory=dict)
     provenance: Provenance = Provenance()
 
     def __post_init__(self) -> None:
@@ -130,6 +132,7 @@ class Pulsar:
         """The fields that have a row for each TOA, reduced to the chosen rows."""
         names = (*_ROWS, *["applied_wind"] * (self.applied_wind is not None))
         fields: dict[str, Any] = {n: np.ascontiguousarray(getattr(self, n)[chosen]) for n in names}
+        fields["flags"] = {name: values[chosen] for name, values in self.flags.items()}
         if self.truth is not None:
             signals = tuple(replace(s, delay=s.delay[chosen]) for s in self.truth.signals)
             fields["truth"] = replace(self.truth, signals=signals)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.files import refuse_pickle, visible_files
-from ..data.hdf5 import opened_hdf5, strings
+from ..data.formats.hdf5 import opened_hdf5, strings
+from ..data.formats.paths import refuse_pickle, visible_files
 from ..errors import InputError, naming, read_bytes, read_text
-from ..inference.diagnostics import Estimate, estimate, rhat_limit
 from ..model.bound import BoundModel
+from ..sampling.diagnostics import Estimate, estimate, rhat_limit
 from ..units import Floats
 from .hypermodel import SWITCH, most_visited
 from .noise_dictionary import DM_AMPLITUDE, match_noise

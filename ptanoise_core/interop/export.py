@@ -21,10 +21,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..data.feather import encode_feather
+from ..data.formats.feather import encode_feather
 from ..data.pulsar import Pulsar
 from ..errors import InputError
-from ..inference.array_likelihood import red_noise_of
+from ..likelihood.array import red_noise_of
 from ..model.bases import FourierBasis
 from ..model.bound import BoundModel
 from ..model.components import ABSENT, Process

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.hdf5 import opened_hdf5, strings
+from ..data.formats.hdf5 import opened_hdf5, strings
 from ..errors import InputError, read_json, read_text
 from ..units import Floats
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ..data.feather import decode_feather
+from ..data.formats.feather import decode_feather
 from ..data.names import NAME, usual_name, with_ascii_minus
-from ..data.par import Par
+from ..data.partim.par import Par
 from ..errors import InputError, decode_text, naming, parse_json, read_bytes, suggest
 from ..model.bound import BoundModel
+from ..model.model import GP, Event
 from ..model.parameters import Uniform
-from ..model.spec import GP, Event
 from ..units import DISPERSION, REFERENCE_MHZ, Floats
 from .gamma_sign import RED_GAMMA, RED_GAMMA_SIGN, is_negated, stating_sign
 

@@ -1,1 +1,1 @@
-"""The run store, and runs on Dask."""
+"""Work on Dask: the cluster, and what drives jobs on it."""

@@ -17,7 +17,7 @@ from joblib.externals.loky.backend.process import LokyProcess
 
 from ..errors import InputError
 from . import tls
-from .records import Cluster
+from .options import Cluster
 
 logger = logging.getLogger("ptanoise")
 _CONNECT_SECONDS = 5

@@ -9,14 +9,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..data.barycentre import Batch, barycentre, make_plan
-from ..data.feather import encode_feather, read_feather
-from ..data.files import is_par, read_converted, tim_of, visible_files
-from ..data.partim import ParTim
+from ..data.formats.feather import encode_feather, read_feather
+from ..data.formats.paths import is_par, read_converted, tim_of, visible_files
+from ..data.partim.barycentre import Batch, barycentre, make_plan
+from ..data.partim.pair import ParTim
 from ..data.pulsar import Pulsar
 from ..errors import InputError, naming, read_bytes
-from .files import write_atomically
-from .store import RunStore
+from ..files import write_atomically
+from ..store.store import RunStore
 
 if TYPE_CHECKING:
     from .fairness import Workers

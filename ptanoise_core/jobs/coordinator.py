@@ -15,19 +15,19 @@ from distributed.client import ClosedClientError
 from distributed.comm import CommClosedError
 from filelock import FileLock
 
-from ..analysis.comparison import model_identity
 from ..errors import InputError
-from ..inference.schedule import CHAINS, spent_sweeps
+from ..evidence.comparison import model_identity
 from ..model.bound import BoundModel
+from ..sampling.schedule import CHAINS, spent_sweeps
+from ..store.job import Job, Stopped
+from ..store.run import Run
+from ..store.sampled import Sampled
+from ..store.store import RunStore
 from . import tasks
 from .cluster import UnreachableError, check_versions, connect
 from .driver import Driver
 from .fairness import FairShare, Workers
-from .job import Job, Stopped
-from .records import Cluster, worker_count
-from .run import Run
-from .sampled import Sampled
-from .store import RunStore
+from .options import Cluster, worker_count
 
 logger = logging.getLogger("ptanoise")
 _DISCONNECTED = (CancelledError, ClosedClientError, CommClosedError, UnreachableError)

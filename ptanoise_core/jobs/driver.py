@@ -8,25 +8,25 @@ from functools import partial
 import numpy as np
 from distributed import Future
 
-from ..inference.diagnostics import estimate, progress, rhat_limit
-from ..inference.evidence import MIN_DRAWS, bridge_estimate
-from ..inference.schedule import (
+from ..evidence.bridge import MIN_DRAWS, bridge_estimate
+from ..sampling.diagnostics import estimate, progress, rhat_limit
+from ..sampling.schedule import (
     CHAINS,
     WARM_UP_SWEEPS,
     Round,
-    Step,
+    RoundPlan,
     continuation,
-    next_step,
+    next_plan,
     sampled,
     spent_sweeps,
     starting_draws,
     training_draws,
 )
+from ..store.job import Stopped
+from ..store.records import MAX_EVIDENCE_ERROR, Status
+from ..store.sampled import Sampled
 from . import tasks
 from .fairness import Workers
-from .job import Stopped
-from .records import MAX_EVIDENCE_ERROR, Status
-from .sampled import Sampled
 
 _BRIDGE_STREAM = 2**31
 
@@ -51,7 +51,7 @@ class Driver:
         self._gather = partial(gather, workers, should_stop=should_stop)
         self._began, self._earlier_seconds = time.monotonic(), self.status.wall_seconds
         self._swept, self._share = 0, 0.0
-        self._planned = [each.step for each in run.rounds()]
+        self._planned = [each.plan for each in run.rounds()]
         self._learnt: dict[int, Future] = {}
         self._problem = self._submit(tasks.hold, run.problem())
 
@@ -59,42 +59,44 @@ class Driver:
         self._assess()
         following, length = None, self.settings.segment_sweeps
         while self.status.state == "running":
-            step, current = following or self._start(next_step(self.run.rounds(), length), None)
-            ahead = None if self._may_end_with(step) else continuation(self._planned, length)
+            plan, current = following or self._start(next_plan(self.run.rounds(), length), None)
+            ahead = None if self._may_end_with(plan) else continuation(self._planned, length)
             following = self._start(ahead, current) if ahead else None
             segments, seconds = zip(*self._gather(current), strict=True)
-            if not (rounds := self.run.rounds()) or rounds[-1].phase != step.phase:
-                seconds += (self._gather([self._learnt[step.phase]])[0][1],)
-            self.run.commit(Round.of(step, segments))
+            if not (rounds := self.run.rounds()) or rounds[-1].phase != plan.phase:
+                seconds += (self._gather([self._learnt[plan.phase]])[0][1],)
+            self.run.commit(Round.of(plan, segments))
             on_commit()
             self._swept += sum(len(segment.draws) for segment in segments)
             self.status = replace(self.status, cpu_seconds=self.status.cpu_seconds + sum(seconds))
             self._assess()
         return self.status
 
-    def _may_end_with(self, step: Step) -> bool:
+    def _may_end_with(self, plan: RoundPlan) -> bool:
         """Then a round sent ahead would probably be wasted."""
         sweeps = self.status.sweeps
-        return sweeps > 0 and self._share * (sweeps + step.sweeps) / sweeps > 1
+        return sweeps > 0 and self._share * (sweeps + plan.sweeps) / sweeps > 1
 
-    def _start(self, step: Step, previous: list[Future] | None) -> tuple[Step, list[Future]]:
-        if step.phase not in self._learnt:
-            draws = training_draws(self.run.rounds(), step.phase)
-            self._learnt[step.phase] = self._submit(tasks.learn, self._problem, draws, step)
-        starts = previous or starting_draws(self.run.rounds(), step)
+    def _start(
+        self, plan: RoundPlan, previous: list[Future] | None
+    ) -> tuple[RoundPlan, list[Future]]:
+        if plan.phase not in self._learnt:
+            draws = training_draws(self.run.rounds(), plan.phase)
+            self._learnt[plan.phase] = self._submit(tasks.learn, self._problem, draws, plan)
+        starts = previous or starting_draws(self.run.rounds(), plan)
         stream = (self.settings.seed, len(self._planned))
-        self._planned.append(step)
-        shared = (self._problem, self._learnt[step.phase])
+        self._planned.append(plan)
+        shared = (self._problem, self._learnt[plan.phase])
         submit = partial(self._submit, spread=previous is None)
-        return step, [
-            submit(tasks.extend, *shared, start, (*stream, chain), step.sweeps)
+        return plan, [
+            submit(tasks.extend, *shared, start, (*stream, chain), plan.sweeps)
             for chain, start in enumerate(starts)
         ]
 
     def _assess(self) -> None:
         rounds = self.run.rounds()
         counted = sampled(rounds)
-        sweeps = sum(each.step.sweeps for each in counted)
+        sweeps = sum(each.plan.sweeps for each in counted)
         if len(counted) == 1:
             self.status, self._share = replace(self.status, estimates={}, evidence=None), 0.0
         stage = rounds[-1].stage if rounds else "scouting"

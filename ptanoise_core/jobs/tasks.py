@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..inference.evidence import Bridge
-from ..inference.likelihood import Likelihood
-from ..inference.proposals import Proposals
-from ..inference.sampler import Segment, advance
-from ..inference.schedule import Step
+from ..evidence.bridge import Bridge
+from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
 from ..model.demo import Campaign, observe
 from ..model.modelfile import parse_model
+from ..sampling.chain import Segment, advance
+from ..sampling.proposals import Proposals
+from ..sampling.schedule import RoundPlan
+from ..store.problems import Problem
 from ..units import Floats
-from .problems import Problem
 
 
 def hold(problem: Problem) -> Problem:
@@ -25,9 +25,9 @@ def hold(problem: Problem) -> Problem:
     return problem
 
 
-def learn(problem: Problem, draws: Floats | None, step: Step) -> tuple[Any, float]:
+def learn(problem: Problem, draws: Floats | None, plan: RoundPlan) -> tuple[Any, float]:
     began = time.thread_time()
-    return problem.learn(draws, step.stage == "tuning"), time.thread_time() - began
+    return problem.learn(draws, plan.stage == "tuning"), time.thread_time() - began
 
 
 def extend(

@@ -12,8 +12,8 @@ from ..data.timing import prepare_timing
 from ..errors import InputError, suggest
 from ..units import Floats
 from .components import EventDelay, Layout, Process, SolarWindDelay, WhiteNoise
+from .model import Model
 from .space import ParameterSpace
-from .spec import Model
 
 
 class BoundModel(ParameterSpace):
@@ -89,11 +89,11 @@ class BoundModel(ParameterSpace):
         for process in self.processes:
             root = np.linalg.cholesky(process.covariance(values))
             coefficients[process.columns] = root @ rng.standard_normal((len(root), count))
-        white, jitter = (
+        white, ecorr_variances = (
             np.sqrt(variances)[:, None] * rng.standard_normal((len(variances), count))
-            for variances in (self.white.variances(values), self.white.jitter(values))
+            for variances in (self.white.variances(values), self.white.ecorr_variances(values))
         )
-        return self.stochastic(values, coefficients) + white + self.epochs.spread(jitter)
+        return self.stochastic(values, coefficients) + white + self.epochs.spread(ecorr_variances)
 
     def _by_slot(self, named: Mapping[str, float], where: str) -> dict[int, float]:
         found = {}

@@ -17,6 +17,7 @@ from ..errors import InputError, suggest
 from ..units import DAY, MICROSECOND, REFERENCE_MHZ, Floats, Ints, Mask
 from .bases import BandBasis, Basis, FourierBasis, GridBasis
 from .kernels import RHO
+from .model import GP, SOLAR_WIND_ORIGIN_MJD, Event, SolarWind, White
 from .parameters import (
     ECORR,
     EFAC,
@@ -28,7 +29,6 @@ from .parameters import (
     Quantity,
     Uniform,
 )
-from .spec import GP, SOLAR_WIND_ORIGIN_MJD, Event, SolarWind, White
 from .waveforms import HEIGHT, ONSET, SIGN
 from .wind import density_quantity
 
@@ -89,7 +89,7 @@ class WhiteNoise:
         counts = self._toas_per_backend
         return (efac**2).repeat(counts) * self.raw_variances + added.repeat(counts)
 
-    def jitter(self, values: Floats) -> Floats:
+    def ecorr_variances(self, values: Floats) -> Floats:
         """ECORR² in µs² for each epoch."""
         return (100.0 ** (self.levels(values)[:, 2] + 6))[self._epoch_backend] * self.has_ecorr
 

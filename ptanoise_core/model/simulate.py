@@ -10,8 +10,8 @@ from ..data.timing import dmx_columns
 from ..errors import InputError
 from ..units import DAY, MICROSECOND, Floats
 from .bound import BoundModel
+from .model import Model
 from .modelfile import model_to_toml
-from .spec import Model
 
 
 def simulate(
@@ -34,8 +34,10 @@ def simulate(
     true_values = bound.draw_prior(rng)
     signals = _signals(bound, true_values, rng)
     white = np.sqrt(bound.white.variances(true_values)) * rng.standard_normal(pulsar.n_toas)
-    jitter = np.sqrt(bound.white.jitter(true_values)) * rng.standard_normal(len(bound.epochs))
-    residuals = (white + bound.epochs.spread(jitter)) * MICROSECOND
+    ecorr_variances = np.sqrt(bound.white.ecorr_variances(true_values)) * rng.standard_normal(
+        len(bound.epochs)
+    )
+    residuals = (white + bound.epochs.spread(ecorr_variances)) * MICROSECOND
     truth = Truth(
         story=story or f"Simulated from the model “{model.title}” with seed {seed}.",
         model_text=model_to_toml(model),

@@ -9,8 +9,8 @@ from typing import Any
 from ..errors import InputError
 from .bound import BoundModel, leniently_bound
 from .kernels import KERNELS
+from .model import Model
 from .modelfile import BASIS_KEYS, model_from_dict, model_to_dict
-from .spec import Model
 
 MAX_GRID = 100
 _INDICES = {"red_noise": 0, "dm_gp": 2, "chrom_gp": 4}

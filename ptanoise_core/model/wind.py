@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ..data.pulsar import Pulsar
+from .model import Model
 from .parameters import N_EARTH, N_EXCESS, Quantity
-from .spec import Model
 
 UNKNOWN_WIND = "The file does not say what solar wind was removed from its residuals"
 

@@ -8,15 +8,15 @@ import panel_material_ui as pmui
 
 from ptanoise_core.errors import InputError
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.jobs import array, array_results
-from ptanoise_core.jobs.array_run import ArrayRun
 from ptanoise_core.model.array import Common
+from ptanoise_core.store.array_run import ArrayRun
+from ptanoise_core.workflows import array, array_results
 
 from ...figures import array as figures
 from ...figures.chart import Chart
 from ...figures.leakage import GRAVITATIONAL_GAMMA
-from ...markup import box, progress_bar
-from ...wording import describe_progress
+from ...reporting.descriptions import describe_progress
+from ...reporting.markup import box, progress_bar
 from ..chart_plot import ChartPlot
 from ..fields import flow, mode_buttons, small_button
 from ..help import explain

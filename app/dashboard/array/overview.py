@@ -8,16 +8,16 @@ import panel as pn
 import panel_material_ui as pmui
 
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.jobs.archives import zipped
-from ptanoise_core.jobs.array import NEWEST, SELECTED, enterprise_files
-from ptanoise_core.jobs.leakage import standard_model
-from ptanoise_core.jobs.protocols import launch_selection, obtain_selection
 from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.store.archives import zipped
+from ptanoise_core.workflows.array import NEWEST, SELECTED, enterprise_files
+from ptanoise_core.workflows.leakage import standard_model
+from ptanoise_core.workflows.protocols import launch_selection, obtain_selection
 
 from ...figures.array import describe_red_noise, red_noise, red_shift_chart, sky_chart
 from ...figures.chart import Chart
-from ...markup import span
 from ...presets import model_for
+from ...reporting.markup import span
 from ..chart_plot import ChartPlot, side_by_side
 from ..downloader import Downloader
 from ..fields import flow, menu_button, small_button
@@ -25,7 +25,7 @@ from ..help import explain
 from ..row_picker import RowPicker
 from ..tables import table_downloader
 from ..theme import html_pane
-from .roster import CHOSEN, LEFT_OUT, Lineup, Member, Roster, RosterView
+from .roster import CHOSEN, LEFT_OUT, Lineup, Roster, RosterEntry, RosterView
 
 _BY_RULE = "As the rule chooses"
 _HEADINGS = ["Pulsar", "Chosen run", "State", "log₁₀ A", "γ", "Baseline's log₁₀ A", "γ"]
@@ -34,7 +34,7 @@ _PROTOCOLS = {"NANOGrav's selection, quick": "nanograv", "EPTA's selection, quic
 
 
 @dataclass(frozen=True)
-class Overview:
+class ArrayOverview:
     lineup: Lineup
     rows: list[list[str]]
     charts: tuple[Chart | None, Chart | None]
@@ -44,7 +44,7 @@ class OverviewView(RosterView):
     def __init__(self, roster: Roster, show_results: Callable[[], None]) -> None:
         super().__init__(roster)
         report, self._show_results = self.workspace.report, show_results
-        self._members: dict[str, Member] = {}
+        self._members: dict[str, RosterEntry] = {}
         hint = "On every pulsar here. Stored runs are reused."
         launch = menu_button("Run on all", [_BUILDER, _STANDARD, *_PROTOCOLS], self._launch, hint)
         hint = "Data, models, one noise dictionary and a script that searches them."
@@ -71,7 +71,7 @@ class OverviewView(RosterView):
             self._chosen,
         ]
 
-    def compute(self, subject: tuple) -> Overview:
+    def compute(self, subject: tuple) -> ArrayOverview:
         lineup, rows, reds = self.roster.lineup(subject), [], {}
         for member in lineup.members:
             run, name = member.run, member.outline.name
@@ -80,9 +80,9 @@ class OverviewView(RosterView):
             cells = (*describe_red_noise(reds[name][1]), *describe_red_noise(reds[name][0]))
             rows.append([name, run.record["title"] if run else "", state, *cells])
         sky = sky_chart([member.outline for member in lineup.members], [row[2] for row in rows])
-        return Overview(lineup, rows, (sky if rows else None, red_shift_chart(reds)))
+        return ArrayOverview(lineup, rows, (sky if rows else None, red_shift_chart(reds)))
 
-    def draw(self, overview: Overview) -> None:
+    def draw(self, overview: ArrayOverview) -> None:
         lineup = overview.lineup
         self.roster.offer(lineup.titles)
         self._members = {member.outline.name: member for member in lineup.members}

@@ -8,9 +8,9 @@ import panel_material_ui as pmui
 
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.array import BEST, NEWEST, SELECTED, Outline, choose_runs, outline
-from ptanoise_core.jobs.leakage import STANDARD
-from ptanoise_core.jobs.run import Run
+from ptanoise_core.store.run import Run
+from ptanoise_core.workflows.array import BEST, NEWEST, SELECTED, Outline, choose_runs, outline
+from ptanoise_core.workflows.leakage import STANDARD
 
 from ..fields import flow
 from ..help import explain
@@ -22,7 +22,7 @@ CHOSEN, BASELINE = "Chosen", "Baseline"
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class RosterEntry:
     outline: Outline
     load: Callable[[], Pulsar]
     run: Run | None
@@ -35,12 +35,12 @@ class Member:
 class Lineup:
     """`titles` are those of all the members' runs. `notes` say what was passed over."""
 
-    members: list[Member]
+    members: list[RosterEntry]
     titles: list[str]
     notes: list[str]
 
     @property
-    def taking_part(self) -> list[Member]:
+    def taking_part(self) -> list[RosterEntry]:
         return [member for member in self.members if not member.is_left_out]
 
     def sets(self) -> dict[str, list[Run]]:
@@ -103,7 +103,7 @@ class Roster:
     def lineup(self, subject: tuple) -> Lineup:
         """This reads files, so it belongs in the background."""
         group, rule, baseline_rule, picked = *subject[:3], dict(subject[3])
-        store, notes, members = self.workspace.services.store, [], list[Member]()
+        store, notes, members = self.workspace.services.store, [], list[RosterEntry]()
         by_data, found = store.runs_by_data(), list[tuple[Outline, Callable[[], Pulsar]]]()
         for own, load in self._candidates(group, by_data):
             if isinstance(own, str):
@@ -118,7 +118,7 @@ class Roster:
         for (own, load), run, baseline in zip(found, *rules, strict=True):
             runs, pick = by_data.get(own.fingerprint, []), picked.get(own.name)
             run = next((each for each in runs if each.id == pick), run)
-            members.append(Member(own, load, run, baseline, runs, pick == LEFT_OUT))
+            members.append(RosterEntry(own, load, run, baseline, runs, pick == LEFT_OUT))
         titles = sorted({run.record["title"] for member in members for run in member.others})
         return Lineup(members, titles, notes[:2] + ["And more such."] * (len(notes) > 2))
 

@@ -8,13 +8,13 @@ import panel_material_ui as pmui
 
 from ptanoise_core.analysis.wind import SharedDensity
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs import array
-from ptanoise_core.jobs.run import Run
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.parameters import N_439
+from ptanoise_core.store.run import Run
+from ptanoise_core.workflows import array
 
 from ...figures.array import density_chart, wind_caveats, wind_chart, wind_table
-from ...markup import box
+from ...reporting.markup import box
 from ..chart_plot import ChartPlot, side_by_side
 from ..fields import flow, small_button
 from ..help import explain

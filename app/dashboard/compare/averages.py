@@ -1,14 +1,14 @@
 """Results averaged over the models of the league."""
 
 from ptanoise_core.analysis.marginals import interval
-from ptanoise_core.jobs.league import League
 from ptanoise_core.model.kernels import AMPLITUDE, SLOPE
 from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.workflows.league import League
 
 from ...figures.palette import COLOURS
 from ...figures.posteriors import Series, corner_sheet
 from ...figures.sheet import Sheet
-from ...markup import box, span, table
+from ...reporting.markup import box, span, table
 from ..grid_plots import SheetPlot
 from ..theme import html_pane
 from ..workspace import Workspace

@@ -5,13 +5,13 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from ptanoise_core.analysis.savage_dickey import narrowed, savage_dickey
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.league import Entry, League
-from ptanoise_core.jobs.switching import MAX_MODELS, product_space
+from ptanoise_core.evidence.savage_dickey import narrowed, savage_dickey
 from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.workflows.league import Entry, League
+from ptanoise_core.workflows.product_space import MAX_MODELS, product_space
 
-from ...markup import box, span, table
+from ...reporting.markup import box, span, table
 from ..background import Latest
 from ..fields import format_entry, parse_entry, small_button
 from ..help import explain

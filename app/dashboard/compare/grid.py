@@ -7,13 +7,13 @@ import panel_material_ui as pmui
 from panel.viewable import Viewer
 
 from ptanoise_core.errors import InputError
-from ptanoise_core.inference.forecast import batch_seconds
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.kernels import KERNELS
 from ptanoise_core.model.variants import Grid
+from ptanoise_core.sampling.forecast import batch_seconds
 
-from ...markup import span
-from ...wording import duration
+from ...reporting.descriptions import duration
+from ...reporting.markup import span
 from ..background import Latest
 from ..fields import small_button, toggles
 from ..theme import html_pane
@@ -146,7 +146,7 @@ class GridLauncher(Viewer):
     def _offer_quick(self, *_: object) -> None:
         status = self.workspace.status
         self._quick.disabled = not (status and status.converged) or bool(
-            self.workspace.run.footing.fixed_white
+            self.workspace.run.conditions.fixed_white
         )
 
     def _fix_white(self) -> None:

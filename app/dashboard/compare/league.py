@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import panel as pn
 
-from ptanoise_core.jobs.league import Entry, League
 from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.workflows.league import Entry, League
 
 from ...figures.palette import COLOURS, FAINT
 from ...figures.sheet import Cell, Sheet, share
-from ...markup import box, span, table
-from ...wording import JEFFREYS, describe_progress, jeffreys
+from ...reporting.descriptions import JEFFREYS, describe_progress, jeffreys
+from ...reporting.markup import box, span, table
 from ..fields import small_button
 from ..grid_plots import SheetPlot
 from ..help import explain

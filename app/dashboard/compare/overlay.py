@@ -11,20 +11,20 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from ptanoise_core.analysis.comparison import jensen_shannon
 from ptanoise_core.analysis.draws import completed_draws, stored_draws
+from ptanoise_core.analysis.marginals import jensen_shannon
 from ptanoise_core.analysis.reconstruction import Curve, Reconstruction, reconstruct
 from ptanoise_core.errors import InputError
 from ptanoise_core.interop.chains import chain_values, read_chain
-from ptanoise_core.jobs.league import League
-from ptanoise_core.jobs.store import RunStore
 from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.store.store import RunStore
+from ptanoise_core.workflows.league import League
 
 from ...figures.chart import Chart
 from ...figures.palette import CHAIN_COLOURS
 from ...figures.posteriors import Series, overlay_sheet, run_series
 from ...figures.sheet import Sheet
-from ...markup import box, span, swatch
+from ...reporting.markup import box, span, swatch
 from ..downloader import figure_downloader
 from ..grid_plots import SheetPlot
 from ..help import explain

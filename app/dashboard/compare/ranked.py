@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ptanoise_core.analysis.comparison import Footing
-from ptanoise_core.jobs.league import League
+from ptanoise_core.evidence.comparison import EvidenceConditions
+from ptanoise_core.workflows.league import League
 
 from ..view import View
 
@@ -17,7 +17,7 @@ class RankedView(View):
     def compute(self, subject: tuple) -> Any:
         bound, store = subject[0], self.workspace.services.store
         league = (
-            League.of(store.runs_of(bound.pulsar.name), Footing.of(bound))
+            League.of(store.runs_of(bound.pulsar.name), EvidenceConditions.of(bound))
             if bound
             else League([], [])
         )

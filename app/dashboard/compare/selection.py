@@ -6,12 +6,17 @@ from dataclasses import dataclass
 import panel as pn
 
 from ptanoise_core.errors import InputError
-from ptanoise_core.jobs.protocols import find_selection, flaw_of, launch_selection, obtain_selection
-from ptanoise_core.jobs.selection import Proceedings, Selection
 from ptanoise_core.model.modelfile import model_to_toml
+from ptanoise_core.store.model_selection import ModelSelection, SelectionStatus
+from ptanoise_core.workflows.protocols import (
+    find_selection,
+    flaw_of,
+    launch_selection,
+    obtain_selection,
+)
 
-from ...markup import box, progress_bar, span, table
-from ...wording import describe_decision
+from ...reporting.descriptions import describe_decision
+from ...reporting.markup import box, progress_bar, span, table
 from ..downloader import Downloader
 from ..fields import mode_buttons, small_button, switch
 from ..theme import html_pane
@@ -27,8 +32,8 @@ _ABOUT = {
 
 @dataclass(frozen=True)
 class Sitting:
-    selection: Selection
-    status: Proceedings
+    selection: ModelSelection
+    status: SelectionStatus
     progress: float
     flaw: str
 

@@ -1,0 +1,160 @@
+"""The Python interface to Bayes factors, the event search and automatic selection."""
+
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from ptanoise_core.analysis import event_search
+from ptanoise_core.analysis.marginals import interval
+from ptanoise_core.errors import InputError
+from ptanoise_core.evidence import savage_dickey as nesting
+from ptanoise_core.evidence.odds import BayesFactor
+from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.variants import Grid
+from ptanoise_core.store.model_selection import ModelSelection
+from ptanoise_core.store.records import DEFAULT_ESS
+from ptanoise_core.store.run import Run
+from ptanoise_core.store.store import RunStore
+from ptanoise_core.workflows.league import RED_NOISE, League
+
+from ..reporting.descriptions import describe_decision, printable
+from . import (
+    Location,
+    ModelLike,
+    NoiseLike,
+    PulsarLike,
+    WorkersLike,
+    bind,
+    cluster,
+    load_pulsar,
+    open_run,
+    run_all,
+)
+
+
+def plain_factor(factor: BayesFactor | None) -> dict[str, Any] | None:
+    if factor is None:
+        return None
+    value, error = factor.value / math.log(10), factor.error / math.log(10)
+    return {"log10": value, "error": error, "relation": factor.relation, "text": str(factor)}
+
+
+def compare(
+    runs: Sequence[Run | str],
+    *,
+    product_space: bool = False,
+    home: Location | None = None,
+    workers: WorkersLike = None,
+) -> dict[str, Any]:
+    """The league of the runs, best first, and averages over the converged ones."""
+    league = League.of_exactly([open_run(run, home) for run in runs])
+    entries = [
+        {
+            "run": entry.run.id,
+            "model": entry.run.record["title"],
+            "converged": entry.status.converged,
+            "ln_evidence": entry.status.evidence and asdict(entry.status.evidence),
+            "ln_charge": entry.run.ln_charge,
+            "bayes_factor": plain_factor(entry.factor),
+            "probability": entry.probability,
+        }
+        for entry in league.entries
+    ]
+    if product_space:
+        from ptanoise_core.workflows.product_space import product_space as sample_jointly
+
+        with cluster(workers) as coordinator:
+            factors = sample_jointly([entry.run for entry in league.entries], coordinator)
+        for entry, factor in zip(entries, factors, strict=True):
+            entry["product_space"] = plain_factor(factor)
+    red = league.averaged_red_noise()
+    limits = [] if red is None else [interval(own) for own in red.T]
+    return {
+        "league": entries,
+        "inclusion": {
+            name: {"probability": probability, "prior": prior}
+            for name, (probability, prior) in league.inclusion().items()
+        },
+        "notes": league.notes(),
+        "averaged_red_noise": {
+            name: dict(zip(("median", "q16", "q84"), own, strict=True))
+            for name, own in zip(RED_NOISE, limits, strict=False)
+        },
+    }
+
+
+def run_grid(
+    pulsar: PulsarLike,
+    model: ModelLike,
+    grid: Grid,
+    *,
+    fix: NoiseLike | None = None,
+    ess: int = DEFAULT_ESS,
+    seed: int | None = None,
+    home: Location | None = None,
+    workers: WorkersLike = None,
+    progress: bool = True,
+) -> list[Run]:
+    """Run every variant of `model` in the grid. Stored runs are reused, if of the `seed`."""
+    bounds = grid.bind(bind(pulsar, model, fix)[0])
+    with cluster(workers) as coordinator:
+        return run_all(coordinator, RunStore(home), bounds, ess, seed, progress)
+
+
+def savage_dickey(run: Run | str, home: Location | None = None) -> dict[str, dict[str, Any]]:
+    """By parameter, the model against itself with that parameter switched off."""
+    run = open_run(run, home)
+    return {
+        each.parameter: plain_factor(each.factor)
+        or {"log10": None, "text": f"Not applicable: {each.reason}"}
+        for each in nesting.savage_dickey(run.bound, run.converged_draws())
+    }
+
+
+def narrow_prior(
+    run: Run | str, parameter: str, low: float, high: float, home: Location | None = None
+) -> dict[str, Any] | None:
+    """By how much the run's Bayes factor against any other model changes with a narrower prior."""
+    run = open_run(run, home)
+    return plain_factor(
+        nesting.narrowed(run.bound, run.converged_draws(), parameter, Uniform(low, high))
+    )
+
+
+def search_events(run: Run | str, home: Location | None = None) -> list[event_search.Candidate]:
+    """Dips, cusps and annual terms that the run's model leaves in the residuals, loudest first."""
+    run = open_run(run, home)
+    run.converged_draws()
+    return event_search.search_events(run.bound, run.best_values())
+
+
+def select(
+    pulsar: PulsarLike,
+    protocol: str = "nanograv",
+    *,
+    quick: bool = False,
+    seed: int | None = None,
+    home: Location | None = None,
+    workers: WorkersLike = None,
+    progress: bool = True,
+) -> ModelSelection:
+    """Choose a noise model; see `Selection.model` and `.summary`. Calling it again resumes."""
+    from ptanoise_core.workflows.protocols import launch_selection, obtain_selection
+
+    store, shown = RunStore(home), 0
+    with cluster(workers) as coordinator:
+        selection = obtain_selection(store, load_pulsar(pulsar), protocol, quick, seed)
+        if selection.status().state != "converged":
+            launch_selection(selection, store, coordinator)
+        finished = False
+        while not finished:
+            finished, status = coordinator.wait(selection, 0.25), selection.status()
+            for decision in status.decisions[shown:] if progress else []:
+                text = f"{decision.question}: {decision.outcome}\n    {describe_decision(decision)}"
+                print(printable(f"{selection.record['pulsar']}  {text}"), file=sys.stderr)
+            shown = len(status.decisions)
+    if status.state in ("failed", "damaged"):
+        raise InputError(f"The selection {selection.id} failed. {status.message}")
+    return selection

@@ -1,0 +1,122 @@
+"""The Python interface to other programs' files."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ptanoise_core.analysis.draws import completed_draws
+from ptanoise_core.analysis.marginals import jensen_shannon
+from ptanoise_core.analysis.reconstruction import Reconstruction, reconstruct
+from ptanoise_core.data import downloads
+from ptanoise_core.data.cuts import Cut
+from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.errors import InputError
+from ptanoise_core.interop.chains import chain_values, read_chain
+from ptanoise_core.store.archives import zipped
+from ptanoise_core.store.library import Added, Library
+from ptanoise_core.store.run import Run
+from ptanoise_core.store.store import RunStore
+from ptanoise_core.workflows.exports import export_named
+
+from .. import api
+from . import Location, ModelLike, NoiseLike, PulsarLike
+
+
+def export(run: Run | str, kind: str, path: Location, home: Location | None = None) -> list[str]:
+    """Write a run in one of the forms of docs/formats.md. Returns any caveats."""
+    content = export_named(kind).write(api.open_run(run, home))
+    if isinstance(content, dict):
+        write_files(path, content)
+        return []
+    api.write_new(path, content)
+    lines = content.decode().splitlines()[1:] if kind.lower().startswith("par") else []
+    return [line.removeprefix("# ") for line in lines if line.startswith("# ")]
+
+
+def write_files(path: Location, files: dict[str, bytes]) -> None:
+    """As a zip file if it is so named, or else as a new folder. A failure leaves nothing."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() == ".zip":
+        return api.write_new(path, zipped(files))
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"Cannot write {path}: it exists.")
+    with ExitStack() as undo:
+        for name, content in files.items():
+            for folder in reversed((path / name).parents):
+                if not folder.exists():
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+            api.write_new(path / name, content)
+            undo.callback((path / name).unlink)
+        undo.pop_all()
+    return None
+
+
+def add_files(paths: Sequence[Location], home: Location | None = None) -> Added:
+    """Copy pulsars, chains and run bundles into the store, where the dashboard offers them."""
+    return Library(RunStore(home)).add_copies([Path(path).expanduser() for path in paths])
+
+
+def fetch(
+    release: str,
+    folder: Location | None = None,
+    *,
+    home: Location | None = None,
+    source: str | None = None,
+    progress: bool = True,
+) -> list[Path]:
+    """Download "epta-dr2" or "ng15" into a folder of that name, by default within the store."""
+    chosen = downloads.release_named(release)
+    parent = Path(folder).expanduser() if folder else RunStore(home).public
+    with api.progress_bar(progress, chosen.title) as bar:
+        return downloads.fetch(
+            chosen,
+            parent / release.lower(),
+            lambda done, total: bar.update(done / max(total, 1) - bar.n),
+            source or downloads.GITHUB,
+        )
+
+
+def cut(
+    pulsar: PulsarLike,
+    mjd: Sequence[float] | None = None,
+    band: Sequence[float] | None = None,
+    drop_backends: Sequence[str] = (),
+) -> Pulsar:
+    """A new pulsar with the TOAs inside the ranges of MJD and MHz, less some backends."""
+    return Cut(mjd, band, drop_backends).apply(api.load_pulsar(pulsar))
+
+
+def compare_chain(
+    chain: Location, run: Run | str, dm_amplitude: str | None = None, home: Location | None = None
+) -> dict[str, Any]:
+    """A PTMCMCSampler folder or la_forge core beside a converged run, in the run's conventions."""
+    run = api.open_run(run, home)
+    run.converged_draws()
+    fit = read_chain(Path(chain).expanduser()).on(run.bound, dm_amplitude)
+    ours, estimates = run.chains(), run.status().estimates
+    parameters = {
+        name: {
+            "chain": asdict(fit.estimates[name]),
+            "run": asdict(estimates[name]),
+            "js": jensen_shannon(draws, ours[name].ravel()),
+        }
+        for name, draws in fit.draws.items()
+        if name in ours
+    }
+    return {"converged": fit.converged, "parameters": parameters, "notes": fit.notes}
+
+
+def reconstruct_chain(
+    chain: Location,
+    pulsar: PulsarLike,
+    model: ModelLike,
+    fix: NoiseLike | None = None,
+    dm_amplitude: str | None = None,
+) -> Reconstruction:
+    """From another sampler's draws. `fix` gives the parameters that it did not sample."""
+    bound = api.bind(pulsar, model, fix)[0]
+    fit = read_chain(Path(chain).expanduser()).on(bound, dm_amplitude)
+    return reconstruct(bound, completed_draws(bound, chain_values(bound, fit)))

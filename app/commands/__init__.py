@@ -1,1 +1,0 @@
-"""What each subcommand does and prints. A module is imported only when it is needed."""

@@ -1,0 +1,132 @@
+"""Serving the dashboard."""
+
+import asyncio
+import base64
+import errno
+import signal
+import threading
+import time
+import webbrowser
+from collections.abc import Callable
+from contextlib import suppress
+from html import escape
+from typing import Any
+
+import panel as pn
+from panel.io.server import get_server
+from threadpoolctl import threadpool_limits
+from tornado.websocket import WebSocketClosedError
+
+from ptanoise_core.errors import InputError, suggest
+from ptanoise_core.files import write_atomically
+from ptanoise_core.store.job import Stopped
+
+from ..dashboard.shell import Shell
+from .access import LOOPBACK, Access, Secrets
+from .gate import USER_HEADER, Gate
+from .site import Site
+
+DEFAULT_PORT = 5006
+_FIRST_PAGE_SECONDS = 4
+"""Idle workers start this late, or their imports would take the processor from the first plot."""
+_MAX_BODY_BYTES = 100_000
+"""Only the login form posts anything; uploads come through the page's socket."""
+
+
+def serve(
+    site: Site,
+    access: Access,
+    port: int | None,
+    open_browser: bool,
+    announce: Callable[[str], None],
+) -> None:
+    """Serve until interrupted. Jobs still in progress go on at the next start."""
+    if port is not None and not 0 <= port <= 65535:
+        raise InputError(f"--port {port} is not between 0 and 65535.")
+    # Previews share the processor with the workers, where more threads would only collide.
+    threadpool_limits(1)
+    keys = Secrets(site.store.home)
+
+    def page() -> Any:
+        user = bytes.fromhex(str(pn.state.headers[USER_HEADER])).decode()
+        return Shell(site.services(user)).page
+
+    server = _listen(page, access, keys, port)
+    gate = Gate(server, access, keys, lambda: site.coordinator.is_connected)
+    threading.Thread(target=_keep_working, args=(site,), daemon=True).start()
+    loop = server.io_loop.asyncio_loop
+    loop.set_exception_handler(_unless_tab_closed)
+    server.start()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(server.io_loop.stop))
+    host = LOOPBACK if access.address in ("", "0.0.0.0", "::") else access.address
+    local = f"http://{f'[{host}]' if ':' in host else host}:{server.port}{access.prefix}"
+    url = f"{(access.public_url or local).rstrip('/')}/"
+    url += f"?token={gate.token}" * (access.mode == "token")
+    announce(url)
+    if open_browser:
+        threading.Thread(target=_open, args=(url, site), daemon=True).start()
+    server.io_loop.start()
+
+
+def _open(url: str, site: Site) -> None:
+    """Through a private file: other users could read the token off the browser's command line."""
+    path = site.store.home / "open.html"
+    write_atomically(path, f'<meta http-equiv="refresh" content="0;url={escape(url)}">'.encode())
+    webbrowser.open(path.as_uri())
+
+
+def _keep_working(site: Site) -> None:
+    """An idle server reconnects too, so that its health is that of the cluster."""
+    with suppress(Stopped):
+        site.take_up_work()
+        time.sleep(_FIRST_PAGE_SECONDS)
+        site.coordinator.warm_up()
+        while True:
+            time.sleep(2)
+            with suppress(InputError):
+                _ = site.coordinator.client
+
+
+def _unless_tab_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Closing a tab in the middle of an update is no fault, and needs no traceback."""
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)
+
+
+def _listen(make_page: Callable[[], Any], access: Access, keys: Secrets, port: int | None) -> Any:
+    options: dict[str, Any] = {
+        "address": access.address,
+        "prefix": access.prefix,
+        "title": "ptanoise",
+        # The gate has already matched Origin to Host, and Host to our names.
+        "websocket_origin": "*",
+        "sign_sessions": True,
+        "secret_key": keys.derive("sessions").encode(),
+        "cookie_secret": keys.derive("cookies"),
+        "include_headers": [USER_HEADER],
+        "include_cookies": [],
+        "http_server_kwargs": {"max_body_size": _MAX_BODY_BYTES},
+    }
+    if access.oauth:
+        options |= _oauth_options(access, keys)
+    try:
+        return get_server({"/": make_page}, port=DEFAULT_PORT if port is None else port, **options)
+    except OSError as error:
+        if port is None and error.errno == errno.EADDRINUSE:
+            return _listen(make_page, access, keys, 0)
+        raise InputError(f"Cannot listen on {access.address}:{port}: {error.strerror}.") from error
+
+
+def _oauth_options(access: Access, keys: Secrets) -> dict[str, Any]:
+    from panel.auth import AUTH_PROVIDERS
+
+    if access.oauth not in AUTH_PROVIDERS:
+        raise InputError(f"There is no provider '{access.oauth}'. {suggest('', AUTH_PROVIDERS)}")
+    if not (pn.config.oauth_key and pn.config.oauth_secret):
+        raise InputError("--oauth needs PANEL_OAUTH_KEY and PANEL_OAUTH_SECRET in the environment.")
+    encryption = base64.urlsafe_b64encode(bytes.fromhex(keys.derive("oauth")))
+    options = {"oauth_provider": access.oauth, "oauth_encryption_key": encryption}
+    if access.public_url:
+        options["oauth_redirect_uri"] = f"{access.public_url.rstrip('/')}/login"
+    return options

@@ -1,0 +1,1 @@
+"""Files that already hold residuals."""

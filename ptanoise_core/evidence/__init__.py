@@ -1,0 +1,1 @@
+"""Evidences and Bayes factors, and which of them may be compared."""

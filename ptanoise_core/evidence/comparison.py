@@ -1,0 +1,113 @@
+"""What may be compared with what, and summaries across models."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import softmax
+
+from ..model.bound import BoundModel
+from ..model.model import Model
+from ..model.modelfile import model_to_toml
+from ..units import Floats
+from .bridge import Evidence
+from .occam import fitted_values
+
+
+def _digest(*parts: object) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+    return digest.hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class EvidenceConditions:
+    """Evidences compare only between runs on an equal footing."""
+
+    data: str
+    timing: str
+    fixed_white: str
+    fixed_signals: tuple[tuple[str, float], ...]
+
+    @classmethod
+    def of(cls, bound: BoundModel) -> EvidenceConditions:
+        pulsar, slots = bound.pulsar, bound.white.slots[bound.white.slots >= 0]
+        measured = (pulsar.toas, pulsar.residuals, pulsar.errors, pulsar.radio_mhz, pulsar.design)
+        fixed = [
+            (bound.parameters[s].name, float(bound.low[s])) for s in slots if not bound.is_free[s]
+        ]
+        white = _digest(fixed) if fixed else ""
+        signals = fitted_values(bound.model, pulsar.name)
+        return cls(_digest(*measured, pulsar.dmx), bound.timing.description, white, signals)
+
+    def obstacle(self, other: EvidenceConditions) -> str | None:
+        """Why a run on the `other` footing cannot be ranked with those on this one."""
+        if other.data != self.data:
+            return "It was fitted to other data."
+        if other.timing != self.timing:
+            return (
+                f"It has other timing columns ({other.timing}, against {self.timing}). Their flat "
+                "prior makes a Bayes factor between the two meaningless."
+            )
+        if other.fixed_white != self.fixed_white:
+            how = (
+                "free"
+                if not other.fixed_white
+                else "fixed" + " at other values" * bool(self.fixed_white)
+            )
+            return f"Its white noise is {how}. Fixing it from the data escapes the Occam penalty."
+        if unequal := sorted({name for name, _ in {*self.fixed_signals} ^ {*other.fixed_signals}}):
+            more = f" and {len(unequal) - 3} more" if len(unequal) > 3 else ""
+            return (
+                f"The two do not fix {', '.join(unequal[:3])}{more} alike. Values fixed from the "
+                "data escape the Occam penalty, so sample them in both or fix them in both."
+            )
+        return None
+
+
+def model_identity(bound: BoundModel) -> str:
+    """Equal for two models with the same likelihood and priors, however they were written."""
+    bare = bound.model
+    gps = sorted((replace(gp, priors={}) for gp in bare.gps), key=lambda gp: gp.name)
+    events = sorted((replace(event, priors={}) for event in bare.events), key=lambda e: e.name)
+    wind = bare.solar_wind and replace(bare.solar_wind, priors={})
+    layout = Model(
+        white=replace(bare.white, priors={}), gps=tuple(gps), events=tuple(events), solar_wind=wind
+    )
+    priors = sorted(
+        zip(
+            (p.name for p in bound.parameters), bound.low.tolist(), bound.high.tolist(), strict=True
+        )
+    )
+    return _digest(model_to_toml(layout), priors, bound.timing.description)
+
+
+def model_probabilities(evidences: Sequence[Evidence]) -> Floats:
+    """With every model equally probable beforehand."""
+    return softmax([evidence.value for evidence in evidences])
+
+
+def inclusion_probabilities(
+    models: Sequence[Model], probabilities: Floats
+) -> dict[str, tuple[float, float]]:
+    """For each component by name, its probability and the share of the models that have it."""
+    members = [{*model.names, *["solar_wind"] * bool(model.solar_wind)} for model in models]
+    has = {
+        name: np.array([name in own for own in members]) for name in sorted(set().union(*members))
+    }
+    return {
+        name: (float(probabilities[mask].sum()), float(mask.mean())) for name, mask in has.items()
+    }
+
+
+def averaged_draws(draws: Sequence[Floats], probabilities: Floats, count: int = 4000) -> Floats:
+    """Rows from each model's (draw, parameter) array, in proportion to its probability."""
+    shares = np.round(count * probabilities / probabilities.sum()).astype(int)
+    return np.concatenate(
+        [
+            own[np.linspace(0, len(own) - 1, n).astype(int)]
+            for own, n in zip(draws, shares, strict=True)
+        ]
+    )

@@ -1,1 +1,0 @@
-"""The likelihood, the sampler and its diagnostics."""

@@ -1,0 +1,1 @@
+"""ln L of one pulsar and of an array, with all coefficients integrated out."""

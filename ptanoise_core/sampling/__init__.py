@@ -1,0 +1,1 @@
+"""The blocked, collapsed Gibbs sampler, its schedule and its diagnostics."""

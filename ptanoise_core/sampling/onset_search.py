@@ -1,0 +1,73 @@
+"""A global search for when an event happens.
+
+With a wide window for t0, a scout would have to hit the right gap and the right time scale at once.
+Like the search for periods, this only adds proposals.
+"""
+
+from itertools import product
+
+import numpy as np
+import scipy
+
+from ..data.epochs import group_times
+from ..likelihood.pulsar import LikelihoodState, Solver
+from ..model.bound import BoundModel
+from ..model.components import EventDelay
+from ..model.parameters import INDEX
+from ..model.waveforms import ONSET
+from ..units import DAY, Floats, Ints
+from .mixture import Mode, to_normal
+from .moves import Block
+
+MAX_TIMES = 600
+_PEAKS = 5
+
+Trial = tuple[float, Floats]
+"""A template's S/N², and its place in the unit cube."""
+
+
+def observing_times(bound: BoundModel) -> tuple[Ints, Floats]:
+    """Epochs merged into days, or into at most about MAX_TIMES stretches; and the time of each."""
+    group = group_times(bound.epochs.times, max(DAY / 2, bound.pulsar.span / MAX_TIMES))
+    return group, np.bincount(group, bound.epochs.times) / np.bincount(group)
+
+
+def find_onsets(state: LikelihoodState, event: EventDelay, block: Block) -> list[Mode]:
+    """Broad Gaussians about the loudest matched-filter peaks, given the rest of `state`."""
+    kinds = [state.bound.parameters[slot].quantity for slot in block.slots]
+    if ONSET not in kinds:
+        return []
+    onset, (group, times) = kinds.index(ONSET), observing_times(state.bound)
+    places = (
+        np.sort(np.append(times, (times[:-1] + times[1:]) / 2)) / DAY - block.low[onset]
+    ) / block.width[onset]
+    places = places[(places > 0) & (places < 1)]
+    if len(places) < 4:
+        return []
+    solver, values = Solver(state, restored=event.delay(state.values)), state.values.copy()
+    found: list[list[Trial]] = [[] for _ in places]
+    for index in (0.15, 0.3, 0.55, 0.8) if INDEX in kinds else (0.5,):
+        values[block.slots] = block.from_unit(np.full(len(kinds), index))
+        precision, overlap = solver.group_products(event.profile(values)[:, None], group)
+        for number, scale in product(range(len(places)), (0.25, 0.55, 0.85)):
+            unit = np.array(
+                [index if k is INDEX else places[number] if k is ONSET else scale for k in kinds]
+            )
+            values[block.slots] = block.from_unit(unit)
+            shape = event.waveform_at(values, times)
+            norm, match = max(float(shape @ precision @ shape), 1e-12), float(shape @ overlap)
+            is_allowed = event.spec.sign == "free" or match * event.spec.sign > 0
+            found[number].append((is_allowed * match**2 / norm, unit))
+    best = [max(trials, key=lambda trial: trial[0]) for trials in found]
+    power = np.array([trial[0] for trial in best])
+    peaks = scipy.signal.find_peaks(np.pad(power, 1), height=4, distance=3)[0] - 1
+    gaps = np.gradient(places)
+    return [_mode(onset, best[n], gaps[n]) for n in peaks[np.argsort(-power[peaks])[:_PEAKS]]]
+
+
+def _mode(onset: int, trial: Trial, gap: float) -> Mode:
+    power, unit = trial
+    mean, spread = to_normal(np.clip(unit, 1e-3, 1 - 1e-3)), np.full(len(unit), 0.12)
+    spread[onset] = gap
+    sigma = np.minimum(spread * np.sqrt(2 * np.pi) * np.exp(mean**2 / 2), 1)
+    return Mode(mean, np.diag(sigma), float(power / 2 + np.log(sigma).sum()))

@@ -1,0 +1,1 @@
+"""The updates of which a sweep is made."""

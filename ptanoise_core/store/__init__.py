@@ -1,0 +1,1 @@
+"""The run store: runs, data sets and bundles on disk."""

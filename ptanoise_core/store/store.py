@@ -1,0 +1,276 @@
+"""The run store: a folder that any number of processes can use at once. See docs/runs.md."""
+
+import os
+import platform
+import shutil
+import time
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+
+from ..data.formats.feather import encode_feather
+from ..data.pulsar import Pulsar
+from ..errors import InputError, suggest
+from ..evidence.comparison import EvidenceConditions, model_identity
+from ..files import write_atomically, write_json
+from ..model.bound import BoundModel
+from ..model.modelfile import model_to_toml
+from ..model.parameters import N_EXCESS
+from ..model.wind import stating_density_prior
+from ..sampling.forecast import segment_sweeps
+from .array_run import ArrayRun
+from .integrity import pulsar_fault
+from .job import FORMAT, Job, ids_in, is_id, new_id
+from .model_selection import ModelSelection, SelectionStatus
+from .quota import Quota
+from .records import DEFAULT_ESS, Settings, Status, chosen_seed
+from .run import Run
+from .sampled import Sampled
+
+_PACKAGES = ("ptanoise", "numpy", "scipy", "numba", "scikit-learn", "arviz-stats", "distributed")
+
+
+class RunStore:
+    """`lent` gives the folders of other owners' runs that appear in it, to be read only."""
+
+    def __init__(
+        self,
+        home: Path | str | None = None,
+        quota: Quota | None = None,
+        lent: Callable[[], Sequence[Path]] = tuple,
+    ) -> None:
+        self.quota, self._lent = quota, lent
+        self.home = Path(home).expanduser().absolute() if home else user_data_path("ptanoise")
+        self.public = self.home / "public"
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for name in ("runs", "selections", "arrays", "pulsars", "library", "converted"):
+                (self.home / name).mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"Cannot use {self.home} as the run store: {error.strerror}."
+            ) from error
+
+    def create(
+        self,
+        bound: BoundModel,
+        seed: int | None = None,
+        ess: int = DEFAULT_ESS,
+        max_sweeps: int | None = None,
+        noise_dictionary: dict[str, Any] | None = None,
+    ) -> Run:
+        """A new run with no draws."""
+        settings = Settings.of(seed, ess, max_sweeps, segment_sweeps(bound))
+        self._admit(settings, bound.n_columns)
+        is_known, conditions = bound.pulsar.wind_is_known, EvidenceConditions.of(bound)
+        model = bound.model if is_known else stating_density_prior(bound.model, N_EXCESS)
+        model_file = model_to_toml(model).encode()
+        record = {
+            "title": bound.model.title,
+            "parameters": bound.free_names,
+            "identity": model_identity(bound),
+            "footing": {key: getattr(conditions, key) for key in ("data", "timing", "fixed_white")},
+            "model_crc32": zlib.crc32(model_file),
+            "noise_dictionary": noise_dictionary,
+            "versions": _versions(),
+        }
+        draft = Run(self._draft(Run, self._keep(bound.pulsar) | record))
+        (draft.folder / "rounds").mkdir()
+        write_atomically(draft.folder / "model.toml", model_file)
+        draft.reopen(settings, Status())
+        run = self._opened(Run, _publish(draft))
+        run.bound = bound
+        return run
+
+    def create_selection(
+        self, pulsar: Pulsar, protocol: str, quick: bool, seed: int | None
+    ) -> ModelSelection:
+        if self.quota:
+            raise InputError("Automatic selection takes more runs than this demo allows.")
+        record = {"protocol": protocol, "quick": quick, "seed": chosen_seed(seed)}
+        draft = ModelSelection(self._draft(ModelSelection, self._keep(pulsar) | record))
+        draft.report(SelectionStatus())
+        return ModelSelection(_publish(draft))
+
+    def create_array(self, record: dict[str, Any], matrices: bytes, settings: Settings) -> ArrayRun:
+        self._admit(settings, record["common"]["modes"] * len(record["members"]))
+        draft = ArrayRun(self._draft(ArrayRun, record | {"versions": _versions()}))
+        (draft.folder / "rounds").mkdir()
+        write_atomically(draft.folder / "matrices.npz", matrices)
+        draft.reopen(settings, Status())
+        return self._opened(ArrayRun, _publish(draft))
+
+    def array_runs(self) -> list[ArrayRun]:
+        """Newest first."""
+        return [self._opened(ArrayRun, folder) for folder in self._folders("array").values()]
+
+    def sampled(self) -> list[Sampled]:
+        """Runs of pulsars and of arrays, newest first."""
+        return sorted([*self.runs(), *self.array_runs()], key=lambda run: run.id, reverse=True)
+
+    def open_sampled(self, run_id: str) -> Run | ArrayRun:
+        folder = self._folders("array").get(run_id)
+        return self._opened(ArrayRun, folder) if folder else self.open(run_id)
+
+    def adopt(self, run_id: str, pulsar: Pulsar, files: Mapping[str, bytes]) -> Run:
+        """Add another store's run. It keeps its id, unless that is taken by a run that differs."""
+        folder = self.home / "runs" / (run_id if is_id(run_id) else new_id())
+        paths = {folder / name: content for name, content in files.items()}
+        self._keep(pulsar)
+        if all(path.exists() and path.read_bytes() == content for path, content in paths.items()):
+            return Run(folder)
+        draft = self.home / "runs" / f".{new_id()}"
+        (draft / "rounds").mkdir(parents=True)
+        for name, content in files.items():
+            write_atomically(draft / name, content)
+        return Run(_publish(Run(draft)) if folder.exists() else draft.rename(folder))
+
+    def _keep(self, pulsar: Pulsar) -> dict[str, Any]:
+        """Store the data. Returns the entries by which a record names them."""
+        path = self._pulsar_path(pulsar)
+        if pulsar_fault(path):
+            write_atomically(path, encode_feather(pulsar))
+        return {"pulsar": pulsar.name, "data": path.stem}
+
+    def mend(self, pulsar: Pulsar) -> None:
+        """Write the stored copy of these data again, if jobs need it and it is damaged or lost."""
+        if pulsar_fault(self._pulsar_path(pulsar)) and (
+            self.runs_on(pulsar) or self.selections_of(pulsar)
+        ):
+            self._keep(pulsar)
+
+    def _pulsar_path(self, pulsar: Pulsar) -> Path:
+        return self.home / "pulsars" / f"{pulsar.fingerprint}.feather"
+
+    def _draft(self, kind: type[Job], record: dict[str, Any]) -> Path:
+        """A hidden folder, so that the job appears in the store whole or not at all."""
+        folder = self.home / f"{kind.noun}s" / f".{new_id()}"
+        folder.mkdir()
+        created = datetime.now(UTC).isoformat()
+        common = {"format": FORMAT, "created": created}
+        write_json(folder / f"{kind.noun}.json", common | record)
+        return folder
+
+    def ids(self) -> list[str]:
+        return list(self._folders("run"))
+
+    def revision(self) -> int:
+        """Changes whenever a run reports, and is cheaper than reading them."""
+        tick, lent = int(4 * time.monotonic()), tuple(self._lent())
+        return _revision(self.home, lent, tick)
+
+    def open(self, run_id: str) -> Run:
+        return self._opened(Run, self._folder_of("run", run_id))
+
+    def _folder_of(self, noun: str, job_id: str) -> Path:
+        if job_id not in (known := self._folders(noun)):
+            hint = suggest(job_id, known) if known else f"It holds no {noun}s."
+            raise InputError(f"There is no {noun} '{job_id}' in {self.home}. {hint}")
+        return known[job_id]
+
+    def _folders(self, noun: str) -> dict[str, Path]:
+        """By id, newest first."""
+        parent = self.home / f"{noun}s"
+        own = {name: parent / name for name in ids_in(parent)}
+        lent = {folder.name: folder for folder in self._lent()} if noun == "run" else {}
+        return dict(sorted((lent | own).items(), reverse=True)) if lent else own
+
+    def _opened[AnyJob: Job](self, kind: type[AnyJob], folder: Path) -> AnyJob:
+        job = kind(folder)
+        job.quota, job.is_read_only = (
+            self.quota,
+            not str(folder).startswith(f"{self.home}{os.sep}{kind.noun}s"),
+        )
+        return job
+
+    def _admit(self, settings: Settings, columns: int) -> None:
+        if self.quota:
+            self.quota.check_size(columns)
+            self.quota.check_settings(settings)
+            self.quota.check_stored(sum(not run.is_read_only for run in self.sampled()))
+
+    def runs(self) -> list[Run]:
+        """Newest first, by the second."""
+        return [self._opened(Run, folder) for folder in self._folders("run").values()]
+
+    def runs_of(self, pulsar_name: str) -> list[Run]:
+        """The readable runs of a pulsar, on any of its data sets."""
+        return [run for run in self.runs() if _record(run).get("pulsar") == pulsar_name]
+
+    def runs_on(self, pulsar: Pulsar) -> list[Run]:
+        """Those of just this data set."""
+        return self.runs_by_data().get(pulsar.fingerprint, [])
+
+    def runs_by_data(self) -> dict[str, list[Run]]:
+        """The readable runs, by their data's fingerprint."""
+        found: dict[str, list[Run]] = {}
+        for run in filter(_record, self.runs()):
+            found.setdefault(run.record["data"], []).append(run)
+        return found
+
+    def selections(self) -> list[ModelSelection]:
+        folder = self.home / "selections"
+        return [ModelSelection(folder / each) for each in ids_in(folder)]
+
+    def selections_of(self, pulsar: Pulsar) -> list[ModelSelection]:
+        return [
+            each for each in self.selections() if _record(each).get("data") == pulsar.fingerprint
+        ]
+
+    def find(self, bounds: list[BoundModel], seed: int | None = None) -> list[Run | None]:
+        """For each model, the stored run of it that has come furthest, with this seed if given."""
+        keys, found = [(each.pulsar.fingerprint, model_identity(each)) for each in bounds], {}
+        stored = [(run, run.status()) for run in self.runs() if _key(run) in keys]
+        for run, status in sorted(
+            stored, key=lambda pair: (pair[1].converged, not pair[0].is_read_only, pair[1].rounds)
+        ):
+            if status.state != "damaged" and seed in (None, run.settings.seed):
+                found[_key(run)] = run
+        return [found.get(key) for key in keys]
+
+    def delete(self, run: Job) -> None:
+        lock = run.claim()
+        try:
+            hidden = run.folder.rename(run.folder.with_name(f".{run.id}"))
+        finally:
+            lock.release()
+        shutil.rmtree(hidden)
+
+
+@lru_cache(maxsize=64)
+def _revision(home: Path, lent: tuple[Path, ...], tick: int) -> int:
+    """Every open page asks for it, so within a `tick` they share one answer."""
+    own = (f"{home}/{kind}/{name}" for kind in ("runs", "arrays") for name in ids_in(home / kind))
+    return hash(tuple((folder, _reported(folder)) for folder in (*own, *map(str, lent))))
+
+
+def _reported(folder: str) -> int:
+    try:
+        return os.stat(f"{folder}/status.json").st_mtime_ns  # noqa: PTH116  (a Path takes longer)
+    except OSError:
+        return 0
+
+
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
+def _publish(draft: Job) -> Path:
+    return draft.folder.rename(draft.folder.with_name(draft.id.removeprefix(".")))
+
+
+def _key(run: Run) -> tuple:
+    return _record(run).get("data"), _record(run).get("identity")
+
+
+def _record(job: Job) -> dict[str, Any]:
+    with suppress(InputError):
+        return job.record
+    return {}

@@ -1,0 +1,1 @@
+"""Analyses that take several runs: ranking, diagnosis, model selection, the array."""

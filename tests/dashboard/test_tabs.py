@@ -1,0 +1,158 @@
+"""The tabs for data, spectra, checks and leakage, and what all tabs have in common."""
+
+import io
+import json
+import zipfile
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+
+import ptanoise
+from ptanoise_core.data.formats.feather import encode_feather
+from ptanoise_core.store.archives import zipped
+from ptanoise_core.store.store import RunStore
+
+from ..browser import MARKUP, Dashboard, serving
+from ..mocks import mirror
+from ..support import DM, RED, bind, finish, small_pulsar
+
+MODEL = {"white": {"equad": "none"}, "gp": [RED, DM]}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, coordinator):
+    pulsar = small_pulsar(one_backend=True)
+    marked = replace(pulsar, name=MARKUP, backends=np.char.add(pulsar.backends, MARKUP), truth=None)
+    created = RunStore(tmp_path_factory.mktemp("tabs")).create(
+        bind(marked, MODEL | {"label": MARKUP}), 1, 100
+    )
+    assert finish(coordinator, created).converged
+    return created
+
+
+@pytest.fixture(scope="module")
+def url(run, data):
+    home = run.folder.parents[1]
+    with (
+        mirror({"J1.feather": encode_feather(replace(small_pulsar(), name="J1"))}) as source,
+        (home / "log").open("w") as log,
+        serving(home, log=log, options=["--source", source, "--clock", data / "clock"]) as url,
+    ):
+        yield url
+
+
+@pytest.fixture
+def app(browser, url, run):
+    app = Dashboard(browser, url, run=run.id)
+    yield app
+    assert not app.page.evaluate("window.hacked")
+    assert app.faults == []
+    assert "Traceback" not in (run.folder.parents[1] / "log").read_text()
+    app.page.close()
+
+
+def test_spectra_follow_the_radio_frequency_the_sliders_and_a_free_spectrum(app):
+    app.tab("Spectra")
+    app.wait_for_title("spectra at 1400 MHz")
+    before = app.data("spectra-lines")["ys"]
+    app.type("body", "Radio frequency (MHz)", "700")
+    app.wait_for_title("spectra at 700 MHz")
+    after = app.data("spectra-lines")["ys"]
+    assert [after[n][0] / before[n][0] for n in (0, 1)] == pytest.approx([1, 16])
+    assert {"1/T", "1/yr", "Nyquist, dt 45 d"} == set(app.data("spectra-upright")["text"])
+    assert app.download("PDF", ".figure-spectra").startswith(b"%PDF")
+    app.button("Run a free spectrum").click()
+    app.text("Red noise (Free spectrum, 5 modes)")
+
+    app.button("QP kernel").click()
+    app.wait_for_title("A sample path")
+    app.page.get_by_role("slider").last.press("Home")
+    app.wait_for_title("p is an alias of")
+
+
+def test_leakage_checks_and_a_report_that_needs_no_network(app, browser, run, tmp_path):
+    app.tab("Model checks")
+    app.text("as the model predicts")
+    assert app.download("CSV", ".table-checks").startswith(b"Residuals,A")
+    app.tab("Leakage")
+    app.text("Baseline: not run yet")
+    app.button("Run beside DMX").click()
+    app.text("no ECORR has risen", timeout=240)
+    assert "γ = 13/3" in app.data("leak-red-noise-upright")["text"]
+    assert rb"$<$img src=x" in app.download("LaTeX", ".table-shifts")
+
+    app.tab("Runs")
+    app.page.get_by_role("cell", name=run.id).click()
+    for _ in range(2):
+        assert json.loads(app.download("Download")).keys() == set(run.bound.free_names)
+    (tmp_path / "report.html").write_bytes(app.download("Report"))
+    offline = browser.new_context(offline=True).new_page()
+    offline.goto((tmp_path / "report.html").as_uri())
+    widths = offline.eval_on_selector_all("img", "all => all.map(each => each.naturalWidth)")
+    assert len(widths) == 4
+    assert min(widths) > 500
+    assert MARKUP in offline.locator("h1").inner_text()
+
+
+def test_upload_cut_download_and_overlay_a_chain(app, run, data, tmp_path):
+    ptanoise.export(run, "ptmcmc", tmp_path / "chain.zip")
+    app.tab("Data")
+    app.upload(".upload-files", tmp_path / "chain.zip")
+    app.text("Added 1 chain.")
+    app.tab("Compare")
+    app.text("the leader")
+    app.button("Overlay").click()
+    app.select("Runs and chains", "Chain mine/chain")
+    app.close_menu()
+    app.text("Chain mine/chain, with the builder's model. The first")
+
+    app.tab("Data")
+    (tmp_path / "bad.zip").write_bytes(zipped({"../x.par": b""}))
+    app.upload(".upload-files", tmp_path / "bad.zip")
+    app.text("leads out of the upload")
+    app.select("Ephemeris for par files", "DE440")
+    app.upload(".upload-files", sorted((data / "partim/ppta_dr3").iterdir()))
+    app.text("Read 385 TOAs; skipped none. tempo2's defaults were assumed: UNITS TCB")
+    app.text("Weighted rms 1.26")
+    app.type(".cut-controls", "Keep MHz", "2000 to 4000")
+    app.page.evaluate("Bokeh.documents[0].get_model_by_name('cut-data').selected.indices = [0, 1]")
+    radio = app.data("cut-data")["radio"]
+    kept = int((radio[2:] > 2000).sum())
+    app.button(f"New data set without {385 - kept} TOAs").click()
+    app.text(f"Cut to {kept} of 385 TOAs")
+
+    app.button("Download public data").click()
+    app.option("EPTA DR2").click()
+    app.text("Downloaded 1 files. Data of the EPTA")
+    app.tab("Runs")
+    app.page.get_by_role("cell", name=run.id).click()
+    app.select("Export", "Bundle for another machine")
+    assert "pulsar.feather" in zipfile.ZipFile(io.BytesIO(app.download("Download"))).namelist()
+
+
+def test_a_link_reopens_the_view_and_every_control_has_help(app, browser):
+    app.page.set_viewport_size({"width": 1280, "height": 720})
+    for title in app.page.get_by_role("tab").all_text_contents():
+        app.tab(title)
+        app.page.wait_for_url(f"**tab={title.replace(' ', '+')}*")
+        app.settle()
+        assert app.controls_without_help() == [], title
+        assert app.overflow() <= 1, title
+    app.button("Run").focus()
+    app.page.keyboard.press("Tab")
+    app.text("Replaces the model by a general or a published one.")
+
+    app.pick("demo-dip (simulated)")
+    app.text("The DM drops suddenly")
+    app.button("Ridge", ".card-dm").click()
+    app.text("DM (Ridge")
+    app.tab("Spectra")
+    app.button("QP kernel").click()
+    app.page.wait_for_url("**QP+kernel")
+    other = Dashboard(browser, f"{app.url}&{urlsplit(app.page.url).query}")
+    other.text("DM (Ridge")
+    other.text("The DM drops suddenly")
+    other.wait_for_title("A sample path")
+    other.page.close()
