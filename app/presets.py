@@ -15,7 +15,8 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.model import GP, Event, Model
 from ptanoise_core.model.modelfile import model_from_dict, parse_model
-from ptanoise_core.model.parameters import N_EARTH, Uniform
+from ptanoise_core.model.parameters import N_EARTH
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.wind import UNKNOWN_WIND
 from ptanoise_core.units import DAY
 from ptanoise_core.workflows.leakage import DMX_DAYS

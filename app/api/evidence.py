@@ -11,7 +11,7 @@ from ptanoise_core.analysis.marginals import interval
 from ptanoise_core.errors import InputError
 from ptanoise_core.evidence import savage_dickey as nesting
 from ptanoise_core.evidence.odds import BayesFactor
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.variants import Grid
 from ptanoise_core.store.model_selection import ModelSelection
 from ptanoise_core.store.records import DEFAULT_ESS

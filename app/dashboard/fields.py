@@ -7,7 +7,8 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from ptanoise_core.model.parameters import Quantity, Uniform
+from ptanoise_core.model.parameters import Quantity
+from ptanoise_core.model.priors import Uniform
 
 from .help import explain
 

@@ -9,7 +9,8 @@ from panel.viewable import Viewer
 
 from ptanoise_core.data.formats.feather import encode_feather
 from ptanoise_core.data.pulsar import Pulsar
-from ptanoise_core.model.parameters import Parameter, Uniform
+from ptanoise_core.model.parameters import Parameter
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.simulate import simulate
 
 from .background import Latest

@@ -6,7 +6,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.sampling.diagnostics import rhat_limit
 from ptanoise_core.sampling.schedule import joined
 from ptanoise_core.store.records import Status

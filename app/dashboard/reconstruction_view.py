@@ -15,7 +15,7 @@ from ptanoise_core.analysis.residuals import Residuals, post_fit_residuals
 from ptanoise_core.data.timing import prepare_timing
 from ptanoise_core.errors import InputError
 from ptanoise_core.model.bound import BoundModel
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.waveforms import ONSET, WAVEFORMS
 
 from ..figures.chart import Chart

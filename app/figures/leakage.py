@@ -7,7 +7,7 @@ import numpy as np
 from ptanoise_core.analysis.marginals import credible_regions, plot_range
 from ptanoise_core.analysis.trades import Absorbed, Trade
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.units import Floats
 from ptanoise_core.workflows.leakage import Leakage, Reading, Shift
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ptanoise_core.analysis.marginals import credible_regions, marginal, plot_range
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.sampling.diagnostics import Estimate
 from ptanoise_core.store.records import Status
 from ptanoise_core.store.run import Run

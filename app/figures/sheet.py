@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 
 from .palette import FAINT, INK, RULE
 

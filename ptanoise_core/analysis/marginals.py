@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from contourpy import contour_generator
 
-from ..model.parameters import Uniform
+from ..model.priors import Uniform
 from ..units import Floats
 
 

@@ -13,7 +13,8 @@ from ..errors import InputError
 from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
 from ..model.kernels import AMPLITUDE, RHO, SIGMA
-from ..model.parameters import Parameter, Uniform
+from ..model.parameters import Parameter
+from ..model.priors import Uniform
 from ..model.waveforms import HEIGHT
 from ..units import Floats, Ints
 from .marginals import edge_pressed

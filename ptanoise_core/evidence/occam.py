@@ -7,7 +7,8 @@ from ..data.names import with_ascii_minus
 from ..data.pulsar import Pulsar
 from ..model.kernels import KAPPA, PERIOD, SLOPE, UPPER_SLOPE
 from ..model.model import GP, Event, Model
-from ..model.parameters import N_439, N_EARTH, Uniform
+from ..model.parameters import N_439, N_EARTH
+from ..model.priors import Uniform
 from ..model.waveforms import ONSET
 from ..units import DAY
 

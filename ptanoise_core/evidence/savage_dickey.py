@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..likelihood.pulsar import Likelihood, LikelihoodState
 from ..model.bound import BoundModel
 from ..model.kernels import GAMMA_P, RHO
-from ..model.parameters import Uniform
+from ..model.priors import Uniform
 from ..units import Floats
 from .occam import ln_trials
 from .odds import BayesFactor, ln_share

@@ -28,7 +28,7 @@ from ..likelihood.array import red_noise_of
 from ..model.bases import FourierBasis
 from ..model.bound import BoundModel
 from ..model.components import ABSENT, Process
-from ..model.parameters import Uniform
+from ..model.priors import Uniform
 from ..model.variants import unused_name
 from ..units import Floats, Ints
 from .gamma_sign import stating_sign

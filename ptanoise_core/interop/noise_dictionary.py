@@ -15,7 +15,7 @@ from ..data.partim.par import Par
 from ..errors import InputError, decode_text, naming, parse_json, read_bytes, suggest
 from ..model.bound import BoundModel
 from ..model.model import GP, Event
-from ..model.parameters import Uniform
+from ..model.priors import Uniform
 from ..units import DISPERSION, REFERENCE_MHZ, Floats
 from .gamma_sign import RED_GAMMA, RED_GAMMA_SIGN, is_negated, stating_sign
 

@@ -10,7 +10,8 @@ from ..errors import InputError
 from ..units import MICROSECOND, Floats, Ints
 from .bases import Frequencies
 from .kernels import AMPLITUDE, KERNELS, RHO, SLOPE, Spectrum
-from .parameters import Parameter, Prior, Uniform
+from .parameters import Parameter
+from .priors import Prior, Uniform
 from .space import ParameterSpace
 
 COMMON = "crn"

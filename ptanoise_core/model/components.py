@@ -18,17 +18,8 @@ from ..units import DAY, MICROSECOND, REFERENCE_MHZ, Floats, Ints, Mask
 from .bases import BandBasis, Basis, FourierBasis, GridBasis
 from .kernels import RHO
 from .model import GP, SOLAR_WIND_ORIGIN_MJD, Event, SolarWind, White
-from .parameters import (
-    ECORR,
-    EFAC,
-    EQUAD,
-    INDEX,
-    N_439,
-    Parameter,
-    Prior,
-    Quantity,
-    Uniform,
-)
+from .parameters import ECORR, EFAC, EQUAD, INDEX, N_439, Parameter, Quantity
+from .priors import Prior, Uniform
 from .waveforms import HEIGHT, ONSET, SIGN
 from .wind import density_quantity
 

@@ -7,7 +7,8 @@ from typing import Literal
 
 from ..data.timing import DmxChoice
 from .kernels import KERNELS, Kernel
-from .parameters import Prior, Quantity, as_density
+from .parameters import Quantity, as_density
+from .priors import Prior
 from .waveforms import HEIGHT, WAVEFORMS, Waveform
 
 SOLAR_WIND_ORIGIN_MJD = 53215.0

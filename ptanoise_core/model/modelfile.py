@@ -14,7 +14,8 @@ import tomli_w
 from ..errors import InputError, naming, read_bytes, suggest
 from .kernels import KERNELS
 from .model import GP, Event, Model, SolarWind, White
-from .parameters import ECORR, EFAC, EQUAD, INDEX, N_439, N_EARTH, Prior, Quantity, Uniform
+from .parameters import ECORR, EFAC, EQUAD, INDEX, N_439, N_EARTH, Quantity
+from .priors import Prior, Uniform
 from .waveforms import HEIGHT, WAVEFORMS
 
 FORMAT = 1

@@ -4,16 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ..errors import InputError
-
-
-@dataclass(frozen=True)
-class Uniform:
-    low: float
-    high: float
-
-
-Prior = float | Uniform
-"""A number fixes a parameter."""
+from .priors import Prior, Uniform
 
 
 @dataclass(frozen=True)

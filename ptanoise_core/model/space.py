@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..units import Floats, Ints
-from .parameters import Parameter, Uniform
+from .parameters import Parameter
+from .priors import Uniform
 
 
 class ParameterSpace:

@@ -27,7 +27,7 @@ from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import Receiver
 from ptanoise_core.model.kernels import KERNELS, PERIOD_UNIT, qp_spectrum
 from ptanoise_core.model.modelfile import model_from_dict
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.simulate import simulate
 from ptanoise_core.units import DAY
 from ptanoise_core.workflows.leakage import Leakage, standard_model

@@ -15,7 +15,7 @@ from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import STORIES, demo_pulsar
 from ptanoise_core.model.modelfile import model_from_dict, parse_model
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.simulate import simulate
 
 from ..support import DM, FIXED_WHITE, RED, bind, blank_pulsar, finish

@@ -16,7 +16,7 @@ from ptanoise_core.data.formats.feather import decode_feather, encode_feather
 from ptanoise_core.data.solar import solar_wind_delay
 from ptanoise_core.errors import InputError
 from ptanoise_core.likelihood.pulsar import Likelihood
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.store.model_selection import SelectionStatus
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.protocols import flaw_of, nanograv, obtain_selection

@@ -8,7 +8,7 @@ import ptanoise
 from ptanoise.dashboard.fields import format_entry, parse_entry
 from ptanoise_core.model.demo import demo_pulsar
 from ptanoise_core.model.modelfile import model_from_dict
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.simulate import simulate
 
 from ..browser import MARKUP, Dashboard, serving

@@ -11,7 +11,7 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.interop.noise_dictionary import match_noise, read_noise
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict, model_to_toml, parse_model
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 
 from ..support import DM, RED, bind, blank_pulsar, small_pulsar
 

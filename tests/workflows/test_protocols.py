@@ -16,7 +16,7 @@ from ptanoise_core.evidence.bridge import Evidence
 from ptanoise_core.evidence.occam import ln_trials
 from ptanoise_core.likelihood.pulsar import Likelihood, Solver
 from ptanoise_core.model.modelfile import model_from_dict
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.simulate import simulate
 from ptanoise_core.units import DAY
 from ptanoise_core.workflows.protocols import launch_selection, obtain_selection

@@ -2,7 +2,7 @@
 
 from ptanoise_core.analysis.marginals import interval
 from ptanoise_core.model.kernels import AMPLITUDE, SLOPE
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.workflows.league import League
 
 from ...figures.palette import COLOURS

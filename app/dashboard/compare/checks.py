@@ -7,7 +7,7 @@ import panel_material_ui as pmui
 
 from ptanoise_core.errors import InputError
 from ptanoise_core.evidence.savage_dickey import narrowed, savage_dickey
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.workflows.league import Entry, League
 from ptanoise_core.workflows.product_space import MAX_MODELS, product_space
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import panel as pn
 
-from ptanoise_core.model.parameters import Uniform
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.workflows.league import Entry, League
 
 from ...figures.palette import COLOURS, FAINT

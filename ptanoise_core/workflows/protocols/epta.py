@@ -11,7 +11,8 @@ from ...data.epochs import Epochs
 from ...data.pulsar import Pulsar
 from ...model.model import Model
 from ...model.modelfile import model_from_dict
-from ...model.parameters import ECORR, Uniform
+from ...model.parameters import ECORR
+from ...model.priors import Uniform
 from ...model.variants import unused_name, with_process, without
 from ...units import DAY, YEAR, Mask
 from .events import add_events

@@ -8,7 +8,7 @@ from ...analysis.event_search import Candidate, search_events
 from ...evidence.occam import ln_trials
 from ...model.bound import BoundModel
 from ...model.model import Event, Model
-from ...model.parameters import Uniform
+from ...model.priors import Uniform
 from ...model.variants import unused_name, with_event
 from ...model.waveforms import WAVEFORMS
 from ...units import DAY, Floats
