@@ -13,7 +13,7 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 import ptanoise
-from ptanoise import api
+from ptanoise.api import inputs
 from ptanoise_core.evidence.bridge import Evidence
 from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.likelihood.pulsar import Likelihood
@@ -32,7 +32,7 @@ RED = {"kind": "powerlaw"}
 
 def bind(*gps, fix=None):
     tables = {"white": {"equad": "tn"}, "gp": list(gps), "solar_wind": {"n_earth": 6.9}}
-    return api.bind(PULSAR, tables, fix)[0]
+    return inputs.bind(PULSAR, tables, fix)[0]
 
 
 def dm(kind):

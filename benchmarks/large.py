@@ -8,7 +8,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 import ptanoise
-from ptanoise.api import bind
+from ptanoise.api.inputs import bind
 from ptanoise_core.interop.export import to_pta
 from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.sampling.chain import advance

@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import ptanoise
-from ptanoise.api import run_all
+from ptanoise.api.workers import run_all
 from ptanoise.presets import shipped
 from ptanoise_core.evidence.occam import ln_trials
 from ptanoise_core.evidence.odds import BayesFactor

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-import ptanoise.api
+from ptanoise.api.workers import run_all
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
 
@@ -29,8 +29,6 @@ def simulated_array(count, log10_amplitude):
 
 
 def fitted(pulsars, coordinator, store):
-    runs = ptanoise.api.run_all(
-        coordinator, store, [bind(p, MODEL) for p in pulsars], 100, 1, False
-    )
+    runs = run_all(coordinator, store, [bind(p, MODEL) for p in pulsars], 100, 1, False)
     assert all(run.status().converged for run in runs)
     return runs

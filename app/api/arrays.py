@@ -16,17 +16,18 @@ from ptanoise_core.store.run import Run
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows import array
 
-from .. import api
 from ..presets import RELEASED
-from . import Location, ModelLike, PulsarLike, WorkersLike
-from .files import write_files
+from .inputs import Location, ModelLike, PulsarLike, load_model, load_pulsar, tell
+from .runs import open_run
+from .workers import WorkersLike, cluster, follow, run_all
+from .writing import write_files
 
 if TYPE_CHECKING:
     from ptanoise_core.workflows.array_results import Correlations, Significance
 
 
 def _opened(runs: Sequence[Run | str], home: Location | None) -> list[Run]:
-    opened = [api.open_run(run, home) for run in runs]
+    opened = [open_run(run, home) for run in runs]
     array.check_combinable(opened)
     return opened
 
@@ -46,21 +47,21 @@ def run_array(
     The default is the model that was released with the data. Stored runs are reused; with a seed,
     only those of that seed.
     """
-    bounds = _bound_to_each(map(api.load_pulsar, pulsars), RELEASED if model is None else model)
-    with api.cluster(workers) as coordinator:
-        return api.run_all(coordinator, RunStore(home), bounds, ess, seed, progress)
+    bounds = _bound_to_each(map(load_pulsar, pulsars), RELEASED if model is None else model)
+    with cluster(workers) as coordinator:
+        return run_all(coordinator, RunStore(home), bounds, ess, seed, progress)
 
 
 def _bound_to_each(pulsars: Iterable[Pulsar], model: ModelLike) -> list[BoundModel]:
     """One file may fix the values of many pulsars, but each entry must apply to one of them."""
     bounds, absences = [], []
     for pulsar in pulsars:
-        own = api.load_model(model, pulsar)
+        own = load_model(model, pulsar)
         try:
             bound, absent = leniently_bound(pulsar, own)
         except InputError as error:
             raise InputError(f"{pulsar.name}: {error}") from error
-        api.tell(f"{pulsar.name}: {note}" for note in wind_notes(pulsar, own))
+        tell(f"{pulsar.name}: {note}" for note in wind_notes(pulsar, own))
         bounds.append(bound)
         absences.append(set(absent))
     if absences and (unused := sorted(set.intersection(*absences))):
@@ -84,8 +85,8 @@ def fix_wind(
     opened = _opened(runs, home)
     store, settings = RunStore(opened[0].home), opened[0].settings
     bounds = array.with_fixed_wind(opened)
-    with api.cluster(workers) as coordinator:
-        return api.run_all(coordinator, store, bounds, settings.ess, settings.seed, progress)
+    with cluster(workers) as coordinator:
+        return run_all(coordinator, store, bounds, settings.ess, settings.seed, progress)
 
 
 @dataclass(frozen=True)
@@ -121,10 +122,10 @@ def common(
     run = array.find_array(store, opened, process, seed)
     if run is None:
         run = array.create_array(store, opened, process, seed, ess, max_sweeps)
-    with api.cluster(workers) as coordinator:
+    with cluster(workers) as coordinator:
         if not run.status().converged or run.settings.ess < ess:
             coordinator.launch(run, ess, max_sweeps)
-            api.follow(coordinator, run, progress)
+            follow(coordinator, run, progress)
         if not run.status().converged:
             return CommonResult(run, None, None)
         pool = coordinator.workers_for(store.home)

@@ -15,7 +15,10 @@ from ptanoise_core.units import REFERENCE_MHZ
 from ptanoise_core.workflows import leakage as leaks
 
 from ..reporting.findings import Finding, findings
-from . import Location, WorkersLike, cluster, open_run, wait_for, write_new
+from .inputs import Location
+from .runs import open_run
+from .workers import WorkersLike, cluster, wait_for
+from .writing import write_new
 
 
 def spectra(

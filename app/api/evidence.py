@@ -20,18 +20,9 @@ from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.league import RED_NOISE, League
 
 from ..reporting.descriptions import describe_decision, printable
-from . import (
-    Location,
-    ModelLike,
-    NoiseLike,
-    PulsarLike,
-    WorkersLike,
-    bind,
-    cluster,
-    load_pulsar,
-    open_run,
-    run_all,
-)
+from .inputs import Location, ModelLike, NoiseLike, PulsarLike, bind, load_pulsar
+from .runs import open_run
+from .workers import WorkersLike, cluster, run_all
 
 
 def plain_factor(factor: BayesFactor | None) -> dict[str, Any] | None:

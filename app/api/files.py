@@ -1,7 +1,6 @@
 """The Python interface to other programs' files."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,47 +10,34 @@ from ptanoise_core.analysis.marginals import jensen_shannon
 from ptanoise_core.analysis.reconstruction import Reconstruction, reconstruct
 from ptanoise_core.data import downloads
 from ptanoise_core.data.cuts import Cut
+from ptanoise_core.data.formats.feather import encode_feather
 from ptanoise_core.data.pulsar import Pulsar
-from ptanoise_core.errors import InputError
 from ptanoise_core.interop.chains import chain_values, read_chain
-from ptanoise_core.store.archives import zipped
 from ptanoise_core.store.library import Added, Library
 from ptanoise_core.store.run import Run
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.exports import export_named
 
-from .. import api
-from . import Location, ModelLike, NoiseLike, PulsarLike
+from .inputs import Location, ModelLike, NoiseLike, PulsarLike, bind, load_pulsar
+from .runs import open_run
+from .workers import progress_bar
+from .writing import write_files, write_new
 
 
 def export(run: Run | str, kind: str, path: Location, home: Location | None = None) -> list[str]:
     """Write a run in one of the forms of docs/formats.md. Returns any caveats."""
-    content = export_named(kind).write(api.open_run(run, home))
+    content = export_named(kind).write(open_run(run, home))
     if isinstance(content, dict):
         write_files(path, content)
         return []
-    api.write_new(path, content)
+    write_new(path, content)
     lines = content.decode().splitlines()[1:] if kind.lower().startswith("par") else []
     return [line.removeprefix("# ") for line in lines if line.startswith("# ")]
 
 
-def write_files(path: Location, files: dict[str, bytes]) -> None:
-    """As a zip file if it is so named, or else as a new folder. A failure leaves nothing."""
-    path = Path(path).expanduser()
-    if path.suffix.lower() == ".zip":
-        return api.write_new(path, zipped(files))
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"Cannot write {path}: it exists.")
-    with ExitStack() as undo:
-        for name, content in files.items():
-            for folder in reversed((path / name).parents):
-                if not folder.exists():
-                    folder.mkdir()
-                    undo.callback(folder.rmdir)
-            api.write_new(path / name, content)
-            undo.callback((path / name).unlink)
-        undo.pop_all()
-    return None
+def save_pulsar(pulsar: Pulsar, path: Location) -> None:
+    """As a feather file that ptanoise and enterprise read. An existing file is never replaced."""
+    write_new(path, encode_feather(pulsar))
 
 
 def add_files(paths: Sequence[Location], home: Location | None = None) -> Added:
@@ -70,7 +56,7 @@ def fetch(
     """Download "epta-dr2" or "ng15" into a folder of that name, by default within the store."""
     chosen = downloads.release_named(release)
     parent = Path(folder).expanduser() if folder else RunStore(home).public
-    with api.progress_bar(progress, chosen.title) as bar:
+    with progress_bar(progress, chosen.title) as bar:
         return downloads.fetch(
             chosen,
             parent / release.lower(),
@@ -86,14 +72,14 @@ def cut(
     drop_backends: Sequence[str] = (),
 ) -> Pulsar:
     """A new pulsar with the TOAs inside the ranges of MJD and MHz, less some backends."""
-    return Cut(mjd, band, drop_backends).apply(api.load_pulsar(pulsar))
+    return Cut(mjd, band, drop_backends).apply(load_pulsar(pulsar))
 
 
 def compare_chain(
     chain: Location, run: Run | str, dm_amplitude: str | None = None, home: Location | None = None
 ) -> dict[str, Any]:
     """A PTMCMCSampler folder or la_forge core beside a converged run, in the run's conventions."""
-    run = api.open_run(run, home)
+    run = open_run(run, home)
     run.converged_draws()
     fit = read_chain(Path(chain).expanduser()).on(run.bound, dm_amplitude)
     ours, estimates = run.chains(), run.status().estimates
@@ -117,6 +103,6 @@ def reconstruct_chain(
     dm_amplitude: str | None = None,
 ) -> Reconstruction:
     """From another sampler's draws. `fix` gives the parameters that it did not sample."""
-    bound = api.bind(pulsar, model, fix)[0]
+    bound = bind(pulsar, model, fix)[0]
     fit = read_chain(Path(chain).expanduser()).on(bound, dm_amplitude)
     return reconstruct(bound, completed_draws(bound, chain_values(bound, fit)))

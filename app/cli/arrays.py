@@ -14,9 +14,9 @@ from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.array import unfavoured
 from ptanoise_core.workflows.leakage import standard_model
 
-from .. import api
 from ..api import arrays
 from ..api.evidence import plain_factor
+from ..api.workers import cluster, run_all
 from ..figures import array as figures
 from ..reporting.descriptions import list_entry
 from . import NOT_CONVERGED
@@ -40,9 +40,9 @@ def array(options: Namespace) -> int:
     reds = [figures.describe_red_noise(figures.red_noise(run)) for run in runs]
     if options.standard:
         bounds, headings = [standard_model(run.bound) for run in runs], [*headings, "with DMX", "γ"]
-        with api.cluster(options.workers) as coordinator:
+        with cluster(options.workers) as coordinator:
             store = RunStore(options.home)
-            standard = api.run_all(coordinator, store, bounds, options.ess, options.seed, True)
+            standard = run_all(coordinator, store, bounds, options.ess, options.seed, True)
         for entry, red, run in zip(entries, reds, standard, strict=True):
             entry["standard"] = run.id
             red += figures.describe_red_noise(figures.red_noise(run))

@@ -12,7 +12,7 @@ from ptanoise_core.interop.tables import Table
 from ptanoise_core.jobs.options import Cluster
 from ptanoise_core.store.sampled import Sampled
 
-from .. import api
+from ..api.inputs import load_noise, load_pulsar, tell
 from ..reporting.descriptions import decimals, describe_match, describe_progress, printable
 from . import NOT_CONVERGED
 
@@ -40,13 +40,13 @@ def gather_cluster(options: Namespace) -> None:
 def pulsar_of(options: Namespace, source: Path | str | None = None) -> Pulsar:
     keys = ("tim", "clock", "ephem", "offline", "home", "workers")
     given = {key: getattr(options, key, None) for key in keys}
-    pulsar = api.load_pulsar(source or options.pulsar, **given)  # type: ignore[arg-type]
-    api.tell(pulsar.provenance.notes if options.command != "info" else ())
+    pulsar = load_pulsar(source or options.pulsar, **given)  # type: ignore[arg-type]
+    tell(pulsar.provenance.notes if options.command != "info" else ())
     return pulsar
 
 
 def noise_of(options: Namespace) -> dict[str, Any] | None:
-    return options.fix and api.load_noise(options.fix, options.dm_amplitude)
+    return options.fix and load_noise(options.fix, options.dm_amplitude)
 
 
 def report_run(

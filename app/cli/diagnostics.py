@@ -7,8 +7,8 @@ from typing import Any
 from ptanoise_core.analysis.model_checks import pressed_priors
 from ptanoise_core.workflows.leakage import Reading
 
-from .. import api
 from ..api import diagnostics
+from ..api.runs import open_run
 from ..figures.checks import check_table, describe_pressed
 from ..figures.leakage import ladder_table, leftover_table, shift_table, trade_table
 from . import NOT_CONVERGED
@@ -16,7 +16,7 @@ from .common import as_text, show
 
 
 def residuals(options: Namespace) -> None:
-    run = api.open_run(options.run, options.home)
+    run = open_run(options.run, options.home)
     levels, pressed = diagnostics.check_residuals(run), pressed_priors(run.bound, run.draws()[0])
     tests = ("anderson_darling", "without_outliers", "outliers")
     result: dict[str, Any] = {
@@ -61,7 +61,7 @@ def leakage(options: Namespace) -> int:
 
 
 def report(options: Namespace) -> int:
-    runs = [api.open_run(each, options.home) for each in options.runs]
+    runs = [open_run(each, options.home) for each in options.runs]
     diagnostics.write_report(runs, options.out)
     converged = all(run.status().converged for run in runs)
     text = f"Wrote {options.out}." + " Some of its runs are NOT CONVERGED." * (not converged)

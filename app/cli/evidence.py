@@ -8,8 +8,8 @@ from ptanoise_core.data.formats.paths import require_pulsar_files
 from ptanoise_core.errors import InputError
 from ptanoise_core.store.model_selection import ModelSelection
 
-from .. import api
 from ..api import evidence
+from ..api.writing import write_new
 from . import BAD_INPUT, NOT_CONVERGED
 from .common import aligned, pulsar_of, show
 
@@ -97,5 +97,5 @@ def _keep(selection: ModelSelection, stem: Path) -> str:
     content = (selection.folder / "model.toml").read_bytes()
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists() or path.read_bytes() != content:
-        api.write_new(path, content)
+        write_new(path, content)
     return str(path)

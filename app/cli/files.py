@@ -5,15 +5,17 @@ from argparse import Namespace
 from ptanoise_core.data.downloads import RELEASES, release_named
 from ptanoise_core.interop.tables import reconstruction_table
 
-from .. import api
 from ..api import files
+from ..api.inputs import tell
+from ..api.runs import open_run
+from ..api.writing import write_new
 from ..reporting.descriptions import format_interval
 from . import NOT_CONVERGED
 from .common import aligned, noise_of, pulsar_of, show
 
 
 def export(options: Namespace) -> int:
-    run = api.open_run(options.run, options.home)
+    run = open_run(options.run, options.home)
     notes = files.export(run, options.kind, options.out)
     is_raw = options.kind in ("ptmcmc", "netcdf") and not run.status().converged
     notes += ["These chains are NOT CONVERGED."] * is_raw
@@ -45,21 +47,21 @@ def fetch(options: Namespace) -> None:
 
 def cut(options: Namespace) -> None:
     subset = files.cut(pulsar_of(options), options.mjd, options.band, options.drop_backend)
-    api.save_pulsar(subset, options.out)
+    files.save_pulsar(subset, options.out)
     text = f"Wrote {options.out}. {subset.provenance.notes[-1]}"
     show(options, {"file": str(options.out), "n_toas": subset.n_toas}, text)
 
 
 def chain(options: Namespace) -> int:
-    run = api.open_run(options.run, options.home)
+    run = open_run(options.run, options.home)
     result = files.compare_chain(options.chain, run, options.dm_amplitude)
     if options.out:
         fit = files.reconstruct_chain(
             options.chain, run.pulsar, run.model, noise_of(options), options.dm_amplitude
         )
-        api.write_new(options.out, reconstruction_table(fit).csv().encode())
+        write_new(options.out, reconstruction_table(fit).csv().encode())
     elif options.fix:
-        api.tell([f"Not used: all of {options.fix.name}, which only --out needs."])
+        tell([f"Not used: all of {options.fix.name}, which only --out needs."])
     rows = [("parameter", "the chain", "its ESS", "the run", "JS")]
     for name, each in result["parameters"].items():
         theirs, ours = (format_interval(**each[side]) for side in ("chain", "run"))

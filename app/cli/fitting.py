@@ -7,7 +7,8 @@ from ptanoise_core.errors import InputError, read_json
 from ptanoise_core.store.records import DEFAULT_ESS
 from ptanoise_core.store.store import RunStore
 
-from .. import api
+from ..api import enterprise, files, inputs
+from ..api import runs as runs_api
 from ..presets import OWN_PRESETS, preset_names, presets_by_name, shipped
 from ..reporting.descriptions import describe_check, list_entry
 from .common import aligned, noise_of, pulsar_of, report_run, show
@@ -16,7 +17,7 @@ _UNKNOWN_WIND = "not known, so a fitted density is an excess over it"
 
 
 def info(options: Namespace) -> None:
-    facts = api.info(pulsar_of(options))
+    facts = inputs.info(pulsar_of(options))
     windows = max(facts["dmx_columns"], facts["dmx_values"])
     dmx = f"{windows} windows, {facts['dmx_columns']} of them fitted" if windows else "none"
     if facts["dmx_columns"] and not facts["dmx_values"]:
@@ -49,12 +50,12 @@ def loglike(options: Namespace) -> None:
     points = read_json(options.points)
     if not isinstance(points, list):
         raise InputError(f"{options.points.name} must hold a JSON list of {{parameter: value}}.")
-    values = api.loglike(pulsar_of(options), options.model, points, noise_of(options))
+    values = runs_api.loglike(pulsar_of(options), options.model, points, noise_of(options))
     show(options, values, "\n".join(map(repr, values)))
 
 
 def run(options: Namespace) -> int:
-    finished = api.run(
+    finished = runs_api.run(
         pulsar_of(options),
         options.model,
         fix=noise_of(options),
@@ -68,7 +69,7 @@ def run(options: Namespace) -> int:
 
 
 def resume(options: Namespace) -> int:
-    finished = api.resume(
+    finished = runs_api.resume(
         options.run,
         ess=options.ess,
         max_sweeps=options.max_sweeps,
@@ -86,10 +87,10 @@ def runs(options: Namespace) -> None:
 
 
 def simulate(options: Namespace) -> None:
-    pulsar = api.simulate(
+    pulsar = runs_api.simulate(
         pulsar_of(options), options.model, fix=noise_of(options), seed=options.seed
     )
-    api.save_pulsar(pulsar, options.out)
+    files.save_pulsar(pulsar, options.out)
     truth = dict(pulsar.truth.parameters) if pulsar.truth else {}
     table = aligned([(name, f"{value:.6g}") for name, value in truth.items()])
     show(
@@ -98,12 +99,12 @@ def simulate(options: Namespace) -> None:
 
 
 def script(options: Namespace) -> None:
-    api.export_script(pulsar_of(options), options.model, options.out, noise_of(options))
+    enterprise.export_script(pulsar_of(options), options.model, options.out, noise_of(options))
     text = f"Wrote {options.out}. Unpack it and run: python sample.py"
     show(options, {"file": str(options.out)}, text)
 
 
 def check(options: Namespace) -> int:
-    found = api.check_with_enterprise(options.run, options.home)
+    found = enterprise.check_with_enterprise(options.run, options.home)
     show(options, asdict(found) | {"agrees": found.agrees}, describe_check(found))
     return 0 if found.agrees else 1

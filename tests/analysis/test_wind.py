@@ -10,6 +10,7 @@ import pytest
 from scipy.special import logsumexp
 
 import ptanoise
+from ptanoise.api.workers import run_all
 from ptanoise.cli import main
 from ptanoise_core.analysis.joint_wind import Gaussians, multiplied
 from ptanoise_core.data.formats.feather import decode_feather, encode_feather
@@ -104,7 +105,7 @@ def test_a_stored_selection_with_a_doubled_wind_is_repeated(store, is_known):
 def test_excesses_are_combined_only_with_their_like(store, coordinator, capsys):
     pulsars = [windy(-3, n, False, (name,)) for n, name in enumerate(("EPTA", "EPTA", "PPTA"))]
     bounds = [bind(pulsar, FREE) for pulsar in [*pulsars, windy(7, 3)]]
-    first, second, foreign, known = ptanoise.api.run_all(coordinator, store, bounds, 50, 1, False)
+    first, second, foreign, known = run_all(coordinator, store, bounds, 50, 1, False)
     with pytest.raises(InputError, match="a density for P3, but for P0 an excess"):
         ptanoise.solar_wind([first, known])
     with pytest.raises(InputError, match="different collaborations"):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import ptanoise
+from ptanoise.api import inputs
 from ptanoise.cli import main
 from ptanoise.dashboard.cards import SolarWindCard
 from ptanoise.dashboard.workspace import Workspace
@@ -29,16 +30,16 @@ def test_no_preset_adds_a_wind_to_eptas_files(data):
 
 @pytest.mark.parametrize("name", ["dm-se", " DM-SE", ptanoise.load_model("dm-se")])
 def test_a_preset_is_fitted_and_says_so(name, capsys):
-    assert ptanoise.api.bind(KNOWN, name)[0].model == shipped()["dm-se"]
+    assert inputs.bind(KNOWN, name)[0].model == shipped()["dm-se"]
     assert capsys.readouterr().err == ""
-    assert ptanoise.api.bind(UNKNOWN, name)[0].model.solar_wind is None
+    assert inputs.bind(UNKNOWN, name)[0].model.solar_wind is None
     assert "this model adds none" in capsys.readouterr().err
 
 
 def test_a_file_is_never_changed_and_wins_over_a_preset(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("epta-default").write_bytes((files("ptanoise.assets") / "presets/dm-se.toml").read_bytes())
-    assert ptanoise.api.bind(UNKNOWN, "epta-default")[0].model == shipped()["dm-se"]
+    assert inputs.bind(UNKNOWN, "epta-default")[0].model == shipped()["dm-se"]
     assert "may count the wind twice" in capsys.readouterr().err
 
 
@@ -64,12 +65,12 @@ def test_every_listed_preset_can_be_used(capsys):
     own = listed("demo-qp")
     assert "6.5 days" in own["nanograv-standard"]
     for name in own:
-        assert ptanoise.api.bind("demo-qp", name)[0].free_names
+        assert inputs.bind("demo-qp", name)[0].free_names
 
 
 def test_an_array_runs_a_file_as_it_is(store, coordinator, monkeypatch):
     monkeypatch.setattr(type(coordinator), "close", lambda self: None)
-    monkeypatch.setattr(ptanoise.api, "cluster", lambda workers: coordinator)
+    monkeypatch.setattr("ptanoise.api.arrays.cluster", lambda workers: coordinator)
     tables = {"dmx": "keep", "white": FIXED_WHITE | {"efac": [0.5, 9]}}
     options = {"home": store.home, "ess": 20, "progress": False}
     (run,) = ptanoise.run_array([KNOWN], tables, **options)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import ptanoise
+from ptanoise.api import inputs
 from ptanoise_core.data.formats.paths import nine_year_pars, tim_of
 from ptanoise_core.data.partim.pair import ParTim
 from ptanoise_core.data.partim.par import Par
@@ -92,7 +93,7 @@ def test_par_and_feather_give_the_same_posterior(reader, data):
     )
     moments = []
     for pulsar in (converted, released):
-        bound = ptanoise.api.bind(pulsar, model, converted.noise)[0]
+        bound = inputs.bind(pulsar, model, converted.noise)[0]
         likelihood = Likelihood(bound)
         weights = softmax([likelihood.at(values).ln_l for values in bound.values(grid)])
         moments.append((mean := weights @ grid, np.sqrt(weights @ (grid - mean) ** 2)))

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import ptanoise
+from ptanoise.api.workers import run_all
 from ptanoise.cli import main
 from ptanoise_core.evidence.comparison import EvidenceConditions
 from ptanoise_core.model.modelfile import model_from_dict, model_to_toml, parse_model
@@ -66,7 +67,7 @@ def runs(coordinator, tmp_path_factory):
     events = [[], [DIP | {"t0": WINDOW}], [DIP | {"t0": WINDOW, "from_data": ["t0"]}]]
     bounds = [bind(pulsar, {"white": WHITE, "event": each}) for each in events]
     store = RunStore(tmp_path_factory.mktemp("home"))
-    return ptanoise.api.run_all(coordinator, store, bounds, 400, 1, False)
+    return run_all(coordinator, store, bounds, 400, 1, False)
 
 
 def test_every_bayes_factor_pays_for_a_window_from_the_data(runs, coordinator):
@@ -104,7 +105,7 @@ def test_a_new_seed_gives_new_runs(store, coordinator, capsys, tmp_path):
 
     def ensured(seed):
         bounds = [bind(pulsar, {"white": WHITE})]
-        return ptanoise.api.run_all(coordinator, store, bounds, 20, seed, False)[0]
+        return run_all(coordinator, store, bounds, 20, seed, False)[0]
 
     first, second = ensured(1), ensured(2)
     assert (first.settings.seed, second.settings.seed) == (1, 2)

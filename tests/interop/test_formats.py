@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ptanoise
+from ptanoise.api import inputs
 from ptanoise.cli import EXPORT_KINDS, main
 from ptanoise_core.data.downloads import RELEASES, fetch
 from ptanoise_core.data.timing import dmx_columns, has_dmx
@@ -49,7 +50,7 @@ def test_every_converted_file_loads(data):
     assert all(ptanoise.load_pulsar(path).n_toas > 300 for path in files)
     pulsar = ptanoise.load_pulsar(data / "ng15/J1455-3330.hdf5")
     assert dmx_columns(pulsar).sum() == len(pulsar.dmx) > 100
-    fixed = ptanoise.api.bind(pulsar, {"dmx": "keep"}, data / "ng15/15yr_wn_dict.json")[0]
+    fixed = inputs.bind(pulsar, {"dmx": "keep"}, data / "ng15/15yr_wn_dict.json")[0]
     point = Likelihood(fixed).at(fixed.values(np.zeros(0)))
     assert point.factor[-1, -1] ** 2 / (pulsar.n_toas - fixed.n_timing) == pytest.approx(
         1, abs=0.05
@@ -131,7 +132,7 @@ def test_enterprise_opens_the_dictionary_and_the_data(run, tmp_path, enterprise)
 
 
 def test_the_exported_feather_has_its_dmx_replaced(data, store, tmp_path):
-    bound = ptanoise.api.bind(data / "ng12p5/J1741+1351_dmx.feather", {"gp": [RED]})[0]
+    bound = inputs.bind(data / "ng12p5/J1741+1351_dmx.feather", {"gp": [RED]})[0]
     ptanoise.export(store.create(bound), "feather", tmp_path / "p.feather")
     exported = ptanoise.load_pulsar(tmp_path / "p.feather")
     assert not has_dmx(exported)
@@ -187,9 +188,9 @@ def test_pint_builds_the_same_covariance_from_the_par_lines(run, tmp_path):
 
     ptanoise.export(run, "par-tempo2", tmp_path / "tempo2.par")
     with pytest.raises(InputError, match="PINT and tempo2 read it differently"):
-        ptanoise.api.bind(run.pulsar, MODEL, tmp_path / "tempo2.par")
+        inputs.bind(run.pulsar, MODEL, tmp_path / "tempo2.par")
     for name, units in (("noise.par", "enterprise"), ("tempo2.par", "temponest")):
-        back = ptanoise.api.bind(run.pulsar, MODEL, ptanoise.load_noise(tmp_path / name, units))[0]
+        back = inputs.bind(run.pulsar, MODEL, ptanoise.load_noise(tmp_path / name, units))[0]
         assert back.low[~back.is_free] == pytest.approx(values[~back.is_free], rel=1e-4)
 
 

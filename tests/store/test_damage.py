@@ -170,7 +170,9 @@ def is_alive(process):
     return False
 
 
-@pytest.mark.parametrize("place", ["pyarrow.feather.read_table", "ptanoise.api.weighted_rms"])
+@pytest.mark.parametrize(
+    "place", ["pyarrow.feather.read_table", "ptanoise.api.inputs.weighted_rms"]
+)
 def test_running_out_of_memory_is_one_line(whole, monkeypatch, capsys, place):
     def exhausted(*arguments, **options):
         raise pyarrow.ArrowMemoryError("malloc failed")

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import ptanoise
-from ptanoise.api.files import write_files
+from ptanoise.api.inputs import match_fixed
+from ptanoise.api.workers import run_all
+from ptanoise.api.writing import write_files
 from ptanoise.cli import main
 from ptanoise.presets import released_model
 from ptanoise_core.analysis.dropout import PowerLawGrid, dropout_factors, pulsar_evidence
@@ -57,7 +59,7 @@ def test_both_likelihoods_and_the_optimal_statistic_are_enterprises(data, enterp
         if number == 0:
             model = replace(model, gps=(*model.gps, *bind(pulsar, MODEL).model.gps))
         bound = BoundModel(pulsar, model)
-        values = bound.starting_values(ptanoise.api._match(bound, pulsar.noise).used)
+        values = bound.starting_values(match_fixed(bound, pulsar.noise).used)
         red = next((p for p in bound.processes if p.name == "red_noise"), None)
         priors = red and [bound.parameters[slot].prior for slot in red.slots]
         term = red and describe_term(f"{pulsar.name}_red_noise", "powerlaw", red.basis, priors)
@@ -204,7 +206,7 @@ def test_an_injected_wind_is_recovered_and_fixed(coordinator, store):
         delay = solar_wind_delay(blank) * truth[np.searchsorted(edges, blank.toas / 86400) - 1]
         noise = np.random.default_rng(number).normal(0, blank.errors)
         bounds.append(bind(replace(blank, name=f"P{number}", residuals=delay + noise), tables))
-    runs = ptanoise.api.run_all(coordinator, store, bounds, 400, 1, False)
+    runs = run_all(coordinator, store, bounds, 400, 1, False)
     shared = array.shared_wind(runs)
     for (name, each), injected in zip(shared.items(), truth, strict=True):
         median, low, high = each.product.quantiles(0.5, 0.16, 0.84)
@@ -220,7 +222,7 @@ def test_an_injected_wind_is_recovered_and_fixed(coordinator, store):
         assert bound.low[bound.solar_wind.slots] == pytest.approx(truth, abs=1.5)
 
     other = bind(bounds[1].pulsar, tables | {"solar_wind": {"bin_days": 400}})
-    (binned,) = ptanoise.api.run_all(coordinator, store, [other], 50, 1, False)
+    (binned,) = run_all(coordinator, store, [other], 50, 1, False)
     for mixed, message in (
         ([runs[0], binned], "different solar-wind bin edges"),
         ([runs[1], binned], "of one pulsar"),

@@ -1,0 +1,35 @@
+"""Handing a model to enterprise, and checking against it."""
+
+from typing import TYPE_CHECKING, Any
+
+from ptanoise_core.interop import export
+from ptanoise_core.store.run import Run
+
+from .inputs import Location, ModelLike, NoiseLike, PulsarLike, bind
+from .runs import open_run
+from .workers import cluster
+from .writing import write_new
+
+if TYPE_CHECKING:
+    from ptanoise_core.workflows.enterprise_check import Check
+
+
+def to_enterprise(pulsar: PulsarLike, model: ModelLike, fix: NoiseLike | None = None) -> Any:
+    """An enterprise PTA with the same likelihood, priors and parameter names."""
+    return export.to_pta(bind(pulsar, model, fix)[0])
+
+
+def export_script(
+    pulsar: PulsarLike, model: ModelLike, path: Location, fix: NoiseLike | None = None
+) -> None:
+    """Write a zip file whose sample.py samples the model with enterprise and PTMCMCSampler."""
+    write_new(path, export.export_archive(bind(pulsar, model, fix)[0]))
+
+
+def check_with_enterprise(run: Run | str, home: Location | None = None) -> Check:
+    """Compare both likelihoods at posterior draws of a run."""
+    from ptanoise_core.workflows import enterprise_check as checks
+
+    run = open_run(run, home)
+    with cluster(1) as coordinator:
+        return checks.check_with_enterprise(run, coordinator.workers_for(run.home))

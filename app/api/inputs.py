@@ -1,0 +1,155 @@
+"""Loading pulsars, models and noise dictionaries, and laying a model onto a pulsar."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ptanoise_core.data.cuts import Coverage
+from ptanoise_core.data.formats.paths import CONVERTED_SUFFIXES, is_par, read_converted
+from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.data.solar import missing_geometry
+from ptanoise_core.data.timing import dmx_columns, weighted_rms
+from ptanoise_core.errors import InputError, suggest
+from ptanoise_core.interop.noise_dictionary import DM_AMPLITUDE, Match, match_noise, read_noise
+from ptanoise_core.jobs.conversion import Corrections, Reader
+from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.model.demo import STORIES, demo_pulsar
+from ptanoise_core.model.model import Model
+from ptanoise_core.model.modelfile import model_from_dict, read_model
+from ptanoise_core.model.wind import wind_notes
+from ptanoise_core.store.store import RunStore
+from ptanoise_core.units import MICROSECOND, YEAR
+
+from ..presets import (
+    Preset,
+    UnfittedPreset,
+    fitted_preset,
+    named_preset,
+    preset_name,
+    preset_names,
+    unfitted,
+)
+from ..reporting.descriptions import describe_match, printable
+from .workers import WorkersLike, cluster, progress_bar
+
+Location = Path | str
+PulsarLike = Pulsar | Location
+ModelLike = Model | Mapping[str, Any] | Location
+NoiseLike = Mapping[str, Any] | Location
+
+
+def load_pulsar(
+    source: PulsarLike,
+    *,
+    tim: Location | None = None,
+    clock: Location | None = None,
+    ephem: str | None = None,
+    offline: bool = False,
+    home: Location | None = None,
+    workers: WorkersLike = None,
+    progress: bool = True,
+) -> Pulsar:
+    """A feather, HDF5 or par file, or a demo pulsar by name. The options are for par files."""
+    if isinstance(source, Pulsar):
+        return source
+    path = Path(source).expanduser()
+    if not path.exists():
+        if str(source).lower() in STORIES:
+            return demo_pulsar(str(source).lower())
+        raise InputError(f"There is no file {source}. The demo pulsars are {', '.join(STORIES)}.")
+    if not is_par(path) and (tim is None or path.suffix.lower() in CONVERTED_SUFFIXES):
+        return read_converted(path)
+    corrections = Corrections(Path(clock).expanduser() if clock else None, ephem, offline)
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(progress_bar(progress, "Barycentring with PINT")))
+        store = RunStore(home)
+        reader = Reader(
+            store,
+            lambda: stack.enter_context(cluster(workers)).workers_for(store.home),
+            corrections,
+        )
+        tim = Path(tim).expanduser() if tim else None
+        return reader.read(path, tim, progress=lambda share: bar().update(share - bar().n))
+
+
+def load_model(source: ModelLike, pulsar: PulsarLike | None = None) -> Model:
+    """A model file, its tables as a dictionary, or a preset's name. A file of that name wins.
+
+    A preset is fitted to `pulsar`, or else to the one that it is used with. Others never change.
+    """
+    if isinstance(source, Mapping):
+        return model_from_dict(source)
+    if isinstance(source, UnfittedPreset) and pulsar is not None:
+        return _announced(loaded := load_pulsar(pulsar), fitted_preset(loaded, source))
+    if isinstance(source, Model):
+        return source
+    path = Path(source).expanduser()
+    if not path.is_file() and (name := preset_name(str(source))):
+        if pulsar is None:
+            return unfitted(name)
+        return _announced(loaded := load_pulsar(pulsar), named_preset(loaded, name))
+    if not path.exists() and path.name == str(source) and not path.suffix:
+        hint = suggest(str(source), preset_names())
+        raise InputError(f"There is no model file or preset '{source}'. {hint}")
+    return read_model(path)
+
+
+def _announced(pulsar: Pulsar, preset: Preset) -> Model:
+    if preset.note:
+        tell([f"{pulsar.name}: {preset.note}"])
+    return preset.model
+
+
+def tell(lines: Iterable[str]) -> None:
+    """What was changed or left out goes to standard error, like progress."""
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+def bind(
+    pulsar: PulsarLike, model: ModelLike, fix: NoiseLike | None = None
+) -> tuple[BoundModel, dict[str, Any] | None]:
+    """Lay a model onto a pulsar. Also tells, and returns, what was used of the dictionary `fix`."""
+    pulsar = load_pulsar(pulsar)
+    bound = BoundModel(pulsar, load_model(model, pulsar))
+    tell(f"{pulsar.name}: {note}" for note in wind_notes(pulsar, bound.model))
+    if fix is None:
+        return bound, None
+    match = match_fixed(bound, fix)
+    return BoundModel(pulsar, bound.model.fixing(match.used)), asdict(match)
+
+
+def match_fixed(bound: BoundModel, fix: NoiseLike) -> Match:
+    match = match_noise(bound, load_noise(fix))
+    tell(describe_match(asdict(match)))
+    return match
+
+
+def load_noise(source: NoiseLike, dm_amplitude: str | None = None) -> dict[str, Any]:
+    """From JSON, a list, a par or a feather file. `dm_amplitude`: "enterprise" or "temponest"."""
+    noise = dict(source) if isinstance(source, Mapping) else read_noise(Path(source).expanduser())
+    return noise | ({DM_AMPLITUDE: dm_amplitude} if dm_amplitude else {})
+
+
+def info(pulsar: PulsarLike) -> dict[str, Any]:
+    pulsar = load_pulsar(pulsar)
+    return {
+        "name": pulsar.name,
+        "n_toas": pulsar.n_toas,
+        "backends": list(pulsar.backend_names),
+        "wrms_us": weighted_rms(pulsar) / MICROSECOND,
+        "span_years": pulsar.span / YEAR,
+        "radio_mhz": [float(pulsar.radio_mhz.min()), float(pulsar.radio_mhz.max())],
+        "timing_columns": pulsar.design.shape[1],
+        "dmx_columns": int(dmx_columns(pulsar).sum()),
+        "dmx_values": len(pulsar.dmx),
+        "sun_positions": missing_geometry(pulsar) is None,
+        "removed_wind_is_known": pulsar.wind_is_known,
+        "simulated": pulsar.truth is not None,
+        "cadence_days": Coverage.of(pulsar).cadence_days,
+        "notes": list(pulsar.provenance.notes),
+    }
