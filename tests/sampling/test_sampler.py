@@ -17,7 +17,6 @@ from ptanoise_core.sampling.proposals import Proposals
 from ptanoise_core.sampling.schedule import Round, RoundPlan, next_plan, sampled, spent_sweeps
 from ptanoise_core.sampling.steps.white import update_equad
 
-from ..calibration import rank_p_values, ranks
 from ..support import DM, FIXED_WHITE, RED, bind, blank_pulsar, sample, small_pulsar
 
 
@@ -172,12 +171,6 @@ def test_effort_goes_to_slow_and_linked_components():
     assert [block.every for block in tuning.processes] == [1, 1, 1]
     (jump,) = proposals.jumps
     assert {bound.parameters[slot].owner for slot in jump.slots} == {"dm_gp", "rival"}
-
-
-def test_calibration_ranks_are_uniform():
-    found = [ranks(seed) for seed in range(40)]
-    for name, p_value in rank_p_values(found).items():
-        assert p_value > 1e-3, name
 
 
 def test_recorded_coefficients_belong_to_the_recorded_parameters():

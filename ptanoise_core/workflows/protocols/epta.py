@@ -15,8 +15,8 @@ from ...model.parameters import ECORR
 from ...model.priors import Uniform
 from ...model.variants import unused_name, with_process, without
 from ...units import DAY, YEAR, Mask
+from .decisions import Decider
 from .events import add_events
-from .search import ModelSearch
 
 SCREENING, DECISIVE = 10.0, 100.0
 MIN_SPAN = 3 * YEAR
@@ -30,7 +30,7 @@ _MODES = {
 ECORR_QUESTION = "ECORR"
 
 
-def select(search: ModelSearch) -> Model:
+def select(search: Decider) -> Model:
     pulsar = search.pulsar
     # More frequencies than observing days would add columns but no freedom.
     days = len(np.unique(pulsar.toas // DAY))
@@ -64,7 +64,7 @@ def can_have_ecorr(pulsar: Pulsar) -> bool:
     return bool((Epochs.of(pulsar).sizes > 1).any())
 
 
-def _ecorr(search: ModelSearch, flexible: Model) -> Model:
+def _ecorr(search: Decider, flexible: Model) -> Model:
     """The paper has none. Asked beside every process, since ECORR can stand in for any of them."""
     if not can_have_ecorr(search.pulsar):
         search.note(ECORR_QUESTION, "none", "No epoch has two TOAs.")
@@ -85,7 +85,7 @@ def _with_only(model: Model, modes: dict[str, int], names: tuple[str, ...]) -> M
 
 
 def _mode_count(
-    search: ModelSearch, model: Model, name: str, counts: list[int], modes: dict[str, int]
+    search: Decider, model: Model, name: str, counts: list[int], modes: dict[str, int]
 ) -> Model:
     options = {f"{_SHORT[name]}{count}": _power_law(model, name, count) for count in counts}
     model = search.choose(f"Modes of {_SHORT[name]}", options, SCREENING)
@@ -93,7 +93,7 @@ def _mode_count(
     return model
 
 
-def _combination(search: ModelSearch, model: Model, modes: dict[str, int]) -> Model:
+def _combination(search: Decider, model: Model, modes: dict[str, int]) -> Model:
     """Fewer processes are simpler; among as many, the most probable comes first."""
     subsets = [names for size in range(4) for names in combinations(_SHORT, size)]
     models = [_with_only(model, modes, names) for names in subsets]
@@ -103,7 +103,7 @@ def _combination(search: ModelSearch, model: Model, modes: dict[str, int]) -> Mo
     return search.choose("Processes", options, DECISIVE)
 
 
-def _free_index(search: ModelSearch, model: Model, modes: dict[str, int]) -> Model:
+def _free_index(search: Decider, model: Model, modes: dict[str, int]) -> Model:
     """Where the index settles tells what the chromatic noise is, and whether any is left over."""
 
     def with_free_index(base: Model) -> Model:
@@ -124,7 +124,7 @@ def _is_testable(pulsar: Pulsar, selected: Mask) -> bool:
     return bool(selected.any() and not selected.all() and np.ptp(pulsar.toas[selected]) >= MIN_SPAN)
 
 
-def _systems(search: ModelSearch) -> dict[str, dict[str, Any]]:
+def _systems(search: Decider) -> dict[str, dict[str, Any]]:
     pulsar = search.pulsar
     names = [name for name in pulsar.backend_names if _is_testable(pulsar, pulsar.backends == name)]
     if skipped := [name for name in pulsar.backend_names if name not in names]:
@@ -132,7 +132,7 @@ def _systems(search: ModelSearch) -> dict[str, dict[str, Any]]:
     return {name: {"backend": name} for name in names}
 
 
-def _bands(search: ModelSearch) -> dict[str, dict[str, Any]]:
+def _bands(search: Decider) -> dict[str, dict[str, Any]]:
     radio = search.pulsar.radio_mhz
     return {
         f"{low}-{high}MHz": {"band": [low, high]}
@@ -142,7 +142,7 @@ def _bands(search: ModelSearch) -> dict[str, dict[str, Any]]:
 
 
 def _local_noise(
-    search: ModelSearch, model: Model, what: str, selections: dict[str, dict[str, Any]]
+    search: Decider, model: Model, what: str, selections: dict[str, dict[str, Any]]
 ) -> Model:
     """Screen each selection alone, then add those that passed, the strongest first."""
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...analysis.event_search import Candidate, search_events
+from ...analysis.event_search import Candidate
+from ...data.pulsar import Pulsar
 from ...evidence.occam import ln_trials
-from ...model.bound import BoundModel
 from ...model.model import Event, Model
 from ...model.priors import Uniform
 from ...model.variants import unused_name, with_event
 from ...model.waveforms import WAVEFORMS
-from ...units import DAY, Floats
-from .search import ModelSearch
+from ...units import DAY
+from .decisions import Decider, EventScan
 
 MAX_EVENTS = 4
 SCREEN = 0.3
@@ -20,12 +20,11 @@ SCREEN = 0.3
 has already absorbed part of any event."""
 
 
-def add_events(search: ModelSearch, model: Model, threshold: float) -> Model:
+def add_events(search: Decider, model: Model, threshold: float) -> Model:
     while len(model.events) < MAX_EVENTS:
-        run = search.fit("Event search", model)
-        values = run.best_values()
-        found = search_events(run.bound, values, count=MAX_EVENTS)
-        placed = (set_apart(run.bound, values, c) for c in found if c.false_alarm <= SCREEN)
+        scan = search.scan_for_events(search.fit("Event search", model), MAX_EVENTS)
+        found = scan.candidates
+        placed = (set_apart(search.pulsar, scan, c) for c in found if c.false_alarm <= SCREEN)
         if (first := next(filter(None, placed), None)) is None:
             search.note(
                 "Event search", "no further candidate", f"The loudest: {found[0]}." if found else ""
@@ -45,7 +44,7 @@ def add_events(search: ModelSearch, model: Model, threshold: float) -> Model:
 
 
 def set_apart(
-    bound: BoundModel, values: Floats, candidate: Candidate
+    pulsar: Pulsar, scan: EventScan, candidate: Candidate
 ) -> tuple[tuple[Event, ...], Candidate] | None:
     """The model's events and the candidate, with windows cut so that like events share no t0.
 
@@ -53,23 +52,23 @@ def set_apart(
     observation lies between the candidate and one of them.
     """
     if candidate.mjd is None or candidate.window is None:
-        return bound.model.events, candidate
+        return scan.events, candidate
     mjd, (start, end), events = candidate.mjd, candidate.window, []
-    observed = bound.pulsar.toas / DAY
+    observed = pulsar.toas / DAY
     # A cusp's template sits on an observation, which then parts it from nothing.
     observed = observed[np.abs(observed - mjd) > 0.5]
-    for event in bound.model.events:
-        own = event.priors.get("t0")
+    for event in scan.events:
+        prior = event.priors.get("t0")
         is_alike = (event.index, event.sign) == (candidate.index, candidate.table()["sign"])
-        if is_alike and isinstance(own, Uniform) and own.low < end and start < own.high:
-            onset = float(values[bound.slot(f"{event.name}_t0")])
+        if is_alike and isinstance(prior, Uniform) and prior.low < end and start < prior.high:
+            onset = scan.onsets[event.name]
             if not np.any((observed - onset) * (observed - mjd) < 0):
                 return None
             cut = round((onset + mjd) / 2, 1)
             if onset < mjd:
-                own, start = Uniform(own.low, min(own.high, cut)), max(start, cut)
+                prior, start = Uniform(prior.low, min(prior.high, cut)), max(start, cut)
             else:
-                own, end = Uniform(max(own.low, cut), own.high), min(end, cut)
-            event = replace(event, priors={**event.priors, "t0": own})
+                prior, end = Uniform(max(prior.low, cut), prior.high), min(end, cut)
+            event = replace(event, priors={**event.priors, "t0": prior})
         events.append(event)
     return tuple(events), replace(candidate, window=(start, end))

@@ -9,8 +9,8 @@ from ...model.model import TYPICAL_DENSITY, WIND_BIN_DAYS, Model, SolarWind
 from ...model.modelfile import model_from_dict
 from ...model.variants import with_process, with_sizes, without
 from ...model.wind import UNKNOWN_WIND
+from .decisions import Decider
 from .events import add_events
-from .search import ModelSearch
 
 MOST_PROBABLE, SIGNIFICANT = 1.0, 10.0
 TYPICAL_WIND = SolarWind(priors={"n_earth": TYPICAL_DENSITY})
@@ -18,7 +18,7 @@ NO_WIND = "none is added"
 _DM, _CHROMATIC = "dm_gp", "chrom_gp"
 
 
-def select(search: ModelSearch) -> Model:
+def select(search: Decider) -> Model:
     model = model_from_dict(
         {"white": {"equad": "tn"}, "gp": [{"kind": "powerlaw"}, {"kind": "se", "index": 2}]}
     )
@@ -51,7 +51,7 @@ def _options(model: Model, name: str, kinds: tuple[str | None, ...]) -> dict[str
     return {KERNELS[k].title if k else "none": with_process(model, name, k) for k in kinds}
 
 
-def _kernels(search: ModelSearch, model: Model) -> Model:
+def _kernels(search: Decider, model: Model) -> Model:
     def dm_kernel(model: Model) -> Model:
         return search.choose(
             "DM kernel", _options(model, _DM, ("ridge", "se", "qp")), MOST_PROBABLE
@@ -64,7 +64,7 @@ def _kernels(search: ModelSearch, model: Model) -> Model:
     return model if _kind(model, _CHROMATIC) == before else dm_kernel(model)
 
 
-def _radio_dependence(search: ModelSearch, model: Model) -> Model:
+def _radio_dependence(search: Decider, model: Model) -> Model:
     """Asked last, because such a kernel can stand in for a chromatic process or an event."""
     if (kind := _kind(model, _DM)) != "ridge":
         radio = with_process(model, _DM, f"{kind}_rf")
@@ -74,8 +74,8 @@ def _radio_dependence(search: ModelSearch, model: Model) -> Model:
     return model
 
 
-def _fix_solar_wind(search: ModelSearch, model: Model) -> Model:
-    """The paper fixes bins from the array. One pulsar's own are used only if it demands them."""
+def _fix_solar_wind(search: Decider, model: Model) -> Model:
+    """The paper fixes bins from the array. Those of one pulsar are used only if it demands them."""
     labels = (
         ("6.9 cm⁻³", "one density", "six-month bins")
         if search.pulsar.wind_is_known
@@ -98,7 +98,7 @@ def _fix_solar_wind(search: ModelSearch, model: Model) -> Model:
     return _radio_dependence(search, _kernels(search, chosen.fixing(medians)))
 
 
-def _prune(search: ModelSearch, model: Model) -> Model:
+def _prune(search: Decider, model: Model) -> Model:
     for event in model.events:
         options = {"dropped": without(model, event.name), "kept": model}
         penalty = ln_trials([event], search.pulsar)
