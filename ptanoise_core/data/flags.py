@@ -9,12 +9,16 @@ from .pulsar import Provenance
 
 BACKEND_FLAGS = ("group", "g", "sys", "i", "f")
 """The first of these that a TOA has names its backend, as in enterprise."""
-USED_FLAGS = (*BACKEND_FLAGS, "fe", "be", "pta", "pp_dm")
 WIND_COLUMNS = ("NE_SW", "SWP", "SWXDM_", "SWXP_")
 """How the names of a timing model's solar-wind parameters begin."""
 
 Flags = Mapping[str, np.ndarray]
 """One value for each TOA, which is empty where it lacks the flag."""
+
+
+def repeat_name(name: str, place: int) -> str:
+    """Of a flag that a tim line repeats, the name of its `place`-th value from the end."""
+    return name if place == 1 else f"{name} ({place})"
 
 
 def refuse_wideband(dm_measurements: Iterable[object]) -> None:
@@ -28,10 +32,11 @@ def backends_of(flags: Flags, telescopes: Sequence[str]) -> tuple[np.ndarray, li
     front, back = flags.get("fe", blank), flags.get("be", blank)
     backends = np.char.strip(np.char.add(np.char.add(front, "_"), back), "_")
     for key in reversed(BACKEND_FLAGS):
-        backends = np.where(flags.get(key, blank) != "", flags.get(key, blank), backends)
+        values = flags.get(key, blank)
+        backends = np.where(values != "", values, backends)
     unnamed = backends == ""
     note = f"{unnamed.sum():,} TOAs have no backend flag, so their telescope stands for it."
-    return np.where(unnamed, telescopes, backends), [note] * bool(unnamed.any())
+    return np.where(unnamed, telescopes, backends), [note] if unnamed.any() else []
 
 
 def backend_flag(flags: Flags, backends: np.ndarray) -> str:
@@ -50,7 +55,7 @@ def removed_no_wind(collaborations: Sequence[str], design_names: Sequence[str]) 
     return [name.lower() for name in collaborations] == ["nanograv"] and not fits_wind
 
 
-def provenance(
+def provenance_of(
     flags: Flags, backends: np.ndarray, design_names: Sequence[str], notes: Sequence[str] = ()
 ) -> Provenance:
     """Of residuals that another program has formed."""

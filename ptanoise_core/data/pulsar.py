@@ -12,6 +12,11 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..units import DAY, MAX_COLUMNS, MAX_TOAS, Floats, Ints, Mask
+from .flag_table import FlagTable
+
+PLANETS = ("mercury", "venus", "earth", "mars", "jupiter", "saturn", "uranus", "neptune", "pluto")
+"""In the order of enterprise's `planetssb`."""
+BODIES = (*PLANETS, "sun")
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,8 @@ class Pulsar:
         noise: the noise dictionary that came with the data.
         applied_wind: the solar-wind delay in seconds that has already been removed, if known.
         flags: by name without its dash, each TOA's text, which is empty where it lacks the flag.
+        planets: like `earth`, the positions of those other `PLANETS` that are known.
+        velocities: of those `BODIES` for which they are known, in light-seconds per second.
     """
 
     name: str
@@ -119,10 +126,14 @@ class Pulsar:
     truth: Truth | None = None
     applied_wind: Floats | None = None
     flags: Mapping[str, np.ndarray] = field(default_factory=dict)
+    planets: Mapping[str, Floats] = field(default_factory=dict)
+    velocities: Mapping[str, Floats] = field(default_factory=dict)
     provenance: Provenance = Provenance()
 
     def __post_init__(self) -> None:
         check_size(len(self.toas), self.design.shape[1])
+        object.__setattr__(self, "flags", FlagTable.of(self.flags))
+        self._check_shapes()
         self._check_values()
         order = np.lexsort((self.residuals, self.errors, self.radio_mhz, self.toas, self.backends))
         for name, value in self.rows(order).items():
@@ -130,17 +141,29 @@ class Pulsar:
 
     def rows(self, chosen: Ints) -> dict[str, Any]:
         """The fields that have a row for each TOA, reduced to the chosen rows."""
-        names = (*_ROWS, *["applied_wind"] * (self.applied_wind is not None))
+        names = _ROWS if self.applied_wind is None else (*_ROWS, "applied_wind")
         fields: dict[str, Any] = {n: np.ascontiguousarray(getattr(self, n)[chosen]) for n in names}
-        fields["flags"] = {name: values[chosen] for name, values in self.flags.items()}
+        fields["flags"] = FlagTable.of(self.flags).rows(chosen)
+        fields["planets"] = _known(self.planets, chosen)
+        fields["velocities"] = _known(self.velocities, chosen)
         if self.truth is not None:
             signals = tuple(replace(s, delay=s.delay[chosen]) for s in self.truth.signals)
             fields["truth"] = replace(self.truth, signals=signals)
         return fields
 
-    def _check_values(self) -> None:
-        if any(len(getattr(self, name)) != len(self.toas) for name in _ROWS):
+    def _check_shapes(self) -> None:
+        columns = [getattr(self, name) for name in _ROWS]
+        columns += [*self.planets.values(), *self.velocities.values()]
+        columns += FlagTable.of(self.flags).columns.values()
+        if any(len(column) != len(self.toas) for column in columns):
             raise InputError("The columns are of different lengths.")
+        for name in self.planets:
+            if name not in PLANETS or name == "earth":
+                raise InputError(f"'{name}' is not one of the other planets.")
+        for name in self.velocities.keys() - BODIES:
+            raise InputError(f"'{name}' is neither a planet nor the Sun.")
+
+    def _check_values(self) -> None:
         faults = {
             "an arrival time that is not a number": ~np.isfinite(self.toas + self.site_toas),
             "an arrival time before MJD 30000; times must be in seconds": self.toas < 3e4 * DAY,
@@ -194,7 +217,7 @@ class Pulsar:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the record without its provenance. It names the data in the run store."""
+        """A digest of all but the provenance, flags, planets and velocities. Runs go by it."""
         labels = (self.name, self.design_names, self.dmx, dict(self.noise), self.backends.tolist())
         digest = hashlib.sha256(repr(labels).encode())
         for name in _ROWS:
@@ -205,6 +228,18 @@ class Pulsar:
         if self.truth is not None:
             digest.update(repr((self.truth.story, dict(self.truth.parameters))).encode())
         return digest.hexdigest()[:24]
+
+    @cached_property
+    def full_fingerprint(self) -> str:
+        """The fingerprint, followed by a digest of any flags, planets and velocities."""
+        if not (self.flags or self.planets or self.velocities):
+            return self.fingerprint
+        digest = hashlib.sha256(repr((list(self.planets), list(self.velocities))).encode())
+        for vectors in (*self.planets.values(), *self.velocities.values()):
+            digest.update(vectors)
+        for part in FlagTable.of(self.flags).digested():
+            digest.update(part)
+        return f"{self.fingerprint}-{digest.hexdigest()[:16]}"
 
     def in_window(self, window: DmxWindow) -> Mask:
         mjd = self.site_toas / DAY
@@ -219,6 +254,23 @@ def check_size(n_toas: int, n_columns: int) -> None:
             f"This needs {n_columns:,} basis columns; the limit is {MAX_COLUMNS:,}. "
             "Use wider time steps or fewer modes."
         )
+
+
+def _known(vectors: Mapping[str, Floats], chosen: Ints) -> dict[str, Floats]:
+    """The chosen rows of the bodies that have a number in any of them."""
+    rows = ((body, vectors[body][chosen]) for body in BODIES if body in vectors)
+    return {body: np.ascontiguousarray(xyz, float) for body, xyz in rows if not np.isnan(xyz).all()}
+
+
+def state_fields(states: Mapping[str, Floats]) -> dict[str, Any]:
+    """A pulsar's fields, from a position and a velocity (TOAs × 6) for each of the `BODIES`."""
+    positions = {body: state[:, :3] for body, state in states.items()}
+    return {
+        "earth": positions.pop("earth"),
+        "sun": positions.pop("sun"),
+        "planets": positions,
+        "velocities": {body: state[:, 3:] for body, state in states.items()},
+    }
 
 
 def _positive(values: Floats) -> Mask:

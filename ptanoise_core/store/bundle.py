@@ -39,7 +39,7 @@ class _Unpacked(Run):
         return read_feather(self.folder.parent / "pulsar.feather")
 
     def provenance(self) -> Provenance:
-        if self.record["data"] != self.pulsar.fingerprint:
+        if not self.is_of(self.pulsar):
             raise InputError("The bundle's pulsar is not the one that its run was fitted to.")
         return self.pulsar.provenance
 

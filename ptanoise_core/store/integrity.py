@@ -42,7 +42,7 @@ def archive_fault(path: Path) -> str:
 
 
 def pulsar_fault(path: Path) -> str:
-    """What is wrong with a feather file that is named after its fingerprint; or nothing."""
+    """What is wrong with a feather file that is named after either fingerprint; or nothing."""
     return MISSING if _version(path) is None else "" if stored_provenance(path) else DAMAGED
 
 
@@ -101,7 +101,7 @@ def _stored_provenance(path: Path, version: Version) -> Provenance | None:
 @lru_cache(maxsize=8)
 def _stored_pulsar(path: Path, version: Version) -> Pulsar:
     pulsar = read_feather(path)
-    if pulsar.fingerprint != path.stem:
+    if path.stem not in (pulsar.fingerprint, pulsar.full_fingerprint):
         raise InputError(f"{path.name} no longer holds the data that it is named after.")
     return pulsar
 

@@ -92,7 +92,7 @@ class Job:
             if record["format"] != FORMAT:
                 raise InputError(f"its format is {record['format']}; this ptanoise reads {FORMAT}.")
             required = {key: record[key] for key in ("created", *self.record_keys)}
-            return required | {key: record.get(key) for key in self.optional_keys}
+            return dict.fromkeys(self.optional_keys) | record | required
 
     def _stored_status(self) -> dict[str, Any]:
         """status.json, in which "running" becomes "interrupted" if the writer has died."""
@@ -172,11 +172,23 @@ class Job:
 
 
 class OfPulsar(Job):
-    """Its record names the `pulsar`, and the `data` by their fingerprint."""
+    """Its record names the `pulsar`, and the `data` by their fingerprint.
+
+    If they have flags or planets, it also names their stored `copy`, by the full fingerprint.
+    """
+
+    @property
+    def copy_name(self) -> str:
+        return self.record.get("copy") or self.record["data"]
 
     @property
     def pulsar_path(self) -> Path:
-        return self.home / "pulsars" / f"{self.record['data']}.feather"
+        return self.home / "pulsars" / f"{self.copy_name}.feather"
+
+    def is_of(self, pulsar: Pulsar) -> bool:
+        """Whether it has these data. A job that has no flags cannot depend on the pulsar's."""
+        names = (pulsar.fingerprint, pulsar.full_fingerprint)
+        return self.record["data"] == pulsar.fingerprint and self.copy_name in names
 
     @cached_property
     def pulsar(self) -> Pulsar:

@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..data.formats.feather import encode_feather, feather_shape
+from ..data.formats.feather import encode_feather, feather_bytes
 from ..data.formats.hdf5 import hdf5_bytes
 from ..data.formats.paths import (
     HDF5_SUFFIXES,
@@ -96,7 +96,8 @@ class Library:
         for each in bundles:
             shutil.rmtree(each)
         kept = self._publish(folder) if pulsars or chains else folder
-        pulsars, chains = ([kept / p.relative_to(folder) for p in own] for own in (pulsars, chains))
+        pulsars = [kept / path.relative_to(folder) for path in pulsars]
+        chains = [kept / path.relative_to(folder) for path in chains]
         return Added(pulsars, chains, runs)
 
     def remove(self, addition: Path) -> None:
@@ -126,7 +127,6 @@ def _unpack_all(folder: Path) -> None:
 
 def _unpacked_size(path: Path) -> int:
     if path.suffix.lower() == ".feather":
-        rows, names = feather_shape(read_bytes(path))
-        return 8 * rows * len(names)
+        return feather_bytes(read_bytes(path))
     is_hdf5 = path.suffix.lower() in (".core", *HDF5_SUFFIXES)
     return hdf5_bytes(path) if is_hdf5 else path.stat().st_size

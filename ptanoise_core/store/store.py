@@ -7,6 +7,7 @@ import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from importlib.metadata import version
@@ -27,7 +28,7 @@ from ..model.wind import stating_density_prior
 from ..sampling.forecast import segment_sweeps
 from .array_run import ArrayRun
 from .integrity import pulsar_fault
-from .job import FORMAT, Job, ids_in, is_id, new_id
+from .job import FORMAT, Job, OfPulsar, ids_in, is_id, new_id
 from .model_selection import ModelSelection, SelectionStatus
 from .quota import Quota
 from .records import DEFAULT_ESS, Settings, Status, chosen_seed
@@ -123,31 +124,44 @@ class RunStore:
         """Add another store's run. It keeps its id, unless that is taken by a run that differs."""
         folder = self.home / "runs" / (run_id if is_id(run_id) else new_id())
         paths = {folder / name: content for name, content in files.items()}
-        self._keep(pulsar)
-        if all(path.exists() and path.read_bytes() == content for path, content in paths.items()):
-            return Run(folder)
-        draft = self.home / "runs" / f".{new_id()}"
-        (draft / "rounds").mkdir(parents=True)
-        for name, content in files.items():
-            write_atomically(draft / name, content)
-        return Run(_publish(Run(draft)) if folder.exists() else draft.rename(folder))
+        if not all(p.exists() and p.read_bytes() == content for p, content in paths.items()):
+            draft = Run(self.home / "runs" / f".{new_id()}")
+            (draft.folder / "rounds").mkdir(parents=True)
+            for name, content in files.items():
+                write_atomically(draft.folder / name, content)
+            self._write_copy(pulsar, draft.copy_name)
+            folder = _publish(draft) if folder.exists() else draft.folder.rename(folder)
+        self.mend(pulsar)
+        return Run(folder)
 
     def _keep(self, pulsar: Pulsar) -> dict[str, Any]:
         """Store the data. Returns the entries by which a record names them."""
-        path = self._pulsar_path(pulsar)
-        if pulsar_fault(path):
-            write_atomically(path, encode_feather(pulsar))
-        return {"pulsar": pulsar.name, "data": path.stem}
+        data, copy = pulsar.fingerprint, pulsar.full_fingerprint
+        self._write_copy(pulsar, copy)
+        self.mend(pulsar)
+        return {"pulsar": pulsar.name, "data": data} | ({} if copy == data else {"copy": copy})
 
     def mend(self, pulsar: Pulsar) -> None:
-        """Write the stored copy of these data again, if jobs need it and it is damaged or lost."""
-        if pulsar_fault(self._pulsar_path(pulsar)) and (
-            self.runs_on(pulsar) or self.selections_of(pulsar)
-        ):
-            self._keep(pulsar)
+        """Write again those copies of these data that jobs need, if damaged or lost."""
+        names = {pulsar.fingerprint, pulsar.full_fingerprint}
+        if faulty := {name for name in names if pulsar_fault(self._copy_path(name))}:
+            jobs: list[OfPulsar] = [*self.runs_on(pulsar), *self.selections_of(pulsar)]
+            for name in faulty & {job.copy_name for job in jobs}:
+                self._write_copy(pulsar, name)
 
-    def _pulsar_path(self, pulsar: Pulsar) -> Path:
-        return self.home / "pulsars" / f"{pulsar.fingerprint}.feather"
+    def _write_copy(self, pulsar: Pulsar, name: str) -> None:
+        """Under either of its fingerprints, unless a whole copy is there."""
+        if not pulsar_fault(path := self._copy_path(name)):
+            return
+        if name != pulsar.full_fingerprint:
+            # The plain fingerprint vouches for no planets, and for no flag but the backends'.
+            flag = pulsar.provenance.backend_flag
+            flags = {flag: pulsar.backends} if flag else {}
+            pulsar = replace(pulsar, flags=flags, planets={}, velocities={})
+        write_atomically(path, encode_feather(pulsar))
+
+    def _copy_path(self, name: str) -> Path:
+        return self.home / "pulsars" / f"{name}.feather"
 
     def _draft(self, kind: type[Job], record: dict[str, Any]) -> Path:
         """A hidden folder, so that the job appears in the store whole or not at all."""
@@ -178,9 +192,9 @@ class RunStore:
     def _folders(self, noun: str) -> dict[str, Path]:
         """By id, newest first."""
         parent = self.home / f"{noun}s"
-        own = {name: parent / name for name in ids_in(parent)}
+        owned = {name: parent / name for name in ids_in(parent)}
         lent = {folder.name: folder for folder in self._lent()} if noun == "run" else {}
-        return dict(sorted((lent | own).items(), reverse=True)) if lent else own
+        return dict(sorted((lent | owned).items(), reverse=True)) if lent else owned
 
     def _opened[AnyJob: Job](self, kind: type[AnyJob], folder: Path) -> AnyJob:
         job = kind(folder)
@@ -205,7 +219,7 @@ class RunStore:
         return [run for run in self.runs() if _record(run).get("pulsar") == pulsar_name]
 
     def runs_on(self, pulsar: Pulsar) -> list[Run]:
-        """Those of just this data set."""
+        """Those of just this data set, whatever flags and planets came with it."""
         return self.runs_by_data().get(pulsar.fingerprint, [])
 
     def runs_by_data(self) -> dict[str, list[Run]]:
@@ -220,20 +234,17 @@ class RunStore:
         return [ModelSelection(folder / each) for each in ids_in(folder)]
 
     def selections_of(self, pulsar: Pulsar) -> list[ModelSelection]:
-        return [
-            each for each in self.selections() if _record(each).get("data") == pulsar.fingerprint
-        ]
+        return [each for each in self.selections() if _record(each) and each.is_of(pulsar)]
 
     def find(self, bounds: list[BoundModel], seed: int | None = None) -> list[Run | None]:
         """For each model, the stored run of it that has come furthest, with this seed if given."""
-        keys, found = [(each.pulsar.fingerprint, model_identity(each)) for each in bounds], {}
-        stored = [(run, run.status()) for run in self.runs() if _key(run) in keys]
-        for run, status in sorted(
-            stored, key=lambda pair: (pair[1].converged, not pair[0].is_read_only, pair[1].rounds)
-        ):
-            if status.state != "damaged" and seed in (None, run.settings.seed):
-                found[_key(run)] = run
-        return [found.get(key) for key in keys]
+        by_data, found = self.runs_by_data(), []
+        for bound in bounds:
+            identity = model_identity(bound)
+            runs = by_data.get(bound.pulsar.fingerprint, [])
+            alike = [r for r in runs if r.record["identity"] == identity and r.is_of(bound.pulsar)]
+            found.append(_furthest(alike, seed))
+        return found
 
     def delete(self, run: Job) -> None:
         lock = run.claim()
@@ -247,8 +258,8 @@ class RunStore:
 @lru_cache(maxsize=64)
 def _revision(home: Path, lent: tuple[Path, ...], tick: int) -> int:
     """Every open page asks for it, so within a `tick` they share one answer."""
-    own = (f"{home}/{kind}/{name}" for kind in ("runs", "arrays") for name in ids_in(home / kind))
-    return hash(tuple((folder, _reported(folder)) for folder in (*own, *map(str, lent))))
+    owned = (f"{home}/{kind}/{name}" for kind in ("runs", "arrays") for name in ids_in(home / kind))
+    return hash(tuple((folder, _reported(folder)) for folder in (*owned, *map(str, lent))))
 
 
 def _reported(folder: str) -> int:
@@ -266,8 +277,14 @@ def _publish(draft: Job) -> Path:
     return draft.folder.rename(draft.folder.with_name(draft.id.removeprefix(".")))
 
 
-def _key(run: Run) -> tuple:
-    return _record(run).get("data"), _record(run).get("identity")
+def _furthest(runs: list[Run], seed: int | None) -> Run | None:
+    """Of equals, the oldest. `runs` has the newest first."""
+    progress = {}
+    for run in reversed(runs):
+        status = run.status()
+        if status.state != "damaged" and seed in (None, run.settings.seed):
+            progress[run] = (status.converged, not run.is_read_only, status.rounds)
+    return max(progress, key=progress.__getitem__, default=None)
 
 
 def _record(job: Job) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -14,8 +15,19 @@ from pyarrow import feather
 
 from ...errors import InputError, naming, read_bytes
 from ...units import Floats
-from .. import flags as flagging
-from ..pulsar import InjectedSignal, Provenance, Pulsar, Truth, check_size, dmx_windows
+from ..flag_table import FlagTable, check_flag_count
+from ..flags import provenance_of, refuse_wideband, removed_no_wind
+from ..pulsar import (
+    PLANETS,
+    InjectedSignal,
+    Provenance,
+    Pulsar,
+    Truth,
+    check_size,
+    dmx_windows,
+    state_fields,
+)
+from .arrow_size import decompressed_bytes
 
 _COLUMNS = {
     "toas": "toas",
@@ -24,8 +36,8 @@ _COLUMNS = {
     "errors": "toaerrs",
     "radio_mhz": "freqs",
 }
-_VECTORS = {"earth": "planetssb_2", "sun": "sunssb", "direction": "pos_t"}
-_PLANETS = 9
+_STATES = {body: f"planetssb_{index}" for index, body in enumerate(PLANETS)} | {"sun": "sunssb"}
+_FLAG = "flags_"
 
 
 def read_feather(path: Path) -> Pulsar:
@@ -40,11 +52,19 @@ def _decoding() -> Iterator[None]:
         yield
     except MemoryError:  # Arrow's is an ArrowException too.
         raise
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError, struct.error) as error:
         raise InputError(f"The file is damaged, or is not a feather file ({error}).") from error
 
 
-def feather_shape(content: bytes) -> tuple[int, list[str]]:
+def feather_bytes(content: bytes) -> int:
+    """Its size once decoded, without decompressing it."""
+    rows, names = _shape(content)
+    with _decoding():
+        # Narrow numbers widen to eight bytes, and text can take any number.
+        return max(8 * rows * len(names), decompressed_bytes(content))
+
+
+def _shape(content: bytes) -> tuple[int, list[str]]:
     """Its rows and columns, without decompressing it."""
     with _decoding():
         names = pa.ipc.open_file(content).schema.names
@@ -57,14 +77,14 @@ def feather_shape(content: bytes) -> tuple[int, list[str]]:
 
 
 def decode_feather(content: bytes) -> Pulsar:
-    rows, names = feather_shape(content)
+    rows, names = _shape(content)
     check_size(rows, _count_design_columns(names))
     required = [*_COLUMNS.values(), "backend_flags", "Mmat_0"]
     if missing := [name for name in required if name not in names]:
         raise InputError(f"This is not an enterprise pulsar: it lacks {', '.join(missing)}.")
-    used = [n for n in names if not n.startswith("flags_") or n[6:] in flagging.USED_FLAGS]
+    check_flag_count(sum(name.startswith(_FLAG) for name in names))
     with _decoding():
-        table = feather.read_table(pa.BufferReader(content), columns=used)
+        table = feather.read_table(pa.BufferReader(content))
         table.validate(full=True)
     try:
         return _pulsar(table, json.loads((table.schema.metadata or {})[b"json"]))
@@ -78,20 +98,27 @@ def _count_design_columns(names: list[str]) -> int:
     return sum(bool(re.fullmatch(r"Mmat_\d+", name)) for name in names)
 
 
-def _strings(table: pa.Table, column: str) -> np.ndarray:
-    return np.array(table[column].cast(pa.string()).fill_null("").to_pylist(), str)
+def _flags(table: pa.Table, meta: dict[str, Any]) -> FlagTable:
+    names = [name for name in table.column_names if name.startswith(_FLAG)]
+    columns = {name.removeprefix(_FLAG): table[name] for name in names}
+    if "provenance" in meta and not meta.get("keeps_flags"):
+        # Such a file of ours holds the backends as -f, whichever flag they came from, if any.
+        backends = columns.pop("f", None)
+        if backends is not None and (source := meta["provenance"]["backend_flag"]):
+            columns.setdefault(str(source), backends)
+    return FlagTable.of(columns)
 
 
-def _provenance(meta: dict[str, Any], flags: flagging.Flags, backends: np.ndarray) -> Provenance:
+def _provenance(meta: dict[str, Any], flags: FlagTable, backends: np.ndarray) -> Provenance:
     columns = tuple(map(str, meta.get("fitpars") or ()))
     if (stored := meta.get("provenance")) is None:
-        return flagging.provenance(flags, backends, columns)
+        return provenance_of(flags, backends, columns)
     listed = {key: tuple(map(str, stored[key])) for key in ("notes", "collaborations", "source")}
     # Format 1 may lack the entry. A par file's conversion always noted the weighted rms.
     is_evident = (
         "truth" in meta
         or any(note.startswith("The weighted rms with raw errors") for note in listed["notes"])
-        or flagging.removed_no_wind(listed["collaborations"], columns)
+        or removed_no_wind(listed["collaborations"], columns)
     )
     return Provenance(
         backend_flag=str(stored["backend_flag"]),
@@ -102,17 +129,18 @@ def _provenance(meta: dict[str, Any], flags: flagging.Flags, backends: np.ndarra
 
 def _pulsar(table: pa.Table, meta: dict[str, Any]) -> Pulsar:
     n_columns = _count_design_columns(table.column_names)
-    flags = {n[6:]: _strings(table, n) for n in table.column_names if n.startswith("flags_")}
-    flagging.refuse_wideband(flags.get("pp_dm", ()))
-    backends, dmx = _strings(table, "backend_flags"), meta.get("dmx")
+    flags, dmx = _flags(table, meta), meta.get("dmx")
+    refuse_wideband(flags.get("pp_dm", ()))
+    backends = FlagTable.of({"backend": table["backend_flags"]})["backend"]
     names = meta.get("fitpars") or ()
     arrays: dict[str, Any] = {name: _numbers(table, column) for name, column in _COLUMNS.items()}
-    for name, prefix in _VECTORS.items():
-        arrays[name] = np.column_stack([_numbers(table, f"{prefix}_{axis}") for axis in range(3)])
+    arrays |= state_fields({body: _vectors(table, prefix, 6) for body, prefix in _STATES.items()})
     return Pulsar(
         name=str(meta["name"]),
         backends=backends,
-        design=np.column_stack([_numbers(table, f"Mmat_{i}") for i in range(n_columns)]),
+        flags=flags,
+        direction=_vectors(table, "pos_t", 3),
+        design=_vectors(table, "Mmat", n_columns),
         design_names=tuple(map(str, names)) if len(names) == n_columns else (),
         # Some files without DMX store a list of zeros under this name.
         dmx=dmx_windows(dmx.values() if isinstance(dmx, dict) else ()),
@@ -131,9 +159,13 @@ def _pulsar(table: pa.Table, meta: dict[str, Any]) -> Pulsar:
 
 
 def _numbers(table: pa.Table, column: str) -> Floats:
-    if column not in table.column_names:
+    if not table.schema.get_all_field_indices(column):
         return np.full(table.num_rows, np.nan)
     return np.asarray(table[column].to_numpy(), dtype=float)
+
+
+def _vectors(table: pa.Table, prefix: str, size: int) -> Floats:
+    return np.column_stack([_numbers(table, f"{prefix}_{index}") for index in range(size)])
 
 
 def _truth(table: pa.Table, stored: dict[str, Any]) -> Truth:
@@ -145,18 +177,36 @@ def _truth(table: pa.Table, stored: dict[str, Any]) -> Truth:
 
 
 def encode_feather(pulsar: Pulsar) -> bytes:
-    """A file that enterprise reads too. Of the planets it holds only the Earth."""
-    unknown = np.full(pulsar.n_toas, np.nan)
-    columns: dict[str, np.ndarray] = {
-        column: getattr(pulsar, name) for name, column in _COLUMNS.items()
-    }
-    columns["backend_flags"] = columns["flags_f"] = pulsar.backends
-    columns |= {f"Mmat_{index}": column for index, column in enumerate(pulsar.design.T)}
-    columns |= {f"planetssb_{i}_{axis}": unknown for i in range(_PLANETS) for axis in range(3)}
-    for name, prefix in _VECTORS.items():
-        columns |= {f"{prefix}_{axis}": getattr(pulsar, name)[:, axis] for axis in range(3)}
+    """A file that enterprise reads too, in order of time, with NaN for what is unknown."""
+    by_time = np.argsort(pulsar.toas, kind="stable")
+    columns = {name: values[by_time] for name, values in _columns(pulsar).items()}
+    flags = FlagTable.of(pulsar.flags).rows(by_time)
+    columns |= {_FLAG + name: column for name, column in flags.columns.items()}
+    table = pa.table(columns, metadata={"json": json.dumps(_description(pulsar))})
+    sink = pa.BufferOutputStream()
+    feather.write_feather(table, sink, compression="zstd")
+    return bytes(sink.getvalue())
+
+
+def _columns(pulsar: Pulsar) -> dict[str, np.ndarray]:
+    columns = {column: getattr(pulsar, name) for name, column in _COLUMNS.items()}
+    columns["backend_flags"] = pulsar.backends
+    vectors = {"Mmat": [*pulsar.design.T], "pos_t": [*pulsar.direction.T]}
+    positions = {**pulsar.planets, "earth": pulsar.earth, "sun": pulsar.sun}
+    unknown = np.full((pulsar.n_toas, 3), np.nan)
+    for body, prefix in _STATES.items():
+        position, velocity = positions.get(body, unknown), pulsar.velocities.get(body, unknown)
+        vectors[prefix] = [*position.T, *velocity.T]
+    for prefix, parts in vectors.items():
+        columns |= {f"{prefix}_{index}": part for index, part in enumerate(parts)}
     if pulsar.applied_wind is not None:
         columns["applied_wind"] = pulsar.applied_wind
+    if pulsar.truth is not None:
+        columns |= {f"truth_{signal.name}": signal.delay for signal in pulsar.truth.signals}
+    return columns
+
+
+def _description(pulsar: Pulsar) -> dict[str, Any]:
     position = pulsar.direction.mean(axis=0)
     meta: dict[str, Any] = {
         "name": pulsar.name,
@@ -168,6 +218,7 @@ def encode_feather(pulsar: Pulsar) -> bytes:
         "fitpars": pulsar.design_names,
         "noisedict": dict(pulsar.noise),
         "provenance": asdict(pulsar.provenance),
+        "keeps_flags": True,
         "dmx": {
             f"DMX_{number:04d}": {
                 "DMX": w.value,
@@ -179,18 +230,10 @@ def encode_feather(pulsar: Pulsar) -> bytes:
         },
     }
     if (truth := pulsar.truth) is not None:
-        columns |= {f"truth_{signal.name}": signal.delay for signal in truth.signals}
         meta["truth"] = {
             "story": truth.story,
             "model": truth.model_text,
             "parameters": dict(truth.parameters),
             "signals": {signal.name: signal.index for signal in truth.signals},
         }
-    by_time = np.argsort(pulsar.toas, kind="stable")
-    table = pa.table(
-        {name: column[by_time] for name, column in columns.items()},
-        metadata={"json": json.dumps(meta)},
-    )
-    sink = pa.BufferOutputStream()
-    feather.write_feather(table, sink, compression="zstd")
-    return bytes(sink.getvalue())
+    return meta

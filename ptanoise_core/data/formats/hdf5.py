@@ -1,6 +1,5 @@
 """NANOGrav's HDF5 "derivative files"."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from .. import flags as flagging
+from ...units import Floats
+from ..flag_table import FlagTable
+from ..flags import backends_of, provenance_of, refuse_wideband
 from ..names import tidy_name
-from ..pulsar import Pulsar, check_size, dmx_windows
+from ..pulsar import PLANETS, Pulsar, check_size, dmx_windows, state_fields
 
 _COLUMNS = {
     "toas": "TOAs in seconds",
@@ -21,11 +22,7 @@ _COLUMNS = {
     "radio_mhz": "Radio frequencies",
     "design": "Design matrix",
 }
-_VECTORS = {
-    "earth": ("Planet positions", np.s_[:, 2, :3]),
-    "sun": ("Sun positions", np.s_[:, :3]),
-    "direction": ("Pulsar sky position as a function of time", np.s_[:]),
-}
+_DIRECTION = "Pulsar sky position as a function of time"
 
 
 @contextmanager
@@ -69,19 +66,41 @@ def read_hdf5(path: Path) -> Pulsar:
             raise InputError(f"This is not a pulsar's HDF5 file: it lacks {', '.join(missing)}.")
         n_toas, n_columns = file["Design matrix"].shape
         check_size(n_toas, n_columns)
-        stored = file.get("Flags", {})
-        flags = {key: strings(stored[key]) for key in flagging.USED_FLAGS if key in stored}
-        flagging.refuse_wideband(flags.get("pp_dm", ()))
-        backends, notes = flagging.backends_of(flags, list(strings(file["Telescope names"])))
+        flags = _flags(file)
+        refuse_wideband(flags.get("pp_dm", ()))
+        backends, notes = backends_of(flags, list(strings(file["Telescope names"])))
         arrays: dict[str, Any] = {key: np.asarray(file[n], float) for key, n in _COLUMNS.items()}
-        for key, (name, part) in _VECTORS.items():
-            arrays[key] = file[name][part] if name in file else np.full((n_toas, 3), math.nan)
+        planets = _padded(file, "Planet positions", (n_toas, len(PLANETS), 6))
+        states = dict(zip(PLANETS, planets.swapaxes(0, 1), strict=True))
+        arrays |= state_fields(states | {"sun": _padded(file, "Sun positions", (n_toas, 6))})
         names = strings(file["Fit parameters"]).tolist() if "Fit parameters" in file else []
         return Pulsar(
             name=tidy_name(str(strings(file["Name"])[0])),
             backends=backends,
+            flags=flags,
+            direction=_padded(file, _DIRECTION, (n_toas, 3)),
             design_names=tuple(names) if len(names) == n_columns else (),
             dmx=dmx_windows(window.attrs for window in file.get("DMX", {}).values()),
-            provenance=flagging.provenance(flags, backends, names, notes),
+            provenance=provenance_of(flags, backends, names, notes),
             **arrays,
         )
+
+
+def _flags(file: Any) -> FlagTable:
+    # A slash in a flag's name makes a group inside the group.
+    names: list[str] = []
+    if "Flags" in file:
+        file["Flags"].visit(names.append)
+    datasets = {name: item for name in names if hasattr(item := file["Flags"][name], "dtype")}
+    return FlagTable.of({name: dataset[:] for name, dataset in datasets.items()})
+
+
+def _padded(file: Any, name: str, shape: tuple[int, ...]) -> Floats:
+    """A dataset, with NaN for what it lacks of this shape: all of it, or the velocities."""
+    values = np.full(shape, np.nan)
+    if name in file:
+        stored = file[name]
+        if stored.shape[0] != shape[0]:
+            raise InputError("The columns are of different lengths.")
+        values[tuple(map(slice, stored.shape))] = stored
+    return values

@@ -17,7 +17,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...units import DAY, Floats
-from ..pulsar import DmxWindow, check_size
+from ..pulsar import BODIES, DmxWindow, check_size
 from .delays import Arrivals, Term, path_terms, spin_terms, total
 from .pint_model import PATH_DELAY, pint_model, quiet_pint
 from .translation import TimingModel
@@ -41,7 +41,10 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """`columns` are fields of a pulsar. The model's phase is `pulses` + `phases`, in turns."""
+    """`columns` are fields of a pulsar, and the position and velocity of each of the `BODIES`.
+
+    The model's phase is `pulses` + `phases`, in turns.
+    """
 
     columns: dict[str, Floats]
     pulses: Floats
@@ -221,11 +224,10 @@ def barycentre(plan: Plan, clocks: Mapping[str, bytes] | None, tim_text: str) ->
         _clocks_from(clocks),
     ):
         toas = _load_toas(plan, tim_text, clocks is not None)
-        barycentric, radio_mhz, on_path, at_spin = _own_delays(plan, model, toas)
+        barycentric, radio_mhz, on_path, at_spin = _added_delays(plan, model, toas)
         phase = model.phase(toas, abs_phase=False)
         design, names, _ = model.designmatrix(toas)
         fitted = [term for term in (*on_path, *at_spin) if term.is_fitted]
-        site = toas.table["ssb_obs_pos"].quantity
         direction = model.ssb_to_psb_xyz_ICRS(toas.table["tdbld"].astype(float)).value
         columns = {
             "toas": barycentric,
@@ -233,19 +235,38 @@ def barycentre(plan: Plan, clocks: Mapping[str, bytes] | None, tim_text: str) ->
             "radio_mhz": radio_mhz,
             "design": np.column_stack([design, *(term.shape for term in fitted)]),
             # Without proper motion, PINT gives one vector for all TOAs.
-            "direction": np.broadcast_to(direction, site.shape),
+            "direction": np.broadcast_to(direction, (len(toas), 3)),
             "applied_wind": _wind_delay(model, toas),
         }
-        for body in ("earth", "sun"):
-            position = site + toas.table[f"obs_{body}_pos"].quantity
-            columns[body] = position.to_value("km") / _LIGHT_KM_PER_SECOND
+        columns |= _states(toas)
     plain = {key: np.array(values, dtype=float) for key, values in columns.items()}
     phases = phase.frac.value.astype(float) - total(at_spin, len(toas)) * plan.spin_hz
     names = (*names, *(term.name for term in fitted))
     return Batch(plain, np.asarray(phase.int.value, float), phases, names)
 
 
-def _own_delays(plan: Plan, model: Any, toas: Any) -> tuple[Floats, Floats, list[Term], list[Term]]:
+def _states(toas: Any) -> dict[str, Floats]:
+    """Barycentric positions and velocities (TOAs × 6), in light-seconds and seconds."""
+    from astropy.time import Time
+    from pint.solar_system_ephemerides import objPosVel_wrt_SSB
+
+    fraction, day = np.modf(np.asarray(toas.table["tdbld"]))
+    times = Time(day.astype(float), fraction.astype(float), format="mjd", scale="tdb")
+    site, states = toas.table["ssb_obs_pos"].quantity, {}
+    for body in BODIES:
+        state = objPosVel_wrt_SSB(body, times, toas.ephem)
+        position = state.pos.T
+        if body in ("earth", "sun"):
+            # The fingerprint covers these two, so even their rounding must stay as it is.
+            position = site + toas.table[f"obs_{body}_pos"].quantity
+        kilometres = np.hstack([position.to_value("km"), state.vel.T.to_value("km/s")])
+        states[body] = kilometres / _LIGHT_KM_PER_SECOND
+    return states
+
+
+def _added_delays(
+    plan: Plan, model: Any, toas: Any
+) -> tuple[Floats, Floats, list[Term], list[Term]]:
     """Barycentric times and frequencies, and our terms. PINT then removes those on the path."""
     from astropy import units
 

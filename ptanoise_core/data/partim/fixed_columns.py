@@ -29,7 +29,8 @@ def _parkes(line: str) -> list[str] | None:
     name, radio, mjd, phase, error, site = (line[start:end].strip() for start, end in edges)
     if not (site and _are_toa(radio, mjd, error)):
         return None
-    return [name or "toa", radio, mjd, error, site, "-padd", phase or "0"]
+    words = [name or "toa", radio, mjd, error, site]
+    return [*words, "-padd", phase] if phase else words
 
 
 def _are_toa(radio: str, mjd: str, error: str) -> bool:

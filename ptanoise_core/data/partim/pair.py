@@ -1,7 +1,7 @@
 """A par file with its TOAs: what is sent to PINT, and the pulsar made of what comes back."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
@@ -12,16 +12,24 @@ import numpy as np
 
 from ...errors import InputError, naming, read_text
 from ...units import MICROSECOND, Floats
-from .. import flags as flagging
-from ..pulsar import Provenance, Pulsar
+from ..flags import BACKEND_FLAGS, backend_flag, backends_of, collaborations, repeat_name
+from ..pulsar import BODIES, Provenance, Pulsar, state_fields
 from ..timing import weighted_rms
-from . import turns as counting
 from .barycentre import Batch, Plan
 from .par import Par, exact, number
 from .tim import Toa, read_tim
 from .translation import translate
+from .turns import (
+    MAX_RMS_TURNS,
+    added_turns,
+    from_nearest_pulses,
+    from_pulse_numbers,
+    lost,
+    pulse_numbers,
+    wrapped,
+)
 
-READING = 2
+READING = 3
 """Raise this whenever the same files come to be read in another way: it expires the cache."""
 _EDGE_DAYS = Decimal("1e-11")
 
@@ -36,10 +44,10 @@ class ParTim:
         self.notes: list[str] = []
         with naming(par):
             self._keep_fitted_span()
-            self.added_turns = counting.added_turns(self.par, self.tim)
+            self.added_turns = added_turns(self.par, self.tim)
             self.selected = self._select()
         with naming(tim):
-            self.pulse_numbers = counting.pulse_numbers(self.par, self.tim.toas)
+            self.pulse_numbers = pulse_numbers(self.par, self.tim.toas)
             self.added_seconds = np.array([toa.total("radd") for toa in self.tim.toas], float)
             self.flagged_dm = self._flagged_dm()
         self.sites = sorted({toa.site for toa in self.tim.toas})
@@ -98,18 +106,23 @@ class ParTim:
                 offsets[row] += jump.site_offset
         lines = [
             f"toa {toa.radio_mhz!r} {toa.mjd} {toa.error!r} {toa.site}"
-            f"{f' -to {offset!r}' if offset else ''}{own}\n"
-            for toa, offset, own in zip(toas, offsets, flags, strict=True)
+            f"{f' -to {offset!r}' if offset else ''}{labels}\n"
+            for toa, offset, labels in zip(toas, offsets, flags, strict=True)
         ]
         return ["".join(["FORMAT 1\n", *lines[i : i + size]]) for i in range(0, len(lines), size)]
 
     def pulsar(self, plan: Plan, batches: Sequence[Batch]) -> Pulsar:
         toas = self.tim.toas
         columns, names = self._columns(batches)
-        flags = {key: np.array([toa.flag(key) for toa in toas]) for key in flagging.USED_FLAGS}
-        backends, backend_notes = flagging.backends_of(flags, [toa.site for toa in toas])
+        flags = self.tim.flags()
+        # These few are recognised in any case.
+        naming_flags = {
+            key: np.array([toa.flag(key) for toa in toas])
+            for key in (*BACKEND_FLAGS, "fe", "be", "pta")
+        }
+        backends, backend_notes = backends_of(naming_flags, [toa.site for toa in toas])
         notes = [self.tim.summary(), *self.model.notes, *plan.notes, *self.tim.notes]
-        notes += [*self.notes, *self._phase_notes(), *backend_notes]
+        notes += [*self.notes, *self._phase_notes(), *backend_notes, *_repeat_notes(flags)]
         if columns["applied_wind"].any():
             notes.append("The par file's solar wind is added back for models that have their own.")
         else:
@@ -124,6 +137,7 @@ class ParTim:
                 residuals=turns / plan.spin_hz,
                 errors=errors,
                 backends=backends,
+                flags=flags,
                 design_names=names,
                 dmx=plan.dmx,
                 noise=self.noise,
@@ -134,14 +148,15 @@ class ParTim:
         pulsar = with_residuals(turns + self.added_turns)
         plain = with_residuals(turns) if self.added_turns.any() else pulsar
         notes += self._check_fit(pulsar, plain, plan.spin_hz)
-        flag = flagging.backend_flag(flags, backends)
-        provenance = Provenance((*notes,), flagging.collaborations(flags), flag, wind_is_known=True)
+        takers, flag = collaborations(naming_flags), backend_flag(naming_flags, backends)
+        provenance = Provenance((*notes,), takers, flag, wind_is_known=True)
         return replace(pulsar, provenance=provenance)
 
     def _columns(self, batches: Sequence[Batch]) -> tuple[dict[str, Any], tuple[str, ...]]:
         """The batches joined, and the names of the design matrix's columns."""
         names, keys = batches[0].design_names, batches[0].columns.keys() - {"design"}
         columns = {key: np.concatenate([batch.columns[key] for batch in batches]) for key in keys}
+        columns |= state_fields({body: columns.pop(body) for body in BODIES})
         # PINT's order of columns depends on the hash seed of the process.
         design = np.vstack(
             [b.columns["design"][:, [b.design_names.index(n) for n in names]] for b in batches]
@@ -157,11 +172,11 @@ class ParTim:
         phases += [toa.phase for toa in self.tim.toas] + self.added_seconds * spin_hz
         if np.isfinite(self.pulse_numbers).any():
             pulses = np.concatenate([batch.pulses for batch in batches])
-            return counting.from_pulse_numbers(phases, pulses - self.pulse_numbers)
+            return from_pulse_numbers(phases, pulses - self.pulse_numbers)
         if self.added_turns.any():
             # PHASE mends the wraps that tempo2 shows, and it counts those from the first TOA.
-            return counting.wrapped(phases, phases[0])
-        return counting.from_nearest_pulses(phases, errors)
+            return wrapped(phases, phases[0])
+        return from_nearest_pulses(phases, errors)
 
     def _phase_notes(self) -> list[str]:
         is_counted = np.isfinite(self.pulse_numbers).any()
@@ -182,11 +197,22 @@ class ParTim:
         stated = self.par.number("TRES")
         beside = f"; the par file's TRES is {stated:g} µs" if stated else ""
         notes = [f"The weighted rms with raw errors is {rms / MICROSECOND:.3f} µs{beside}."]
-        if rms * spin_hz <= counting.MAX_RMS_TURNS:
+        if rms * spin_hz <= MAX_RMS_TURNS:
             return notes
-        if weighted_rms(plain) * spin_hz > counting.MAX_RMS_TURNS:
-            raise counting.lost(f"after a fit they still scatter by {rms * spin_hz:.2f} turns")
+        if weighted_rms(plain) * spin_hz > MAX_RMS_TURNS:
+            raise lost(f"after a fit they still scatter by {rms * spin_hz:.2f} turns")
         return [*notes, "PHASE breaks a phase connection that holds without it. Is it meant?"]
+
+
+def _repeat_notes(flags: Collection[str]) -> list[str]:
+    repeated = [name for name in flags if repeat_name(name, 2) in flags]
+    if not repeated:
+        return []
+    listed, example = ", ".join(f"-{name}" for name in repeated), repeat_name(repeated[0], 2)
+    return [
+        f"Some TOAs have several values of {listed}. The last keeps the flag's name, and the "
+        f"others go by names such as '{example}'."
+    ]
 
 
 def _dm_offset(toa: Toa, heeded: set[str], dm: float) -> float:

@@ -6,7 +6,7 @@ TIME or END in an included file act on the files that follow.
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import InputError, read_text
-from ..flags import refuse_wideband
+from ..flag_table import FlagTable, check_flag_count
+from ..flags import refuse_wideband, repeat_name
 from ..names import with_ascii_minus
 from ..pulsar import check_size
 from .fixed_columns import as_free_format
@@ -50,7 +51,8 @@ class Toa(NamedTuple):
     jump: int
 
     def flag(self, key: str) -> str:
-        return next((value for own, value in reversed(self.flags) if own.lower() == key), "")
+        """The last value of a flag whose name, in lower case, is `key`."""
+        return next((value for name, value in reversed(self.flags) if name.lower() == key), "")
 
     def total(self, *keys: str) -> float:
         return sum(number(f"-{key}", value) for key, value in self.flags if key in keys)
@@ -79,9 +81,21 @@ class Tim:
         if not kept:
             raise InputError(f"No TOA is left. {self.summary()}")
 
+    def flags(self) -> FlagTable:
+        """Of a repeated flag the last value has its name, as in enterprise. See `repeat_name`."""
+        found: defaultdict[str, dict[int, str]] = defaultdict(dict)
+        for row, toa in enumerate(self.toas):
+            places: dict[str, int] = {}
+            for name, value in dict.fromkeys(reversed(toa.flags)):
+                places[name] = places.get(name, 0) + 1
+                found[repeat_name(name, places[name])][row] = value
+        check_flag_count(len(found))
+        rows = range(len(self.toas))
+        return FlagTable.of({name: list(map(texts.get, rows)) for name, texts in found.items()})
+
     def summary(self) -> str:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
-        files = f" from {len(self.files)} files" * (len(self.files) > 1)
+        files = f" from {len(self.files)} files" if len(self.files) > 1 else ""
         return f"Read {len(self.toas):,} TOAs{files}; skipped {reasons or 'none'}."
 
 
@@ -215,18 +229,18 @@ class _File:
                 f"'{mjd[:40]}' is not an MJD. A TOA is a name, MHz, MJD, uncertainty, site and "
                 "flags; or, without FORMAT 1, it has Princeton's or Parkes's fixed columns."
             )
-        flags, own = self._flags(rest), self.settings
+        flags, settings = self._flags(rest), self.settings
         radio_mhz, error = number("The frequency", radio), number("The uncertainty", uncertainty)
         if radio_mhz <= 0:
             raise InputError("A frequency of 0 stands for infinite, which has no chromatic delay.")
-        scaled = (own["SIGMA"] or math.hypot(error, own["EQUAD"])) * own["EFAC"]
-        scaled = max(own["ESET"] or scaled, own["EFLOOR"])
+        scaled = (settings["SIGMA"] or math.hypot(error, settings["EQUAD"])) * settings["EFAC"]
+        scaled = max(settings["ESET"] or scaled, settings["EFLOOR"])
         if scaled <= 0 or error < 0:
             raise InputError(f"The uncertainty is {uncertainty}, but must be positive.")
         toa = Toa(name, radio_mhz, mjd, scaled, self._site(site.lower()), flags, 0, 0, self.jump)
         phase = toa.total("padd") if self.from_tempo2 else toa.total("padd", "phase")
         offset = toa.total("to", "addsat")
-        return toa._replace(offset=own["TIME"] + offset, phase=own["PHASE"] + phase)
+        return toa._replace(offset=settings["TIME"] + offset, phase=settings["PHASE"] + phase)
 
     def _site(self, site: str) -> str:
         if not self.from_tempo2:
@@ -255,8 +269,9 @@ class _File:
         return tuple(flags)
 
     def _keep(self, toa: Toa) -> None:
-        own = self.settings
-        if own["EMIN"] <= toa.error <= own["EMAX"] and own["FMIN"] <= toa.radio_mhz <= own["FMAX"]:
+        limits = self.settings
+        is_error_allowed = limits["EMIN"] <= toa.error <= limits["EMAX"]
+        if is_error_allowed and limits["FMIN"] <= toa.radio_mhz <= limits["FMAX"]:
             self.tim.toas.append(toa)
             check_size(len(self.tim.toas), 0)
         else:
