@@ -42,10 +42,12 @@ def run_array(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> list[Run]:
-    """Run a model on each pulsar: a file as it is, or a preset as fitted to each.
+    """A run of the model on each pulsar. Stored runs are reused; with a seed, only of that seed.
 
-    The default is the model that was released with the data. Stored runs are reused; with a seed,
-    only those of that seed.
+    Args:
+        pulsars: Each is anything that a `pulsar` may be.
+        model: A file is used as it is, and a preset is fitted to each pulsar. The default is the
+            model that was released with the data.
     """
     bounds = _bound_to_each(map(load_pulsar, pulsars), RELEASED if model is None else model)
     with cluster(workers) as coordinator:
@@ -56,12 +58,12 @@ def _bound_to_each(pulsars: Iterable[Pulsar], model: ModelLike) -> list[BoundMod
     """One file may fix the values of many pulsars, but each entry must apply to one of them."""
     bounds, absences = [], []
     for pulsar in pulsars:
-        own = load_model(model, pulsar)
+        loaded = load_model(model, pulsar)
         try:
-            bound, absent = leniently_bound(pulsar, own)
+            bound, absent = leniently_bound(pulsar, loaded)
         except InputError as error:
             raise InputError(f"{pulsar.name}: {error}") from error
-        tell(f"{pulsar.name}: {note}" for note in wind_notes(pulsar, own))
+        tell(f"{pulsar.name}: {note}" for note in wind_notes(pulsar, loaded))
         bounds.append(bound)
         absences.append(set(absent))
     if absences and (unused := sorted(set.intersection(*absences))):
@@ -70,7 +72,7 @@ def _bound_to_each(pulsars: Iterable[Pulsar], model: ModelLike) -> list[BoundMod
 
 
 def solar_wind(runs: Sequence[Run | str], home: Location | None = None) -> dict[str, SharedDensity]:
-    """For each solar-wind parameter, every pulsar's posterior and the array's."""
+    """For each solar-wind parameter, every pulsar's posterior and the array's, in cm⁻³."""
     return array.shared_wind(_opened(runs, home))
 
 
@@ -81,7 +83,7 @@ def fix_wind(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> list[Run]:
-    """Run each model again with the solar wind fixed at the array's medians."""
+    """A new run of each model, with the solar wind fixed at the array's medians."""
     opened = _opened(runs, home)
     store, settings = RunStore(opened[0].home), opened[0].settings
     bounds = array.with_fixed_wind(opened)
@@ -112,7 +114,17 @@ def common(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> CommonResult:
-    """Sample a red process that the runs' pulsars share. A stored run of the same is reused."""
+    """Sample a red process that the runs' pulsars share. A stored run of the same is reused.
+
+    Args:
+        modes: The number of frequencies, in steps of one over the array's span.
+        gamma: Fixes the power law's γ, which is otherwise free.
+        free_spectrum: One amplitude a frequency, in place of the power law.
+        hellings_downs: Add Hellings-Downs reweighting and the optimal statistic.
+
+    Returns:
+        The `run` and, once it has converged, its `significance` and `correlations`.
+    """
     from ptanoise_core.workflows import array_results
 
     process, opened = Common(modes, gamma, free_spectrum), _opened(runs, home)
@@ -134,5 +146,5 @@ def common(
 
 
 def export_array(runs: Sequence[Run | str], path: Location, home: Location | None = None) -> None:
-    """Data, models, one noise dictionary and search.py, as a folder or a zip file."""
+    """Write data, models, one noise dictionary and search.py, as a folder or a zip file."""
     write_files(path, array.enterprise_files(_opened(runs, home)))

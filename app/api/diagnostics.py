@@ -12,7 +12,8 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.store.run import Run
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.units import REFERENCE_MHZ
-from ptanoise_core.workflows import leakage as leaks
+from ptanoise_core.workflows.leakage import Leakage, Reading, ladder_readings, standard_model
+from ptanoise_core.workflows.leakage import ladder as ladder_models
 
 from ..reporting.findings import Finding, findings
 from .inputs import Location
@@ -24,6 +25,11 @@ from .writing import write_new
 def spectra(
     run: Run | str, radio_mhz: float = REFERENCE_MHZ, home: Location | None = None
 ) -> list[ProcessSpectrum]:
+    """Each process's one-sided spectrum in s²/Hz, at the draws of a converged run.
+
+    Args:
+        radio_mhz: The radio frequency at which chromatic processes are given, in MHz.
+    """
     run = open_run(run, home)
     values = run.bound.values(np.concatenate(run.converged_draws()))
     return process_spectra(run.bound, values, radio_mhz)
@@ -42,9 +48,9 @@ def check_residuals(
 class LeakageResult:
     """`ladder` holds each parameter's reading in the baseline, and at each dt that was run."""
 
-    leakage: leaks.Leakage
+    leakage: Leakage
     findings: list[Finding]
-    ladder: dict[str, dict[str, leaks.Reading]]
+    ladder: dict[str, dict[str, Reading]]
 
 
 def leakage(
@@ -56,12 +62,20 @@ def leakage(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> LeakageResult:
-    """A converged run against a baseline, by default the standard DMX model, which is run."""
+    """Where the noise goes in a converged run, compared with a baseline.
+
+    Args:
+        baseline: A converged run of the same pulsar; by default the standard DMX model is run.
+        ladder: Also run the model with dt = 15, 3 and 1 days.
+
+    Returns:
+        The parameters' shifts in `leakage`, their meaning in `findings`, and the `ladder`.
+    """
     run = open_run(run, home)
     run.converged_draws()
     store, other = RunStore(run.home), baseline and open_run(baseline, home)
-    needed = [] if other else [leaks.standard_model(run.bound)]
-    needed += leaks.ladder(run.bound).values() if ladder else []
+    needed = [] if other else [standard_model(run.bound)]
+    needed += ladder_models(run.bound).values() if ladder else []
     if needed:
         with cluster(workers) as coordinator:
             ess, seed = run.settings.ess, run.settings.seed
@@ -70,12 +84,12 @@ def leakage(
         other = other or started[0]
     assert isinstance(other, Run)
     other.converged_draws()
-    found = leaks.Leakage.of(run, other)
-    return LeakageResult(found, findings(found), leaks.ladder_readings(store, run.bound, other))
+    found = Leakage.of(run, other)
+    return LeakageResult(found, findings(found), ladder_readings(store, run.bound, other))
 
 
 def write_report(runs: Sequence[Run | str], path: Location, home: Location | None = None) -> None:
-    """One HTML file that needs no network. An existing file is never replaced."""
+    """Write the runs as one HTML file that needs no network."""
     from ..reporting.report import report
 
     if Path(path).expanduser().exists():

@@ -27,9 +27,13 @@ def export_script(
 
 
 def check_with_enterprise(run: Run | str, home: Location | None = None) -> Check:
-    """Compare both likelihoods at posterior draws of a run."""
-    from ptanoise_core.workflows import enterprise_check as checks
+    """Compare our likelihood with enterprise's at posterior draws of a run.
+
+    Returns:
+        The `largest_difference` in Δ ln L between any two draws, and a verdict, `agrees`.
+    """
+    from ptanoise_core.workflows import enterprise_check
 
     run = open_run(run, home)
     with cluster(1) as coordinator:
-        return checks.check_with_enterprise(run, coordinator.workers_for(run.home))
+        return enterprise_check.check_with_enterprise(run, coordinator.workers_for(run.home))

@@ -1,7 +1,6 @@
 """The Python interface to Bayes factors, the event search and automatic selection."""
 
 import math
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -9,8 +8,9 @@ from typing import Any
 from ptanoise_core.analysis import event_search
 from ptanoise_core.analysis.marginals import interval
 from ptanoise_core.errors import InputError
-from ptanoise_core.evidence import savage_dickey as nesting
 from ptanoise_core.evidence.odds import BayesFactor
+from ptanoise_core.evidence.savage_dickey import narrowed
+from ptanoise_core.evidence.savage_dickey import savage_dickey as savage_dickey_factors
 from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.variants import Grid
 from ptanoise_core.store.model_selection import ModelSelection
@@ -19,8 +19,8 @@ from ptanoise_core.store.run import Run
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.league import RED_NOISE, League
 
-from ..reporting.descriptions import describe_decision, printable
-from .inputs import Location, ModelLike, NoiseLike, PulsarLike, bind, load_pulsar
+from ..reporting.descriptions import describe_decision
+from .inputs import Location, ModelLike, NoiseLike, PulsarLike, bind, load_pulsar, tell
 from .runs import open_run
 from .workers import WorkersLike, cluster, run_all
 
@@ -32,6 +32,10 @@ def plain_factor(factor: BayesFactor | None) -> dict[str, Any] | None:
     return {"log10": value, "error": error, "relation": factor.relation, "text": str(factor)}
 
 
+def plain_interval(values: Sequence[float]) -> dict[str, float]:
+    return dict(zip(("median", "q16", "q84"), values, strict=True))
+
+
 def compare(
     runs: Sequence[Run | str],
     *,
@@ -39,7 +43,15 @@ def compare(
     home: Location | None = None,
     workers: WorkersLike = None,
 ) -> dict[str, Any]:
-    """The league of the runs, best first, and averages over the converged ones."""
+    """Rank runs of one pulsar by their evidence.
+
+    Args:
+        product_space: Also estimate each Bayes factor by product-space sampling.
+
+    Returns:
+        What `ptanoise compare --json` prints: the "league", best first, and the "inclusion" of
+        each component and the "averaged_red_noise" over the converged runs.
+    """
     league = League.of_exactly([open_run(run, home) for run in runs])
     entries = [
         {
@@ -61,7 +73,7 @@ def compare(
         for entry, factor in zip(entries, factors, strict=True):
             entry["product_space"] = plain_factor(factor)
     red = league.averaged_red_noise()
-    limits = [] if red is None else [interval(own) for own in red.T]
+    averaged = {} if red is None else dict(zip(RED_NOISE, red.T, strict=True))
     return {
         "league": entries,
         "inclusion": {
@@ -69,10 +81,7 @@ def compare(
             for name, (probability, prior) in league.inclusion().items()
         },
         "notes": league.notes(),
-        "averaged_red_noise": {
-            name: dict(zip(("median", "q16", "q84"), own, strict=True))
-            for name, own in zip(RED_NOISE, limits, strict=False)
-        },
+        "averaged_red_noise": {name: plain_interval(interval(x)) for name, x in averaged.items()},
     }
 
 
@@ -88,30 +97,45 @@ def run_grid(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> list[Run]:
-    """Run every variant of `model` in the grid. Stored runs are reused, if of the `seed`."""
+    """A run of every variant of `model`. Stored runs are reused; with a seed, only of that seed.
+
+    Args:
+        grid: The kernels, dts (days), numbers of modes and optional events to vary.
+    """
     bounds = grid.bind(bind(pulsar, model, fix)[0])
     with cluster(workers) as coordinator:
         return run_all(coordinator, RunStore(home), bounds, ess, seed, progress)
 
 
 def savage_dickey(run: Run | str, home: Location | None = None) -> dict[str, dict[str, Any]]:
-    """By parameter, the model against itself with that parameter switched off."""
+    """By parameter, the Bayes factor of the model against itself with that parameter switched off.
+
+    Returns:
+        For each its "log10", "error", "relation" and "text". If "log10" is None, "text" says why.
+    """
     run = open_run(run, home)
     return {
         each.parameter: plain_factor(each.factor)
         or {"log10": None, "text": f"Not applicable: {each.reason}"}
-        for each in nesting.savage_dickey(run.bound, run.converged_draws())
+        for each in savage_dickey_factors(run.bound, run.converged_draws())
     }
 
 
 def narrow_prior(
     run: Run | str, parameter: str, low: float, high: float, home: Location | None = None
 ) -> dict[str, Any] | None:
-    """By how much the run's Bayes factor against any other model changes with a narrower prior."""
+    """By how much the run's Bayes factor against any other model changes with a narrower prior.
+
+    Args:
+        parameter: A free parameter's name.
+        low: The new uniform prior's lower end, in the parameter's units and within the old prior.
+        high: Its upper end.
+
+    Returns:
+        The factor's "log10", "error", "relation" and "text".
+    """
     run = open_run(run, home)
-    return plain_factor(
-        nesting.narrowed(run.bound, run.converged_draws(), parameter, Uniform(low, high))
-    )
+    return plain_factor(narrowed(run.bound, run.converged_draws(), parameter, Uniform(low, high)))
 
 
 def search_events(run: Run | str, home: Location | None = None) -> list[event_search.Candidate]:
@@ -131,7 +155,15 @@ def select(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> ModelSelection:
-    """Choose a noise model; see `Selection.model` and `.summary`. Calling it again resumes."""
+    """Choose a noise model by a collaboration's procedure. Calling it again resumes.
+
+    Args:
+        protocol: "nanograv" or "epta".
+        quick: Fix the white noise during the search.
+
+    Returns:
+        The stored selection, with its `model` and `summary()`.
+    """
     from ptanoise_core.workflows.protocols import launch_selection, obtain_selection
 
     store, shown = RunStore(home), 0
@@ -144,7 +176,7 @@ def select(
             finished, status = coordinator.wait(selection, 0.25), selection.status()
             for decision in status.decisions[shown:] if progress else []:
                 text = f"{decision.question}: {decision.outcome}\n    {describe_decision(decision)}"
-                print(printable(f"{selection.record['pulsar']}  {text}"), file=sys.stderr)
+                tell([f"{selection.record['pulsar']}  {text}"])
             shown = len(status.decisions)
     if status.state in ("failed", "damaged"):
         raise InputError(f"The selection {selection.id} failed. {status.message}")

@@ -25,7 +25,12 @@ from .writing import write_files, write_new
 
 
 def export(run: Run | str, kind: str, path: Location, home: Location | None = None) -> list[str]:
-    """Write a run in one of the forms of docs/formats.md. Returns any caveats."""
+    """Write a run for another program or machine, and return any caveats.
+
+    Args:
+        kind: "noise", "best-noise", "feather", "ptmcmc", "netcdf", "par", "par-tempo2", "csv" or
+            "bundle"; see docs/formats.md.
+    """
     content = export_named(kind).write(open_run(run, home))
     if isinstance(content, dict):
         write_files(path, content)
@@ -36,12 +41,19 @@ def export(run: Run | str, kind: str, path: Location, home: Location | None = No
 
 
 def save_pulsar(pulsar: Pulsar, path: Location) -> None:
-    """As a feather file that ptanoise and enterprise read. An existing file is never replaced."""
+    """Write a feather file that ptanoise and enterprise read."""
     write_new(path, encode_feather(pulsar))
 
 
 def add_files(paths: Sequence[Location], home: Location | None = None) -> Added:
-    """Copy pulsars, chains and run bundles into the store, where the dashboard offers them."""
+    """Copy pulsars, chains and run bundles into the store, where the dashboard offers them.
+
+    Args:
+        paths: Files, folders or zip files.
+
+    Returns:
+        The `pulsars`, `chains` and `runs` that were added.
+    """
     return Library(RunStore(home)).add_copies([Path(path).expanduser() for path in paths])
 
 
@@ -53,7 +65,13 @@ def fetch(
     source: str | None = None,
     progress: bool = True,
 ) -> list[Path]:
-    """Download "epta-dr2" or "ng15" into a folder of that name, by default within the store."""
+    """Download a public data release, and return its files.
+
+    Args:
+        release: "epta-dr2" or "ng15".
+        folder: Where to make a folder of that name; by default within the store.
+        source: The address of a mirror of GitHub's API.
+    """
     chosen = downloads.release_named(release)
     parent = Path(folder).expanduser() if folder else RunStore(home).public
     with progress_bar(progress, chosen.title) as bar:
@@ -71,14 +89,29 @@ def cut(
     band: Sequence[float] | None = None,
     drop_backends: Sequence[str] = (),
 ) -> Pulsar:
-    """A new pulsar with the TOAs inside the ranges of MJD and MHz, less some backends."""
+    """A new pulsar with only some of the TOAs.
+
+    Args:
+        mjd: The first and last MJD to keep.
+        band: The lowest and highest radio frequency to keep, in MHz.
+        drop_backends: The names of backends to leave out.
+    """
     return Cut(mjd, band, drop_backends).apply(load_pulsar(pulsar))
 
 
 def compare_chain(
     chain: Location, run: Run | str, dm_amplitude: str | None = None, home: Location | None = None
 ) -> dict[str, Any]:
-    """A PTMCMCSampler folder or la_forge core beside a converged run, in the run's conventions."""
+    """Set another sampler's chain beside a converged run, in the run's conventions.
+
+    Args:
+        chain: A PTMCMCSampler folder or a la_forge core.
+        dm_amplitude: The convention of its DM amplitude, "enterprise" or "temponest".
+
+    Returns:
+        Whether the chain "converged", "notes", and for each of the shared "parameters" both
+        estimates and their Jensen-Shannon divergence.
+    """
     run = open_run(run, home)
     run.converged_draws()
     fit = read_chain(Path(chain).expanduser()).on(run.bound, dm_amplitude)
@@ -102,7 +135,13 @@ def reconstruct_chain(
     fix: NoiseLike | None = None,
     dm_amplitude: str | None = None,
 ) -> Reconstruction:
-    """From another sampler's draws. `fix` gives the parameters that it did not sample."""
+    """What `reconstruct` gives, from another sampler's draws.
+
+    Args:
+        chain: A PTMCMCSampler folder or a la_forge core.
+        fix: The parameters that it did not sample.
+        dm_amplitude: The convention of its DM amplitude, "enterprise" or "temponest".
+    """
     bound = bind(pulsar, model, fix)[0]
     fit = read_chain(Path(chain).expanduser()).on(bound, dm_amplitude)
     return reconstruct(bound, completed_draws(bound, chain_values(bound, fit)))

@@ -53,7 +53,15 @@ def load_pulsar(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> Pulsar:
-    """A feather, HDF5 or par file, or a demo pulsar by name. The options are for par files."""
+    """The pulsar in a file, or a demo pulsar. All options are for par files, which PINT reads.
+
+    Args:
+        source: Anything that a `pulsar` may be.
+        tim: The TOAs; by default the tim file beside the par file.
+        clock: A folder of clock files; by default they are downloaded.
+        ephem: An ephemeris, such as "DE440"; by default the par file's.
+        offline: Fail rather than download anything.
+    """
     if isinstance(source, Pulsar):
         return source
     path = Path(source).expanduser()
@@ -77,9 +85,12 @@ def load_pulsar(
 
 
 def load_model(source: ModelLike, pulsar: PulsarLike | None = None) -> Model:
-    """A model file, its tables as a dictionary, or a preset's name. A file of that name wins.
+    """The model in a file, a dictionary or a preset.
 
-    A preset is fitted to `pulsar`, or else to the one that it is used with. Others never change.
+    Args:
+        source: Anything that a `model` may be. A file wins over a preset of the same name.
+        pulsar: What a preset is fitted to; by default the pulsar that it is later used with.
+            Other models never change.
     """
     if isinstance(source, Mapping):
         return model_from_dict(source)
@@ -130,12 +141,18 @@ def match_fixed(bound: BoundModel, fix: NoiseLike) -> Match:
 
 
 def load_noise(source: NoiseLike, dm_amplitude: str | None = None) -> dict[str, Any]:
-    """From JSON, a list, a par or a feather file. `dm_amplitude`: "enterprise" or "temponest"."""
+    """A noise dictionary, for use as `fix`.
+
+    Args:
+        source: A dictionary, or a file: JSON, a list of names and values, par or feather.
+        dm_amplitude: The convention of its DM amplitude, "enterprise" or "temponest".
+    """
     noise = dict(source) if isinstance(source, Mapping) else read_noise(Path(source).expanduser())
     return noise | ({DM_AMPLITUDE: dm_amplitude} if dm_amplitude else {})
 
 
 def info(pulsar: PulsarLike) -> dict[str, Any]:
+    """What `ptanoise info --json` prints. Units are in the keys, such as "wrms_us"."""
     pulsar = load_pulsar(pulsar)
     return {
         "name": pulsar.name,

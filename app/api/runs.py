@@ -26,7 +26,11 @@ def loglike(
     points: Iterable[Mapping[str, float]],
     fix: NoiseLike | None = None,
 ) -> list[float]:
-    """ln L at each point, a dictionary of the free parameters."""
+    """ln L at each point.
+
+    Args:
+        points: Dictionaries with a value for every free parameter, by name.
+    """
     likelihood, results = Likelihood(bind(pulsar, model, fix)[0]), []
     for number, point in enumerate(points, 1):
         if not isinstance(point, Mapping):
@@ -43,7 +47,7 @@ def loglike(
 def simulate(
     pulsar: PulsarLike, model: ModelLike, *, fix: NoiseLike | None = None, seed: int = 0
 ) -> Pulsar:
-    """A new pulsar on the same TOAs, with its truth attached.
+    """A new pulsar on the same TOAs, with its `truth` attached.
 
     Parameters that neither the model nor `fix` fixes are drawn from their priors.
     """
@@ -65,7 +69,11 @@ def run(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> Run:
-    """Sample until every parameter has converged or the budget is spent; see `Run.summary`."""
+    """Sample until every parameter has converged or the budget is spent.
+
+    Returns:
+        The stored run. Check its `summary()["converged"]`.
+    """
     bound, fixed = bind(pulsar, model, fix)
     workers = workers if isinstance(workers, Cluster) else Cluster(workers)
     created = RunStore(home).create(bound, seed, ess, max_sweeps, fixed)
@@ -81,7 +89,12 @@ def resume(
     workers: WorkersLike = None,
     progress: bool = True,
 ) -> Any:
-    """Continue a run from its last committed draw. One that spent its budget gets it doubled."""
+    """Continue a run from its last committed draw, and return it.
+
+    Args:
+        ess: A new target, which can extend a converged run.
+        max_sweeps: A new budget. By default one that was spent is doubled.
+    """
     run = run if isinstance(run, Sampled) else RunStore(home).open_sampled(run)
     if run.status().converged and ess is None:
         return run
@@ -92,6 +105,7 @@ def resume(
 
 
 def open_run(run: Run | str, home: Location | None = None) -> Run:
+    """The stored run of that id."""
     return run if isinstance(run, Run) else RunStore(home).open(run)
 
 
@@ -101,7 +115,12 @@ def runs(home: Location | None = None) -> list[Run]:
 
 
 def reconstruct(run: Run | str, home: Location | None = None) -> reconstruction.Reconstruction:
-    """Each component of a run against time, with credible bands."""
+    """Each component of a run against time.
+
+    Returns:
+        Curves whose `bands` are the 2.5, 16, 50, 84 and 97.5% quantiles: `components` in µs at
+        1400 MHz, `dm` in pc cm⁻³, and the solar wind's `density` in cm⁻³.
+    """
     run = open_run(run, home)
     run.draws()
     return reconstruction.reconstruct(run.bound, stored_draws(run.bound, run.rounds()))

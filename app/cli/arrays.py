@@ -15,7 +15,7 @@ from ptanoise_core.workflows.array import unfavoured
 from ptanoise_core.workflows.leakage import standard_model
 
 from ..api import arrays
-from ..api.evidence import plain_factor
+from ..api.evidence import plain_factor, plain_interval
 from ..api.workers import cluster, run_all
 from ..figures import array as figures
 from ..reporting.descriptions import list_entry
@@ -27,11 +27,7 @@ def _exit_code(runs: list[Run]) -> int:
     return 0 if all(run.status().converged for run in runs) else NOT_CONVERGED
 
 
-def _quantiles(values: list[float]) -> dict[str, float]:
-    return dict(zip(("median", "q16", "q84"), values, strict=True))
-
-
-def array(options: Namespace) -> int:
+def array_command(options: Namespace) -> int:
     listed = (require_pulsar_files(Path(p)) if Path(p).is_dir() else [p] for p in options.pulsars)
     pulsars = [pulsar_of(options, source) for sources in listed for source in sources]
     given = {key: getattr(options, key) for key in ("ess", "seed", "home", "workers")}
@@ -52,10 +48,10 @@ def array(options: Namespace) -> int:
     return _exit_code(runs + standard)
 
 
-def wind(options: Namespace) -> int:
+def wind_command(options: Namespace) -> int:
     shared, reruns = arrays.solar_wind(options.runs, options.home), []
     parameters = {
-        name: _quantiles(each.product.quantiles(0.5, 0.16, 0.84))
+        name: plain_interval(each.product.quantiles(0.5, 0.16, 0.84))
         | {"mjd": each.mjd, "is_excess": each.is_excess}
         for name, each in shared.items()
     }
@@ -64,8 +60,10 @@ def wind(options: Namespace) -> int:
         reruns = arrays.fix_wind(options.runs, home=options.home, workers=options.workers)
     entries = [list_entry(run) | {"unfavoured": unfavoured(run)} for run in reruns]
     for entry in entries:
-        weak = f" B is under 10 for {', '.join(entry['unfavoured'])}." * bool(entry["unfavoured"])
-        lines.append(f"{entry['pulsar']}: run {entry['run']}, {entry['state']}.{weak}")
+        line = f"{entry['pulsar']}: run {entry['run']}, {entry['state']}."
+        if entry["unfavoured"]:
+            line += f" B is under 10 for {', '.join(entry['unfavoured'])}."
+        lines.append(line)
     show(options, {"parameters": parameters, "runs": entries}, "\n".join(lines))
     return _exit_code(reruns)
 
@@ -80,20 +78,20 @@ def _plain(result: arrays.CommonResult) -> dict[str, Any]:
         plain["hellings_downs"] = asdict(correlated.reweighted)
         if resampled is not None:
             names = (result.run.model.parameters[s].name for s in result.run.model.common.slots)
-            own = zip(names, resampled.T, strict=True)
-            plain["hellings_downs"]["parameters"] = {n: _quantiles(interval(x)) for n, x in own}
+            intervals = (plain_interval(interval(draws)) for draws in resampled.T)
+            plain["hellings_downs"]["parameters"] = dict(zip(names, intervals, strict=True))
         keys = ("degrees", "correlation", "error")
         plain["optimal_statistic"] = {
-            "snr": _quantiles(interval(statistic.snr)),
+            "snr": plain_interval(interval(statistic.snr)),
             "binned": [dict(zip(keys, row, strict=True)) for row in statistic.binned.tolist()],
         }
         if result.run.model.common.is_power_law:
-            squared = _quantiles(interval(correlated.amplitudes_squared()))
+            squared = plain_interval(interval(correlated.amplitudes_squared()))
             plain["optimal_statistic"]["amplitude_squared"] = squared
     return plain
 
 
-def common(options: Namespace) -> int:
+def common_command(options: Namespace) -> int:
     keys = ("modes", "gamma", "free_spectrum", "seed", "max_sweeps", "home", "workers")
     given = {key: getattr(options, key) for key in keys}
     given |= {
@@ -119,7 +117,7 @@ def common(options: Namespace) -> int:
     return code if len(settled) == len(results) else NOT_CONVERGED
 
 
-def export_array(options: Namespace) -> None:
+def export_array_command(options: Namespace) -> None:
     arrays.export_array(options.runs, options.out, options.home)
     text = f"Wrote {options.out}. In it, run: python search.py"
     show(options, {"file": str(options.out)}, text)

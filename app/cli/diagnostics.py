@@ -15,7 +15,7 @@ from . import NOT_CONVERGED
 from .common import as_text, show
 
 
-def residuals(options: Namespace) -> None:
+def residuals_command(options: Namespace) -> None:
     run = open_run(options.run, options.home)
     levels, pressed = diagnostics.check_residuals(run), pressed_priors(run.bound, run.draws()[0])
     tests = ("anderson_darling", "without_outliers", "outliers")
@@ -33,7 +33,7 @@ def _plain(reading: Reading) -> dict[str, Any]:
     return {"significant": reading.is_significant, **interval}
 
 
-def leakage(options: Namespace) -> int:
+def leakage_command(options: Namespace) -> int:
     given = {"ladder": options.ladder, "home": options.home, "workers": options.workers}
     found = diagnostics.leakage(options.run, options.baseline, **given)
     leak, rungs = found.leakage, found.ladder
@@ -47,23 +47,27 @@ def leakage(options: Namespace) -> int:
             for name, s in leak.shifts.items()
         },
         "ladder": {
-            rung: {name: _plain(each) for name, each in own.items() if name.endswith("_ecorr")}
-            for rung, own in rungs.items()
+            rung: {name: _plain(each) for name, each in readings.items() if name.endswith("_ecorr")}
+            for rung, readings in rungs.items()
         },
         "leftovers": [asdict(each) for each in leak.leftovers],
         "trades": [asdict(each) for each in leak.trades],
     }
-    tables = [shift_table(leak.shifts), *[ladder_table(rungs)] * (len(rungs) > 2)]
+    tables = [shift_table(leak.shifts)]
+    if len(rungs) > 2:
+        tables.append(ladder_table(rungs))
     parts = as_text(*tables, leftover_table(leak), trade_table(leak.trades))
     said = (f"{f.text} Next: {f.action}." if f.action else f.text for f in found.findings)
     show(options, result, "\n\n".join([*parts, "\n".join(said)]))
     return NOT_CONVERGED if any("not converged" in rung for rung in rungs) else 0
 
 
-def report(options: Namespace) -> int:
+def report_command(options: Namespace) -> int:
     runs = [open_run(each, options.home) for each in options.runs]
     diagnostics.write_report(runs, options.out)
     converged = all(run.status().converged for run in runs)
-    text = f"Wrote {options.out}." + " Some of its runs are NOT CONVERGED." * (not converged)
+    text = f"Wrote {options.out}."
+    if not converged:
+        text += " Some of its runs are NOT CONVERGED."
     show(options, {"file": str(options.out), "converged": converged}, text)
     return 0 if converged else NOT_CONVERGED

@@ -14,14 +14,15 @@ from . import BAD_INPUT, NOT_CONVERGED
 from .common import aligned, pulsar_of, show
 
 
-def compare(options: Namespace) -> int:
+def compare_command(options: Namespace) -> int:
     result = evidence.compare(
         options.runs,
         product_space=options.product_space,
         home=options.home,
         workers=options.workers,
     )
-    rows = [("run", "model", "log10 B", "probability", "product space" * options.product_space)]
+    last_heading = "product space" if options.product_space else ""
+    rows = [("run", "model", "log10 B", "probability", last_heading)]
     for entry in result["league"]:
         share = "NOT CONVERGED" if entry["probability"] is None else f"{entry['probability']:.3f}"
         factors = [
@@ -44,7 +45,7 @@ def compare(options: Namespace) -> int:
     return 0 if all(entry["converged"] for entry in result["league"]) else NOT_CONVERGED
 
 
-def events(options: Namespace) -> None:
+def events_command(options: Namespace) -> None:
     found = evidence.search_events(options.run, options.home)
     show(
         options,
@@ -53,7 +54,7 @@ def events(options: Namespace) -> None:
     )
 
 
-def select(options: Namespace) -> int:
+def select_command(options: Namespace) -> int:
     """In a folder, a pulsar that fails does not stop the others."""
     folder = Path(options.pulsar)
     sources = require_pulsar_files(folder) if folder.is_dir() else [options.pulsar]

@@ -14,28 +14,29 @@ from . import NOT_CONVERGED
 from .common import aligned, noise_of, pulsar_of, show
 
 
-def export(options: Namespace) -> int:
+def export_command(options: Namespace) -> int:
     run = open_run(options.run, options.home)
     notes = files.export(run, options.kind, options.out)
     is_raw = options.kind in ("ptmcmc", "netcdf") and not run.status().converged
-    notes += ["These chains are NOT CONVERGED."] * is_raw
+    if is_raw:
+        notes.append("These chains are NOT CONVERGED.")
     text = "\n".join([f"Wrote {options.out}.", *notes])
     show(options, {"file": str(options.out), "notes": notes}, text)
     return NOT_CONVERGED if is_raw else 0
 
 
-def import_(options: Namespace) -> None:
+def import_command(options: Namespace) -> None:
     added = files.add_files(options.files, options.home)
     result = {
         "pulsars": list(map(str, added.pulsars)),
         "chains": list(map(str, added.chains)),
         "runs": [run.id for run in added.runs],
     }
-    lines = (f"Added the {kind[:-1]} {each}" for kind, own in result.items() for each in own)
+    lines = (f"Added the {kind[:-1]} {each}" for kind, names in result.items() for each in names)
     show(options, result, "\n".join(lines))
 
 
-def fetch(options: Namespace) -> None:
+def fetch_command(options: Namespace) -> None:
     results, lines = [], []
     for name in options.releases or RELEASES:
         release = release_named(name)
@@ -45,14 +46,14 @@ def fetch(options: Namespace) -> None:
     show(options, results, "\n".join(lines))
 
 
-def cut(options: Namespace) -> None:
+def cut_command(options: Namespace) -> None:
     subset = files.cut(pulsar_of(options), options.mjd, options.band, options.drop_backend)
     files.save_pulsar(subset, options.out)
     text = f"Wrote {options.out}. {subset.provenance.notes[-1]}"
     show(options, {"file": str(options.out), "n_toas": subset.n_toas}, text)
 
 
-def chain(options: Namespace) -> int:
+def chain_command(options: Namespace) -> int:
     run = open_run(options.run, options.home)
     result = files.compare_chain(options.chain, run, options.dm_amplitude)
     if options.out:

@@ -9,13 +9,13 @@ from ptanoise_core.jobs.conversion import Corrections
 from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.store.store import RunStore
 
-from ..server import serve as serving
 from ..server.access import Access
+from ..server.serve import serve
 from ..server.site import Site
 from .common import show
 
 
-def serve(options: Namespace) -> None:
+def serve_command(options: Namespace) -> None:
     access = Access(options.address, options.public_url, options.users, options.oauth, options.demo)
     corrections = Corrections(options.clock, options.ephem, options.offline or options.demo)
     corrections.clock_files()
@@ -24,7 +24,7 @@ def serve(options: Namespace) -> None:
     _log_to_standard_error()
     with Coordinator(options.workers, is_server=True) as coordinator:
         store, source = RunStore(options.home), options.source or GITHUB
-        serving.serve(
+        serve(
             Site(options.data, store, coordinator, access.mode, corrections, source),
             access,
             options.port,

@@ -21,7 +21,16 @@ def worker_count(asked: int | None) -> int:
 
 @dataclass(frozen=True)
 class Cluster:
-    """Local `workers` with a limit on each one's memory, or a `scheduler` with our TLS files."""
+    """Local Dask workers, or an existing cluster.
+
+    Attributes:
+        workers: The number of local workers; by default one a core, up to 8.
+        scheduler: The address of an existing cluster, to use in their place.
+        tls_ca_file: The certificate authority of that cluster.
+        tls_cert: This client's certificate.
+        tls_key: This client's private key.
+        worker_gb: The limit on each local worker's memory in GB; by default 80% of the machine's.
+    """
 
     workers: int | None = None
     scheduler: str | None = None
