@@ -67,7 +67,7 @@ class Latest:
                 (self._on_error if isinstance(outcome, Exception) else request[1])(outcome)
 
 
-def on_its_own(change: Callable[[], object]) -> None:
+def send_separately(change: Callable[[], object]) -> None:
     """Makes a change to the page in a message of its own, after those now being gathered."""
     if (document := pn.state.curdoc) and _is_connected(document):
         document.add_next_tick_callback(change)

@@ -64,7 +64,7 @@ class Banner(Viewer):
         facts = f"{pulsar.n_toas:,} TOAs over {pulsar.span / YEAR:.1f} years."
         self._about.object = (
             f'<span style="font-size:19px;margin-right:10px">{span(pulsar.name)}</span>'
-            + span("Simulated", "chip warning") * bool(pulsar.truth)
+            + (span("Simulated", "chip warning") if pulsar.truth else "")
             + span(f"{facts} {pulsar.truth.story if pulsar.truth else ''}", "muted")
         )
         if status is None:
@@ -72,13 +72,12 @@ class Banner(Viewer):
             self._state.object = span("Preview", "chip neutral") + span(title)
         else:
             word = status.state.replace("unconverged", "not converged").capitalize()
+            access = ", read-only" if workspace.run.is_read_only else ""
             self._state.object = (
                 span(word, f"chip {_TONES.get(status.state, 'warning')}")
                 + span(f"{workspace.run.record['title']}: {describe_progress(status)} ")
-                + span(
-                    f"(run {workspace.run.id}{', read-only' * workspace.run.is_read_only})", "muted"
-                )
-                + progress_bar(status.progress) * (status.state == "running")
+                + span(f"(run {workspace.run.id}{access})", "muted")
+                + (progress_bar(status.progress) if status.state == "running" else "")
             )
             labels = {"running": "Cancel", **RESUME_LABELS}
             self._action.label = labels.get(status.state, "Resume")

@@ -11,7 +11,7 @@ from bokeh.plotting import figure
 from ..figures.chart import Chart
 from ..figures.palette import INK, RULE
 from ..reporting.markup import legend
-from .background import on_its_own
+from .background import send_separately
 from .downloader import Report, figure_downloader
 from .theme import FONT, html_pane
 from .time_plots import refill, set_limits, style_figure
@@ -65,18 +65,19 @@ class ChartPlot:
         if len(chart.x_names):
             plot.xaxis.ticker.ticks = list(range(len(chart.x_names)))
             plot.xaxis.major_label_overrides = dict(enumerate(map(_plain, chart.x_names)))
-            plot.xaxis.major_label_orientation = 0.5 * (sum(map(len, chart.x_names)) > 45)
+            is_crowded = sum(map(len, chart.x_names)) > 45
+            plot.xaxis.major_label_orientation = 0.5 if is_crowded else 0.0
         if limits != self._limits:
             self._limits = limits
             set_limits(plot.x_range, *limits[0])
             set_limits(plot.y_range, *limits[1])
-            for axis, own in zip((plot.below[0], plot.left[0]), limits, strict=True):
+            for axis, ends in zip((plot.below[0], plot.left[0]), limits, strict=True):
                 if isinstance(axis, LogAxis):
-                    _set_log_ticks(axis, *own)
+                    _set_log_ticks(axis, *ends)
         self._legend.object = legend(chart.legend)
         if is_new:
             # Of figures that join the page together, BokehJS measures some before they are built.
-            on_its_own(
+            send_separately(
                 partial(
                     self._slot.append, pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=0)
                 )
@@ -114,13 +115,18 @@ class ChartPlot:
         return plot
 
 
+def _tick_label(digit: int, power: int) -> str:
+    if abs(power) < 4:
+        return f"{digit * 10.0**power:g}"
+    decade = f"10{str(power).translate(_RAISED)}"
+    return f"{digit}×{decade}" if digit > 1 else decade
+
+
 def _set_log_ticks(axis: LogAxis, low: float, high: float) -> None:
     """Within two decades Bokeh's own ticks are evenly spaced, and so crowd at the upper end."""
     decades = range(int(np.floor(np.log10(low))), int(np.ceil(np.log10(high))) + 1)
     labels = {
-        float(f"{digit}e{power}"): f"{digit * 10.0**power:g}"
-        if abs(power) < 4
-        else f"{digit}×" * (digit > 1) + "10" + str(power).translate(_RAISED)
+        float(f"{digit}e{power}"): _tick_label(digit, power)
         for power in (decades if high / low < 100 else ())
         for digit in (1, 2, 5)
     }

@@ -11,6 +11,7 @@ from ptanoise_core.data.downloads import RELEASES, fetch
 from ptanoise_core.store.library import Added
 from ptanoise_core.units import MAX_UPLOAD_BYTES
 
+from ..reporting.descriptions import plural
 from .background import Latest
 from .fields import flow, menu_button, small_button
 from .help import explain
@@ -99,8 +100,8 @@ class DataActions(Viewer):
                 "chain": added.chains,
                 "run": added.runs,
             }
-            listed = [f"{len(v)} {k}{'s' * (len(v) > 1)}" for k, v in counts.items() if v]
-            where = " Chains are under Compare, Overlay." * bool(added.chains)
+            listed = [plural(len(items), noun) for noun, items in counts.items() if items]
+            where = " Chains are under Compare, Overlay." if added.chains else ""
             notice = f"Added {' and '.join(listed)}.{where}"
             workspace.param.update(notice=notice, error="")
             if added.runs:

@@ -128,6 +128,7 @@ def _marked(content: Table, run: Run, status: Status) -> str:
         found = status.estimates[str(name)]
         fails = [False] * (len(cells) - 2) + [found.ess < target, found.rhat > rhat_limit(target)]
         first = f"<td>{dot(run.model.role_of(owners[str(name)]))}{escape(str(name))}</td>"
-        rest = (f'<td class="{"failing" * f}">{c}</td>' for c, f in zip(cells, fails, strict=True))
+        classes = ("failing" if is_failing else "" for is_failing in fails)
+        rest = map('<td class="{}">{}</td>'.format, classes, cells, strict=True)
         rows.append(first + "".join(rest))
     return f'<table class="numbers"><tr>{"</tr><tr>".join(rows)}</tr></table>'

@@ -84,9 +84,8 @@ class RunActions(Viewer):
             visible=bool(run), label="Stop sharing" if secret else "Share by link"
         )
         link = f'<a href="?share={secret}" style="color:#3b8fc4">Its read-only link</a>'
-        self._link.object = f"{link} {span('Copy it from the link’s menu.', 'muted')}" * bool(
-            secret
-        )
+        hint = span("Copy it from the link’s menu.", "muted")
+        self._link.object = f"{link} {hint}" if secret else ""
 
     def _say(self, text: str, is_busy: bool = False) -> None:
         self._result.object = span(text, "muted")

@@ -90,20 +90,10 @@ class RunSettings(Viewer):
         clear = small_button(
             "Free them", lambda: workspace.set_noise(None), "Drops the noise dictionary.", margin=4
         )
-        return [
-            flow([ess, seed]),
-            self._text,
-            flow(
-                [
-                    *[upload] * (not workspace.services.is_demo),
-                    self._released,
-                    self._whole,
-                    self._units,
-                    clear,
-                ],
-                align_items="center",
-            ),
-        ]
+        controls: list[object] = [self._released, self._whole, self._units, clear]
+        if not workspace.services.is_demo:
+            controls.insert(0, upload)
+        return [flow([ess, seed]), self._text, flow(controls, align_items="center")]
 
     def _set_seed(self, event: Any) -> None:
         text = event.new.strip()

@@ -78,7 +78,8 @@ class RunsView(View):
     def compute(self, subject: tuple) -> list[dict[str, Any]]:
         services = self.workspace.services
         entries: list[dict[str, Any]] = [
-            list_entry(run) | {"is_own": not run.is_read_only} for run in services.store.sampled()
+            list_entry(run) | {"is_writable": not run.is_read_only}
+            for run in services.store.sampled()
         ]
         return [entry | {"detail": services.discreet(entry["detail"])} for entry in entries]
 
@@ -102,7 +103,7 @@ class RunsView(View):
         has_model = state != "damaged" and entry["run"] in self.workspace.services.store.ids()
         self._open.disabled = not has_model
         self._cancel.disabled, self._delete.disabled = state != "running", state == "running"
-        self._cancel.visible = self._resume.visible = self._delete.visible = entry["is_own"]
+        self._cancel.visible = self._resume.visible = self._delete.visible = entry["is_writable"]
         self._resume.param.update(
             label=RESUME_LABELS.get(state, "Resume"), disabled=state == "running"
         )

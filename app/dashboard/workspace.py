@@ -88,8 +88,8 @@ class Workspace(param.Parameterized):
 
     def rescan(self) -> None:
         """Pulsars that exist only in this tab stay on offer, as does the one on show."""
-        own = {k: v for k, v in self.sources.items() if v.path is None or k == self.source}
-        self.sources = self.services.catalog.pulsars() | own
+        kept = {k: v for k, v in self.sources.items() if v.path is None or k == self.source}
+        self.sources = self.services.catalog.pulsars() | kept
 
     def open_first_readable(self) -> None:
         failures = []
@@ -106,7 +106,8 @@ class Workspace(param.Parameterized):
         # Everyone shares the conversions of the server's own files.
         cache = services.store if source.root else services.site.store
         reader = Reader(cache, services.workers, corrections)
-        with self.busy(f"Reading {label}" + " with PINT" * (not source.is_quick)) as progress:
+        task = f"Reading {label}" if source.is_quick else f"Reading {label} with PINT"
+        with self.busy(task) as progress:
             return source.load(reader, progress)
 
     def pick_file(self, path: Path, notice: str = "") -> None:
@@ -278,7 +279,7 @@ class Workspace(param.Parameterized):
 
     def store_progress(self) -> tuple:
         """For views that draw on any run of the store."""
-        return self.services.store.revision(), "running" * bool(self.services.running)
+        return self.services.store.revision(), "running" if self.services.running else ""
 
     def poll(self) -> None:
         self.activity = list(self._tasks.copy().values())

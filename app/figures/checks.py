@@ -39,8 +39,9 @@ def check_charts(found: Whiteness) -> list[Chart]:
         np.arange(0, len(found.points.mjd), step), np.abs(found.points.value).argsort()[-300:]
     )
     drawn = type(found.points)(*(values[rows] for values in vars(found.points).values()))
+    title = "Whitened residuals, thinned" if step > 1 else "Whitened residuals"
     return [
-        points_chart(drawn, "Whitened residuals" + ", thinned" * (step > 1), "Residual (σ)"),
+        points_chart(drawn, title, "Residual (σ)"),
         quantiles,
         _scatter_chart(found.by_time, "By time", "MJD"),
         _scatter_chart(found.by_radio, "By radio frequency", "MHz"),

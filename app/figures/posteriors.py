@@ -71,7 +71,7 @@ def estimate_table(run: Run, status: Status) -> Table:
         cells += [f"{parameter.prior.low:g} to {parameter.prior.high:g}", f"{found.ess:.0f}"]
         rows.append([parameter.name, *map(minus, cells), f"{found.rhat:.3f}"])
     median = "Median" if status.converged else "Median so far, NOT CONVERGED"
-    injected = ["Injected"] * bool(truth)
+    injected = ["Injected"] if truth else []
     return Table(["Parameter", median, "16%", "84%", *injected, "Prior", "ESS", "R-hat"], rows)
 
 

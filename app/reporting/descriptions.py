@@ -20,6 +20,10 @@ def minus(text: str) -> str:
     return text.replace("-", "−")
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"
@@ -96,7 +100,7 @@ def list_entry(run: Sampled) -> dict[str, Any]:
     return {
         "run": run.id,
         "state": status.state,
-        "pulsar": record.get("pulsar", "array" * bool(record)),
+        "pulsar": record.get("pulsar", "array" if record else ""),
         "model": record.get("title", ""),
         "created": record.get("created", ""),
         "progress": status.progress,

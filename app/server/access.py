@@ -52,15 +52,11 @@ class Access:
 
     @property
     def mode(self) -> Mode:
-        return (
-            "demo"
-            if self.demo
-            else "oauth"
-            if self.oauth
-            else "password"
-            if self.users
-            else "token"
-        )
+        if self.demo:
+            return "demo"
+        if self.oauth:
+            return "oauth"
+        return "password" if self.users else "token"
 
     @property
     def is_loopback(self) -> bool:

@@ -50,13 +50,14 @@ class Catalog:
 
     def _labelled(self, find: Callable[[Path], list[Path]]) -> Iterator[tuple[str, Source]]:
         many = len(self.folders) > 1
-        places = [(f"{f.resolve().name}/" * many, f, None) for f in self.folders]
+        places = [(f"{f.resolve().name}/" if many else "", f, None) for f in self.folders]
         places += [("", self.public, None)]
         for prefix, folder, root in (*places, *(("mine/", f, f) for f in self.library.additions())):
             for path in find(folder):
                 name = path.relative_to(folder).as_posix() if path != folder else "chain"
-                is_plain = path.suffix.lower() == ".feather"
-                yield prefix + name.removesuffix(path.suffix * is_plain), Source(path, root)
+                if path.suffix.lower() == ".feather":
+                    name = name.removesuffix(path.suffix)
+                yield prefix + name, Source(path, root)
 
     def pulsars(self) -> dict[str, Source]:
         found = list(self._labelled(pulsar_files))

@@ -62,7 +62,8 @@ def serve(
     host = LOOPBACK if access.address in ("", "0.0.0.0", "::") else access.address
     local = f"http://{f'[{host}]' if ':' in host else host}:{server.port}{access.prefix}"
     url = f"{(access.public_url or local).rstrip('/')}/"
-    url += f"?token={gate.token}" * (access.mode == "token")
+    if access.mode == "token":
+        url += f"?token={gate.token}"
     announce(url)
     if open_browser:
         threading.Thread(target=_open, args=(url, site), daemon=True).start()

@@ -136,10 +136,11 @@ class CommonView(ArrayRunView):
     def compute(self, subject: tuple) -> Shown:
         lineup, runs = self.stored(subject)
         statuses = {label: run.status() for label, run in runs.items()}
-        text = box(lineup.caption() + " Press Sample." * (not runs), "muted")
+        text = box(lineup.caption() if runs else f"{lineup.caption()} Press Sample.", "muted")
         for label, status in statuses.items():
             text += box(f"{label}: {describe_progress(status)}. {status.message}", "prose")
-            text += progress_bar(status.progress) * (status.state == "running")
+            if status.state == "running":
+                text += progress_bar(status.progress)
         drawn = {
             label: figures.common_draws(run)
             for label, run in runs.items()
@@ -150,7 +151,8 @@ class CommonView(ArrayRunView):
         settled = {label: run for label, run in runs.items() if statuses[label].converged}
         found = self.results(settled, array_results.stored_significance, array_results.significance)
         first, title = next(iter(runs.values())), "The common process"
-        title += ", not converged" * (len(settled) < len(runs))
+        if len(settled) < len(runs):
+            title += ", not converged"
         charts = {
             f"common-{_kind(first)}": figures.posterior_chart(title, first, drawn),
             "dropout": figures.dropout_chart(found),

@@ -53,8 +53,10 @@ class Lineup:
 
     def caption(self) -> str:
         lacking = [each.outline.name for each in self.taking_part if each.run is None]
-        listed = ", ".join(lacking[:4]) + f" and {len(lacking) - 4} more" * (len(lacking) > 4)
-        without = [f"Left out for want of a run: {listed}."] * bool(lacking)
+        listed = ", ".join(lacking[:4])
+        if len(lacking) > 4:
+            listed += f" and {len(lacking) - 4} more"
+        without = [f"Left out for want of a run: {listed}."] if lacking else []
         return " ".join([f"{len(self.sets()[CHOSEN])} pulsars.", *without, *self.notes])
 
 
@@ -105,22 +107,22 @@ class Roster:
         group, rule, baseline_rule, picked = *subject[:3], dict(subject[3])
         store, notes, members = self.workspace.services.store, [], list[RosterEntry]()
         by_data, found = store.runs_by_data(), list[tuple[Outline, Callable[[], Pulsar]]]()
-        for own, load in self._candidates(group, by_data):
-            if isinstance(own, str):
-                notes.append(own)
-            elif not any(own.is_same_pulsar(other) for other, _ in found):
-                found.append((own, load))
+        for candidate, load in self._candidates(group, by_data):
+            if isinstance(candidate, str):
+                notes.append(candidate)
+            elif not any(candidate.is_same_pulsar(other) for other, _ in found):
+                found.append((candidate, load))
             elif group != STORED:
-                notes.append(f"Only the first data set of {own.name} is used.")
+                notes.append(f"Only the first data set of {candidate.name} is used.")
         found.sort(key=lambda pair: pair[0].name)
-        fingerprints = [own.fingerprint for own, _ in found]
+        fingerprints = [candidate.fingerprint for candidate, _ in found]
         rules = (choose_runs(store, fingerprints, each) for each in (rule, baseline_rule))
-        for (own, load), run, baseline in zip(found, *rules, strict=True):
-            runs, pick = by_data.get(own.fingerprint, []), picked.get(own.name)
+        for (candidate, load), run, baseline in zip(found, *rules, strict=True):
+            runs, pick = by_data.get(candidate.fingerprint, []), picked.get(candidate.name)
             run = next((each for each in runs if each.id == pick), run)
-            members.append(RosterEntry(own, load, run, baseline, runs, pick == LEFT_OUT))
+            members.append(RosterEntry(candidate, load, run, baseline, runs, pick == LEFT_OUT))
         titles = sorted({run.record["title"] for member in members for run in member.others})
-        return Lineup(members, titles, notes[:2] + ["And more such."] * (len(notes) > 2))
+        return Lineup(members, titles, [*notes[:2], "And more such."] if len(notes) > 2 else notes)
 
     def _candidates(self, group: str, by_data: dict[str, list[Run]]) -> list[tuple[Any, Any]]:
         """Each is an outline, or why there is none, with a way to load the pulsar."""

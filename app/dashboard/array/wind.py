@@ -60,7 +60,9 @@ class WindView(RosterView):
             r.record["title"] == array.FIXED_WIND and r.status().converged for r in runs
         ):
             weak = {run.record["pulsar"]: array.unfavoured(run) for run in runs}
-            listed = "; ".join(f"{name}: {', '.join(own)}" for name, own in weak.items() if own)
+            listed = "; ".join(
+                f"{name}: {', '.join(parts)}" for name, parts in weak.items() if parts
+            )
             verdict = (
                 f"B is now under 10 for {listed}." if listed else "Every part is still needed."
             )

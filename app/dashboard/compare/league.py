@@ -66,10 +66,10 @@ class LeagueView(RankedView):
         reasons: dict[str, list[str]] = {}
         for run, reason in league.excluded:
             reasons.setdefault(reason, []).append(f"{run.record['title']} ({run.id})")
-        listed = [
-            ("; ".join(runs[:3]) + f"; and {len(runs) - 3} more" * (len(runs) > 3), why)
-            for why, runs in reasons.items()
-        ]
+        listed = []
+        for why, runs in reasons.items():
+            more = f"; and {len(runs) - 3} more" if len(runs) > 3 else ""
+            listed.append(("; ".join(runs[:3]) + more, why))
         heading = span("Not ranked with the model in the builder", "heading")
         self._excluded.object = heading + table(("Runs", "Why"), listed, "words") if listed else ""
 
@@ -105,9 +105,9 @@ def _chart(entries: list[Entry]) -> Sheet:
         y, error = 1 - (number + 0.5) / count, entry.factor.error / math.log(10)
         colour = COLOURS["dm"] if entry.status.converged else COLOURS["white"]
         title = entry.run.record["title"]
-        title = (title if len(title) < 76 else f"{title[:74]}…") + " (not converged)" * (
-            not entry.status.converged
-        )
+        title = title if len(title) < 76 else f"{title[:74]}…"
+        if not entry.status.converged:
+            title += " (not converged)"
         sheet.add("row names", cell.left - 0.008, cell.y(y), title)
         if value < shown.low:
             sheet.add("headings", cell.x(0.005), cell.y(y) + 7, f"← {value:.1f}".replace("-", "−"))

@@ -147,7 +147,7 @@ def _overlay(layers: tuple[Layer, ...]) -> Drawn:
             jensen_shannon(a.draws.ravel(), b.draws.ravel()) for a, b in combinations(group, 2)
         ]
         groups.append((f"JS {max(divergences):.3f}" if divergences else "", group))
-    charts = [_curves_chart(name, own) for name, own in curves.items()]
+    charts = [_curves_chart(name, coloured) for name, coloured in curves.items()]
     note = (
         "Medians with 68% bands. JS is the largest Jensen-Shannon divergence between two runs, "
         "from 0 to 0.69; below about 0.005 it is sampling noise."

@@ -31,7 +31,7 @@ _ABOUT = {
 
 
 @dataclass(frozen=True)
-class Sitting:
+class SelectionReport:
     selection: ModelSelection
     status: SelectionStatus
     progress: float
@@ -44,7 +44,7 @@ class SelectionView(View):
     def __init__(self, workspace: Workspace, show_results: Callable[[], None]) -> None:
         super().__init__(workspace)
         self._show_results = show_results
-        self._sitting: Sitting | None = None
+        self._report: SelectionReport | None = None
         protocols = {"NANOGrav": "nanograv", "EPTA": "epta"}
         self._protocol = mode_buttons(protocols, "Whose paper's procedure to follow.")
         hint = "Fixes the white noise from one flexible fit during the search."
@@ -80,39 +80,39 @@ class SelectionView(View):
             self.workspace.services.running,
         )
 
-    def compute(self, subject: tuple) -> Sitting | None:
+    def compute(self, subject: tuple) -> SelectionReport | None:
         selection, store = find_selection(*subject[0]), self.workspace.services.store
         if selection is None:
             return None
         status, known = selection.status(), store.ids()
         shares = [store.open(run).status().progress for run in status.pending if run in known]
         flaw = flaw_of(selection, store, self.workspace.seed)
-        return Sitting(selection, status, sum(shares) / max(len(shares), 1), flaw)
+        return SelectionReport(selection, status, sum(shares) / max(len(shares), 1), flaw)
 
-    def draw(self, sitting: Sitting | None) -> None:
-        self._sitting, state = sitting, sitting.status.state if sitting else "new"
+    def draw(self, report: SelectionReport | None) -> None:
+        self._report, state = report, report.status.state if report else "new"
         self._action.label = _ACTIONS.get(state, "Resume")
-        self._action.visible = state != "converged" or bool(sitting and sitting.flaw)
+        self._action.visible = state != "converged" or bool(report and report.flaw)
         self._open.visible = self._save.visible = state == "converged"
-        if sitting is None:
+        if report is None:
             self._state.object, self._decisions.object = (
                 span(_ABOUT[self._protocol.value], "muted"),
                 "",
             )
             return
-        status = sitting.status
+        status = report.status
         if state == "converged":
             self._state.object = (
                 span("Chosen", "chip good")
-                + span(sitting.selection.model.title)
-                + box(sitting.flaw, "message bad")
+                + span(report.selection.model.title)
+                + box(report.flaw, "message bad")
             )
         elif state == "running":
             waiting = (
                 f"{status.question}: {len(status.pending)} runs" if status.pending else "Deciding"
             )
             self._state.object = (
-                span("Running", "chip busy") + span(waiting) + progress_bar(sitting.progress)
+                span("Running", "chip busy") + span(waiting) + progress_bar(report.progress)
             )
         else:
             self._state.object = (
@@ -136,10 +136,10 @@ class SelectionView(View):
         self.refresh()
 
     def _open_run(self) -> None:
-        if self._sitting and self._sitting.status.final_run:
-            self.workspace.open_run(self._sitting.status.final_run)
+        if self._report and self._report.status.final_run:
+            self.workspace.open_run(self._report.status.final_run)
             self._show_results()
 
     def _model_file(self) -> tuple[str, str]:
-        assert self._sitting is not None
-        return "model.toml", model_to_toml(self._sitting.selection.model)
+        assert self._report is not None
+        return "model.toml", model_to_toml(self._report.selection.model)
