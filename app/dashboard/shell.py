@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 from bokeh.document import Document
 from panel.io.state import set_curdoc
 
+from ..reporting.descriptions import plural
 from ..reporting.markup import span
 from ..server.site import Services
 from . import links
@@ -31,28 +32,12 @@ from .workspace import Workspace
 POLL_MILLISECONDS = 300
 
 
-def _browsers_own(props: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: props[key] for key in props.keys() & {"dark_theme", "sidebar_open", "sidebar_width"}
-    }
-
-
 def _account(services: Services) -> list[Any]:
     link = f'{span(services.user)} · <a href="logout" style="color:inherit">Log out</a>'
     texts = {"token": "", "demo": span("Demo", "chip warning")}
     text = texts.get(services.site.mode, link)
-    return (
-        [
-            html_pane(
-                text,
-                align="center",
-                sizing_mode=None,
-                styles={"color": "white", "white-space": "nowrap"},
-            )
-        ]
-        if text
-        else []
-    )
+    styles = {"color": "white", "white-space": "nowrap"}
+    return [html_pane(text, align="center", sizing_mode=None, styles=styles)] if text else []
 
 
 class Shell:
@@ -119,8 +104,6 @@ class Shell:
             sx={"& .MuiAppBar-root": {"background": "#16324f", "color": "white"}},
             busy_indicator=None,
         )
-        # A browser can set any property, and the page would read a logo or icon from any path.
-        self.page._process_property_change = _browsers_own  # type: ignore[method-assign]
         workspace.param.watch(self._show_source, ["source", "sources"])
         self._remembered: tuple = ()
         # Not Panel's timer, which flips the page's busy flag, and so re-renders it, at every tick.
@@ -151,6 +134,4 @@ class Shell:
             self._views.refresh()
             self._remember()
             count = self.workspace.services.running
-            self._jobs.object = span(
-                f"{count} {'job' if count == 1 else 'jobs'} running" if count else ""
-            )
+            self._jobs.object = span(f"{plural(count, 'job')} running" if count else "")

@@ -10,12 +10,13 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from bokeh.util.token import get_token_payload
 from tornado.httputil import HTTPServerRequest
-from tornado.web import OutputTransform, RequestHandler, create_signed_value, decode_signed_value
+from tornado.web import RequestHandler, create_signed_value, decode_signed_value
 
 from ptanoise_core.errors import InputError
 
 from ..dashboard.theme import ASSETS
 from .access import Access, Secrets, Throttle, same
+from .interception import Answer, intercept
 
 logger = logging.getLogger("ptanoise")
 USER_HEADER = "X-Ptanoise-User"
@@ -29,17 +30,6 @@ _SAFETY = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
-Answer = Callable[[RequestHandler], object]
-
-
-class _Answering(RequestHandler):
-    def initialize(self, answer: Answer) -> None:
-        self._answer = answer
-
-    def get(self) -> None:
-        self._answer(self)
-
-    head = post = get
 
 
 def _page(status: int, text: str, form: str = "") -> Answer:
@@ -53,32 +43,28 @@ def _page(status: int, text: str, form: str = "") -> Answer:
 
 class Gate:
     def __init__(self, server: Any, access: Access, keys: Secrets, is_healthy: Callable[[], bool]):
-        self._application, self._access, self._keys = server._tornado, access, keys
+        self._server, self._access, self._keys = server, access, keys
         self._is_healthy, self._throttle = is_healthy, Throttle()
-        self._hosts, self._onward = access.host_names(), server._tornado.find_handler
+        self._hosts = access.host_names()
         self.token, self._secret = keys.derive("token")[:40], keys.derive("cookies")
         # Browsers send a host's cookies to all of its ports.
         self._cookie = f"ptanoise-{keys.derive('name')[:8]}"
-        self._application.find_handler = self._route
-        self._application.add_transform(_SafetyHeaders)
+        intercept(server, self._answer, _SAFETY)
 
-    def _route(self, request: HTTPServerRequest, **options: Any) -> Any:
+    def _answer(self, request: HTTPServerRequest) -> Answer | None:
         try:
-            answer = self._judge(request)
+            return self._judge(request)
         except InputError as error:
             logger.error("Nobody can log in: %s", error)
-            answer = _page(503, "The list of users cannot be read. The server's log says why.")
-        if answer is None:
-            return self._onward(request, **options)
-        return self._application.get_handler_delegate(request, _Answering, {"answer": answer})
+            return _page(503, "The list of users cannot be read. The server's log says why.")
 
     def _judge(self, request: HTTPServerRequest) -> Answer | None:
         """None lets the request through."""
         mode, prefix, origin = self._access.mode, self._access.prefix, request.headers.get("Origin")
         if request.host_name.strip("[]") not in self._hosts:
             return _page(403, "This is not a name of this server. See --public-url.")
-        own = (request.host, urlsplit(self._access.public_url or "").netloc)
-        if origin is not None and origin.partition("://")[2].lower() not in filter(None, own):
+        hosts = (request.host, urlsplit(self._access.public_url or "").netloc)
+        if origin is not None and origin.partition("://")[2].lower() not in filter(None, hosts):
             return _page(403, "Requests from other sites are refused.")
         if request.path == prefix and prefix:
             return lambda handler: handler.redirect(f"{prefix}/?{request.query}")
@@ -98,7 +84,7 @@ class Gate:
         if (
             path == "/"
             and mode == "demo"
-            and len(self._application.get_sessions("/")) > _MAX_DEMO_SESSIONS
+            and len(self._server.get_sessions("/")) > _MAX_DEMO_SESSIONS
         ):
             return _page(503, "This demo is full. Try again in a few minutes.")
         request.headers[USER_HEADER] = user.encode().hex()
@@ -188,11 +174,3 @@ def _owns_session(request: HTTPServerRequest) -> bool:
         return get_token_payload(token)["headers"][USER_HEADER] == request.headers[USER_HEADER]
     except Exception:  # Whatever decoding arbitrary text may raise.
         return False
-
-
-class _SafetyHeaders(OutputTransform):
-    def transform_first_chunk(
-        self, status: int, headers: Any, chunk: bytes, finishing: bool
-    ) -> Any:
-        headers.update(_SAFETY)
-        return status, headers, chunk

@@ -4,27 +4,24 @@ import logging
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
 import dask
-import psutil
 from distributed import Client, LocalCluster
 from distributed.security import Security
 from distributed.system import MEMORY_LIMIT
-from joblib.externals.loky.backend.process import LokyProcess
 
 from ..errors import InputError
-from . import tls
+from . import loky, tls
 from .options import Cluster
 
 logger = logging.getLogger("ptanoise")
 _CONNECT_SECONDS = 5
 _NUMERICAL = ("numpy", "scipy", "numba", "scikit-learn", "distributed")
 _LOCAL = {
-    # Unlike "spawn" it does not run the user's script again, which so needs no __main__ guard.
-    "distributed.worker.multiprocessing-method": "loky",
+    "distributed.worker.multiprocessing-method": loky.START_METHOD,
     # Dask's default makes glibc hand every matrix back to the system, which doubles a sweep's cost.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**29,
     "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
@@ -80,12 +77,6 @@ def check_versions(client: Client) -> None:
                 break
 
 
-def _kill(process: LokyProcess) -> None:
-    """Dask kills a worker that is still busy when the cluster closes, which loky alone cannot."""
-    with suppress(psutil.NoSuchProcess):
-        psutil.Process(process.pid).kill()
-
-
 @contextmanager
 def _deaf_to_interrupts() -> Iterator[None]:
     """Ctrl-C reaches every process of the terminal, but it is for us to stop the workers.
@@ -102,7 +93,7 @@ def _deaf_to_interrupts() -> Iterator[None]:
 def _start_local(workers: int, worker_gb: float | None, in_background: bool) -> Client:
     """Single-threaded workers on loopback. One-time TLS keys keep other local users out."""
     dask.config.set(_LOCAL)
-    LokyProcess.kill = _kill
+    loky.allow_killing()
     with _deaf_to_interrupts():
         cluster = LocalCluster(
             n_workers=workers,

@@ -1,9 +1,11 @@
 import asyncio
 import socket
+import ssl
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from distributed.security import Security
-from tornado.iostream import IOStream, StreamClosedError
+from tornado.iostream import IOStream, SSLIOStream, StreamClosedError
 
 from ptanoise_core.jobs import tls
 
@@ -16,17 +18,33 @@ async def connected(keys):
     )
 
 
-def test_a_broken_connection_leaves_the_others_alone():
+def read_beside_a_broken_connection():
     async def exchange(keys):
         (healthy, its_peer), (broken, gone) = await connected(keys), await connected(keys)
         gone.close()
         with pytest.raises(StreamClosedError):
             await broken.write(b"lost")
-        reading = healthy.read_bytes(5)
-        await its_peer.write(b"alive")
-        assert await reading == b"alive"
-        for stream in (healthy, its_peer):
-            stream.close()
+        try:
+            reading = healthy.read_bytes(5)
+            await its_peer.write(b"alive")
+            return await reading
+        except StreamClosedError:
+            return None
+        finally:
+            for stream in (healthy, its_peer):
+                stream.close()
 
+    # OpenSSL queues errors by thread, so none is left behind for other tests.
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(asyncio.run, exchange(Security.temporary())).result()
+
+
+def test_a_broken_connection_leaves_the_others_alone():
     tls.dask_setup()
-    asyncio.run(exchange(Security.temporary()))
+    assert read_beside_a_broken_connection() == b"alive"
+
+
+@pytest.mark.skipif(ssl.OPENSSL_VERSION_INFO < (3, 6), reason="the fault is known from OpenSSL 3.6")
+def test_the_patch_is_still_needed(monkeypatch):
+    monkeypatch.setattr(SSLIOStream, "close", tls._tornado_close)
+    assert read_beside_a_broken_connection() is None, "The fault is gone: drop the patch."
