@@ -58,14 +58,21 @@ class Timing:
 
 @lru_cache(maxsize=8)
 def prepare_timing(
-    pulsar: Pulsar, dmx: DmxChoice = "replace", dm_terms: int = 3, has_own_wind: bool = False
+    pulsar: Pulsar, dmx: DmxChoice = "replace", dm_terms: int = 3, restores_wind: bool = False
 ) -> Timing:
-    if has_own_wind and pulsar.applied_wind is not None:
+    """The residuals and timing columns for a noise model.
+
+    Args:
+        dmx: "keep" the file's windows, "replace" them, or the width of new ones in days.
+        dm_terms: how many of DM2, DM1 and DM replace them.
+        restores_wind: adds the par file's solar wind back, for a model that has one.
+    """
+    if restores_wind and pulsar.applied_wind is not None:
         restored_pulsar = _with_wind_restored(pulsar)
         timing = prepare_timing(restored_pulsar, dmx, dm_terms)
-        fewer = restored_pulsar.design_names != pulsar.design_names
-        suffix = ", less the solar wind's columns" * fewer
-        return replace(timing, description=timing.description + suffix)
+        if restored_pulsar.design_names == pulsar.design_names:
+            return timing
+        return replace(timing, description=f"{timing.description}, less the solar wind's columns")
     unit_dm = DISPERSION / pulsar.radio_mhz**2
     years = (pulsar.site_toas - (pulsar.site_toas.min() + pulsar.site_toas.max()) / 2) / YEAR
     polynomial = unit_dm[:, None] * np.vander(years, 3, increasing=True)

@@ -29,8 +29,9 @@ class Quota:
         if count >= self.stored:
             raise _over(f"{self.stored} stored runs; delete one of yours")
 
-    def check_running(self, own: int, everyones: int) -> None:
-        if own >= self.running:
+    def check_running(self, visitors: int, everyones: int) -> None:
+        """Given the numbers of jobs that are running: this visitor's, and everyone's."""
+        if visitors >= self.running:
             raise _over(f"{self.running} runs at a time; wait for one to end")
         if everyones >= self.all_running:
             raise InputError("This demo is busy. Try again in a few minutes.")

@@ -16,7 +16,7 @@ _TRAILER_BYTES = 10
 
 
 def decompressed_bytes(content: bytes) -> int:
-    """Raises struct.error if the file is damaged."""
+    """Raises struct.error or OverflowError if the file is damaged."""
     end = len(content) - _TRAILER_BYTES
     footer, size = _follow(content, end - _read(content, "<i", end)), 0
     for kind in (_FOOTER_DICTIONARIES, _FOOTER_BATCHES):

@@ -52,7 +52,7 @@ def _decoding() -> Iterator[None]:
         yield
     except MemoryError:  # Arrow's is an ArrowException too.
         raise
-    except (pa.ArrowException, OSError, UnicodeDecodeError, struct.error) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError, struct.error, OverflowError) as error:
         raise InputError(f"The file is damaged, or is not a feather file ({error}).") from error
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from ...errors import InputError
 from .keywords import JUMPS, USE_FEATHER, is_among
-from .par import Par, Parameter, exact
+from .par import Par, ParValue, exact
 from .tim import Toa
 
 _RANGES = ("MJD", "FREQ")
@@ -18,7 +18,7 @@ class Jump:
 
     key: str
     selector: tuple[str, ...]
-    size: Parameter
+    size: ParValue
     from_tempo2: bool
 
     def __str__(self) -> str:
@@ -77,8 +77,8 @@ def _jump(key: str, words: list[str], from_tempo2: bool) -> Jump:
     if len(words) < length or not (kind.startswith("-") or kind in ("NAME", "TEL", *_RANGES)):
         raise InputError(f"'{line}' selects no TOAs. Give it a flag, MJD, FREQ, NAME or TEL.")
     # Without a value, tempo2 starts from zero and fits.
-    size = Parameter.of(words[length:] or ["0", "1"])
+    size = ParValue.of(words[length:] or ["0", "1"])
     if words[length + 1 :][:1] == ["2"]:
         size = size._replace(is_fitted=False)
-    size = Parameter(str(exact(f"'{line}'", size.value)), size.is_fitted)
+    size = ParValue(str(exact(f"'{line}'", size.value)), size.is_fitted)
     return Jump(key, (kind, *words[1:length]), size, from_tempo2)

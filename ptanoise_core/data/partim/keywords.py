@@ -14,7 +14,7 @@ class Use(Enum):
     """PINT treats it as tempo2 does, once units and defaults are spelt out."""
     PINT_ONLY = auto()
     """tempo2 does not know it, so PINT's meaning is the only one."""
-    OWN = auto()
+    OURS = auto()
     """ptanoise applies it."""
     NOISE = auto()
     """It describes noise, which is the noise model's business."""
@@ -25,7 +25,7 @@ class Use(Enum):
     """Harmless while it is zero and not fitted."""
 
 
-class Rule(NamedTuple):
+class Handling(NamedTuple):
     use: Use
     names: str
     advice: str = ""
@@ -72,60 +72,68 @@ CHROMATIC = "CM CM#"
 """These are PINT's in a file that is not tempo2's, since the two differ in their units."""
 
 PAR_KEYWORDS = (
-    Rule(Use.PINT, "PSR EPHEM CLK UNITS BINARY PLANET_SHAPIRO CORRECT_TROPOSPHERE NE_SW SWM"),
-    Rule(Use.PINT, "RAJ DECJ ELONG ELAT PMRA PMDEC PMELONG PMELAT PX F# DM DM# DMX_# FD#"),
-    Rule(Use.PINT, "GLEP_# GLPH_# GLF0_# GLF1_# GLF2_# GLF0D_# GLTD_#"),
-    Rule(Use.PINT, f"{EPOCHS} {ORBITAL} {JUMPS}"),
+    Handling(Use.PINT, "PSR EPHEM CLK UNITS BINARY PLANET_SHAPIRO CORRECT_TROPOSPHERE NE_SW SWM"),
+    Handling(Use.PINT, "RAJ DECJ ELONG ELAT PMRA PMDEC PMELONG PMELAT PX F# DM DM# DMX_# FD#"),
+    Handling(Use.PINT, "GLEP_# GLPH_# GLF0_# GLF1_# GLF2_# GLF0D_# GLTD_#"),
+    Handling(Use.PINT, f"{EPOCHS} {ORBITAL} {JUMPS}"),
     # PINT has one method for each of these, so they hold only to the figures in the docs.
-    Rule(Use.PINT, "TIMEEPH T2CMETHOD DILATEFREQ"),
-    Rule(Use.OWN, "EPHVER TEMPO1 START FINISH TRACK NOTRACK PHASE IPM DM_SERIES FDJUMP_SCALE"),
-    Rule(Use.OWN, f"{CHROMATIC} CHROMX_# CHROMXR1_# CHROMXR2_# DM_S1YR DM_C1YR"),
-    Rule(Use.OWN, "DMMODEL DMOFF _DM _CM CONSTRAIN TNSHAPELETEVENT"),
-    Rule(Use.OWN, "EXPEP_# EXPPH_# EXPTAU_# EXPINDEX_# GAUSEP_# GAUSAMP_# GAUSSIG_# GAUSINDEX_#"),
-    Rule(Use.OWN, "WAVE_OM WAVEEPOCH WAVE# SIFUNC IFUNC#"),
-    Rule(Use.NOISE, "EFAC EQUAD T2EFAC T2EQUAD ECORR ESCORR DMEFAC DMEQUAD RNAMP RNIDX TDSW*"),
-    Rule(Use.NOISE, "TNEF TNEQ TNSQ TNECORR TNSECORR TNGLOBALEF TNGLOBALEQ ADDTNGLOBALEQ"),
-    Rule(Use.NOISE, "TNRED* TNDM* TNCHROM* TNSW* TNBAND* TNGROUPNOISE TN_QP* TNSUBTRACT*"),
+    Handling(Use.PINT, "TIMEEPH T2CMETHOD DILATEFREQ"),
+    Handling(Use.OURS, "EPHVER TEMPO1 START FINISH TRACK NOTRACK PHASE IPM DM_SERIES FDJUMP_SCALE"),
+    Handling(Use.OURS, f"{CHROMATIC} CHROMX_# CHROMXR1_# CHROMXR2_# DM_S1YR DM_C1YR"),
+    Handling(Use.OURS, "DMMODEL DMOFF _DM _CM CONSTRAIN TNSHAPELETEVENT"),
+    Handling(
+        Use.OURS, "EXPEP_# EXPPH_# EXPTAU_# EXPINDEX_# GAUSEP_# GAUSAMP_# GAUSSIG_# GAUSINDEX_#"
+    ),
+    Handling(Use.OURS, "WAVE_OM WAVEEPOCH WAVE# SIFUNC IFUNC#"),
+    Handling(Use.NOISE, "EFAC EQUAD T2EFAC T2EQUAD ECORR ESCORR DMEFAC DMEQUAD RNAMP RNIDX TDSW*"),
+    Handling(Use.NOISE, "TNEF TNEQ TNSQ TNECORR TNSECORR TNGLOBALEF TNGLOBALEQ ADDTNGLOBALEQ"),
+    Handling(Use.NOISE, "TNRED* TNDM* TNCHROM* TNSW* TNBAND* TNGROUPNOISE TN_QP* TNSUBTRACT*"),
     # The record of the last fit, settings of the fitter, and the choice of phase zero.
-    Rule(Use.INERT, "TRES NTOA CHI2 CHI2R DMRES NITS MODE WEIGHT ROBUST IBOOT INFO NPRNT DMDATA"),
-    Rule(Use.INERT, "TZRMJD TZRFRQ TZRFREQ TZRSITE REFPHS NSPAN TSPAN AVERAGERES"),
-    Rule(Use.INERT, "CONSTRAINT_EFACTOR DMX DMXEP_# DMXF1_# DMXF2_#"),
+    Handling(
+        Use.INERT, "TRES NTOA CHI2 CHI2R DMRES NITS MODE WEIGHT ROBUST IBOOT INFO NPRNT DMDATA"
+    ),
+    Handling(Use.INERT, "TZRMJD TZRFRQ TZRFREQ TZRSITE REFPHS NSPAN TSPAN AVERAGERES"),
+    Handling(Use.INERT, "CONSTRAINT_EFACTOR DMX DMXEP_# DMXF1_# DMXF2_#"),
     # It shifts only the DM measurements of wideband TOAs.
-    Rule(Use.INERT, "DMJUMP"),
+    Handling(Use.INERT, "DMJUMP"),
     # What the ATNF catalogue adds.
-    Rule(Use.INERT, "RM S# W# DIST* SURVEY ASSOC TYPE SPINDX TAU_SC NGLT BINCOMP DATE"),
-    Rule(Use.PINT_ONLY, "ECL K96 NHARMS LNEDOT FDJUMPLOG PHOFF VLBIA* PW* ORBWAVE*"),
-    Rule(Use.PINT_ONLY, "NE_SW# SWEPOCH SWP SWX* WX* DMWX* CMWX* CMEPOCH CMX_# CMXR1_# CMXR2_#"),
-    Rule(Use.PINT_ONLY, "EXPDIP* CHROMGAUSS_* XR1_# XR2_# T0X_# A1X_# BINARY2"),
-    Rule(Use.REFUSED, "P P0 P1 PDOT", "Give the spin as F0 and F1."),
-    Rule(Use.REFUSED, "FJUMP", "Write a JUMP line for each value of the flag."),
-    Rule(Use.REFUSED, "TOFFSET", "Put the offset on the TOAs, with TIME or the flag -to."),
-    Rule(Use.REFUSED, "EPHEM_FILE EPH_FILE", "Remove it, and name the file with --ephem."),
-    Rule(Use.REFUSED, "CLK_CORR_CHAIN EOP_FILE", "Remove it to use PINT's corrections."),
-    Rule(Use.REFUSED, "WHITE_NOISE_MODEL", "Remove it: the noise model scales the uncertainties."),
-    Rule(Use.REFUSED, "NO_SS_SHAPIRO IPERHARM BRAKE NE_SW_IFUNC _NE_SW", USE_FEATHER),
-    Rule(Use.REFUSED, "WAVE_* WAVDM* ORBIFUNC* SORBIFUNC QUAD* QIFUNC* SQIFUNC*", USE_FEATHER),
-    Rule(Use.REFUSED, "GW* CGW_* TEL* STEL_* SX_# SXR1_# SXR2_# SXER_# BPJ*", USE_FEATHER),
-    Rule(Use.REFUSED_UNLESS_ZERO, "PMRV PMRA2 PMDEC2 PMELONG2 PMELAT2 PMLAMBDA2", USE_FEATHER),
-    Rule(Use.REFUSED_UNLESS_ZERO, "PMBETA2 DSHK D_AOP DMASSPLANET# DPHASEPLANET#", USE_FEATHER),
-    Rule(Use.REFUSED_UNLESS_ZERO, "FDDC FDDI NE_SW_SIN GLF0D#_# GLTD#_#", USE_FEATHER),
-    Rule(Use.REFUSED_UNLESS_ZERO, "PB2DOT A2DOT OM2DOT E2DOT ORBPX AFAC BP BPP", USE_FEATHER),
+    Handling(Use.INERT, "RM S# W# DIST* SURVEY ASSOC TYPE SPINDX TAU_SC NGLT BINCOMP DATE"),
+    Handling(Use.PINT_ONLY, "ECL K96 NHARMS LNEDOT FDJUMPLOG PHOFF VLBIA* PW* ORBWAVE*"),
+    Handling(
+        Use.PINT_ONLY, "NE_SW# SWEPOCH SWP SWX* WX* DMWX* CMWX* CMEPOCH CMX_# CMXR1_# CMXR2_#"
+    ),
+    Handling(Use.PINT_ONLY, "EXPDIP* CHROMGAUSS_* XR1_# XR2_# T0X_# A1X_# BINARY2"),
+    Handling(Use.REFUSED, "P P0 P1 PDOT", "Give the spin as F0 and F1."),
+    Handling(Use.REFUSED, "FJUMP", "Write a JUMP line for each value of the flag."),
+    Handling(Use.REFUSED, "TOFFSET", "Put the offset on the TOAs, with TIME or the flag -to."),
+    Handling(Use.REFUSED, "EPHEM_FILE EPH_FILE", "Remove it, and name the file with --ephem."),
+    Handling(Use.REFUSED, "CLK_CORR_CHAIN EOP_FILE", "Remove it to use PINT's corrections."),
+    Handling(
+        Use.REFUSED, "WHITE_NOISE_MODEL", "Remove it: the noise model scales the uncertainties."
+    ),
+    Handling(Use.REFUSED, "NO_SS_SHAPIRO IPERHARM BRAKE NE_SW_IFUNC _NE_SW", USE_FEATHER),
+    Handling(Use.REFUSED, "WAVE_* WAVDM* ORBIFUNC* SORBIFUNC QUAD* QIFUNC* SQIFUNC*", USE_FEATHER),
+    Handling(Use.REFUSED, "GW* CGW_* TEL* STEL_* SX_# SXR1_# SXR2_# SXER_# BPJ*", USE_FEATHER),
+    Handling(Use.REFUSED_UNLESS_ZERO, "PMRV PMRA2 PMDEC2 PMELONG2 PMELAT2 PMLAMBDA2", USE_FEATHER),
+    Handling(Use.REFUSED_UNLESS_ZERO, "PMBETA2 DSHK D_AOP DMASSPLANET# DPHASEPLANET#", USE_FEATHER),
+    Handling(Use.REFUSED_UNLESS_ZERO, "FDDC FDDI NE_SW_SIN GLF0D#_# GLTD#_#", USE_FEATHER),
+    Handling(Use.REFUSED_UNLESS_ZERO, "PB2DOT A2DOT OM2DOT E2DOT ORBPX AFAC BP BPP", USE_FEATHER),
 )
 SECOND_ORBIT = " ".join(f"{name}_#" for name in [*ORBITAL.split(), "E", "XDOT", "X2DOT"])
 """PINT's with BINARY2. tempo2 gives the same names to a companion that it adds in another way."""
 
 TIM_COMMANDS = (
-    Rule(Use.OWN, "INCLUDE SKIP NOSKIP END JUMP TIME PHASE INFO FORMAT"),
-    Rule(Use.OWN, "EFAC EQUAD EFLOOR ESET SIGMA EMIN EMAX FMIN FMAX"),
-    Rule(Use.NOISE, "T2EFAC T2EQUAD GLOBAL_EFAC"),
-    Rule(Use.INERT, "MODE TRACK PROFILE_DIR"),
-    Rule(Use.REFUSED, "HEAD TOAS", "Split this file into a par file and a tim file."),
+    Handling(Use.OURS, "INCLUDE SKIP NOSKIP END JUMP TIME PHASE INFO FORMAT"),
+    Handling(Use.OURS, "EFAC EQUAD EFLOOR ESET SIGMA EMIN EMAX FMIN FMAX"),
+    Handling(Use.NOISE, "T2EFAC T2EQUAD GLOBAL_EFAC"),
+    Handling(Use.INERT, "MODE TRACK PROFILE_DIR"),
+    Handling(Use.REFUSED, "HEAD TOAS", "Split this file into a par file and a tim file."),
 )
 
 TOA_FLAGS = (
-    Rule(Use.OWN, "to addsat padd radd pn pnadd dm dmo"),
-    Rule(Use.PINT_ONLY, "phase"),
-    Rule(Use.REFUSED, "telx tely telz", "Only telescopes on the ground are supported."),
+    Handling(Use.OURS, "to addsat padd radd pn pnadd dm dmo"),
+    Handling(Use.PINT_ONLY, "phase"),
+    Handling(Use.REFUSED, "telx tely telz", "Only telescopes on the ground are supported."),
 )
 """Any other flag is a label, which acts only through a line that selects it."""
 
@@ -138,12 +146,12 @@ def is_among(name: str, names: str) -> bool:
     return _pattern(names).fullmatch(name) is not None
 
 
-def rule_for(name: str, rules: tuple[Rule, ...]) -> Rule | None:
-    return next((rule for rule in rules if is_among(name, rule.names)), None)
+def handling_of(name: str, table: tuple[Handling, ...]) -> Handling | None:
+    return next((entry for entry in table if is_among(name, entry.names)), None)
 
 
-def spellings(rules: tuple[Rule, ...]) -> list[str]:
-    return [name.replace("#", "1").rstrip("*") for rule in rules for name in rule.names.split()]
+def spellings(table: tuple[Handling, ...]) -> list[str]:
+    return [name.replace("#", "1").rstrip("*") for entry in table for name in entry.names.split()]
 
 
 @cache

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from ...errors import InputError
 from .keywords import ORBITAL, ORBITS, USE_FEATHER, is_among
-from .par import Par, Parameter, exact, number
+from .par import Par, ParValue, exact, number
 
 _HARMONICS = 4
 _LARGEST_UNSCALED_RATE = 1e-7
@@ -17,14 +17,14 @@ class Orbit:
     """`harmonics` of the Shapiro delay are summed, if PINT is not to choose how many."""
 
     model: str
-    parameters: dict[str, Parameter]
+    parameters: dict[str, ParValue]
     harmonics: int | None = None
     notes: list[str] = field(default_factory=list)
 
 
 def read_orbit(par: Par) -> Orbit:
     stated = par.word("BINARY")
-    parameters = {key: Parameter.of(par.last[key]) for key in par.among(ORBITAL)}
+    parameters = {key: ParValue.of(par.last[key]) for key in par.among(ORBITAL)}
     if parameters and not stated:
         raise InputError(f"{next(iter(parameters))} needs a BINARY line, which the par file lacks.")
     spellings = {"ELL1K": "ELL1k", "BT_PIECEWISE": "BT_piecewise"}
@@ -46,15 +46,17 @@ def _choose_model(orbit: Orbit, stated: str) -> None:
             f"BINARY {stated} is not supported. Refit with one of {', '.join(ORBITS)}, or make a "
             "feather file with tempo2 and enterprise."
         )
-    own = orbit.parameters
-    is_linked = "KIN" in own and "SINI" in own and own["SINI"].value.upper() == "KIN"
+    parameters = orbit.parameters
+    is_linked = (
+        "KIN" in parameters and "SINI" in parameters and parameters["SINI"].value.upper() == "KIN"
+    )
     if is_linked:
-        del own["SINI"]
-    active = [key for key, parameter in own.items() if not parameter.is_idle(key)]
+        del parameters["SINI"]
+    active = [key for key, parameter in parameters.items() if not parameter.is_idle(key)]
     lacking = {
         model: [key for key in active if not is_among(key, names)]
         for model, names in ORBITS[stated].items()
-        if stated != "T2" or is_among("TASC", names) == ("TASC" in own)
+        if stated != "T2" or is_among("TASC", names) == ("TASC" in parameters)
     }
     orbit.model = min(lacking, key=lambda model: len(lacking[model]))
     if left := lacking[orbit.model]:
@@ -63,38 +65,42 @@ def _choose_model(orbit: Orbit, stated: str) -> None:
             + USE_FEATHER
         )
     names = ORBITS[stated][orbit.model]
-    orbit.parameters = {key: parameter for key, parameter in own.items() if is_among(key, names)}
+    orbit.parameters = {
+        key: parameter for key, parameter in parameters.items() if is_among(key, names)
+    }
     if stated == "T2" and (orbit.model == "DDK" or is_linked):
         _convert_orientation(orbit.parameters, is_linked)
     if orbit.model.upper() != stated:
         orbit.notes.append(f"BINARY {stated} was read as {orbit.model}.")
 
 
-def _convert_orientation(own: dict[str, Parameter], is_linked: bool) -> None:
+def _convert_orientation(parameters: dict[str, ParValue], is_linked: bool) -> None:
     """T2's angles are the IAU's, and DDK's those of Damour and Taylor."""
-    if not own.keys() >= {"KIN", "KOM"} or ("M2" in own and not is_linked):
+    if not parameters.keys() >= {"KIN", "KOM"} or ("M2" in parameters and not is_linked):
         raise InputError(f"KIN and KOM are supported only together, with SINI KIN. {USE_FEATHER}")
-    own.pop("SINI", None)
+    parameters.pop("SINI", None)
     for key, origin in (("KIN", 180), ("KOM", 90)):
-        own[key] = own[key]._replace(value=str(origin - exact(key, own[key].value)))
+        parameters[key] = parameters[key]._replace(
+            value=str(origin - exact(key, parameters[key].value))
+        )
 
 
-def _convert_units(own: dict[str, Parameter]) -> None:
+def _convert_units(parameters: dict[str, ParValue]) -> None:
     """PINT always takes these two in units of 10⁻¹² per second."""
-    for key in own.keys() & {"EPS1DOT", "EPS2DOT"}:
-        if abs(number(key, own[key].value)) <= _LARGEST_UNSCALED_RATE:
-            own[key] = own[key].times(key, 10**12)
+    for key in parameters.keys() & {"EPS1DOT", "EPS2DOT"}:
+        if abs(number(key, parameters[key].value)) <= _LARGEST_UNSCALED_RATE:
+            parameters[key] = parameters[key].times(key, 10**12)
 
 
 def _choose_harmonics(orbit: Orbit, stated: str) -> None:
-    own = orbit.parameters
-    harmonics = int(number("NHARM", own.pop("NHARM", Parameter(str(_HARMONICS))).value))
-    if "H4" in own:
+    parameters = orbit.parameters
+    harmonics = int(number("NHARM", parameters.pop("NHARM", ParValue(str(_HARMONICS))).value))
+    if "H4" in parameters:
         orbit.harmonics = max(harmonics, _HARMONICS)
         orbit.notes.append(f"H3 and H4 were summed to harmonic {orbit.harmonics}, as in tempo2.")
-        if own.pop("STIG", None):
+        if parameters.pop("STIG", None):
             orbit.notes.append("STIG has no effect beside H4, as in tempo2.")
-    elif "STIG" not in own:
+    elif "STIG" not in parameters:
         if stated == "T2":
             raise InputError("BINARY T2 does not apply H3 without H4 or STIG. Use BINARY ELL1H.")
         orbit.harmonics = 3
@@ -102,15 +108,15 @@ def _choose_harmonics(orbit: Orbit, stated: str) -> None:
 
 def _choose_frequency_or_period(orbit: Orbit) -> None:
     """PINT takes either FB0 and its derivatives, or PB and PBDOT, and never a mixture."""
-    own = orbit.parameters
-    has_series = any(is_among(key, "FB#") and key != "FB0" for key in own)
-    has_rate = "PBDOT" in own and not own["PBDOT"].is_idle("PBDOT")
+    parameters = orbit.parameters
+    has_series = any(is_among(key, "FB#") and key != "FB0" for key in parameters)
+    has_rate = "PBDOT" in parameters and not parameters["PBDOT"].is_idle("PBDOT")
     if has_series and has_rate:
         raise InputError("PBDOT has no effect beside FB1 and later terms. Remove one or the other.")
     old, new = ("PB", "FB0") if has_series else ("FB0", "PB")
-    if (has_series or has_rate) and old in own and new not in own:
-        given = own.pop(old)
+    if (has_series or has_rate) and old in parameters and new not in parameters:
+        given = parameters.pop(old)
         if not (value := exact(old, given.value)):
             raise InputError(f"{old} must not be zero.")
-        own[new] = Parameter(str(Decimal(1) / (86400 * value)), given.is_fitted)
+        parameters[new] = ParValue(str(Decimal(1) / (86400 * value)), given.is_fitted)
         orbit.notes.append(f"{new} was taken as 1/{old}.")

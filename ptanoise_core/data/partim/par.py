@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...errors import InputError
 from ...units import YEAR
 from ..names import tidy_name, with_ascii_minus
-from .keywords import ALIASES, PAR_KEYWORDS, Use, is_among, rule_for
+from .keywords import ALIASES, PAR_KEYWORDS, Use, handling_of, is_among
 
 _WHITE = {
     **dict.fromkeys(("EFAC", "T2EFAC", "TNEF"), "efac"),
@@ -34,7 +34,7 @@ TEMPO2_CHROMATIC_INDEX = 0.0
 _TEMPO1 = {"UNITS": "TDB", "PLANET_SHAPIRO": "N", "CORRECT_TROPOSPHERE": "N", "T2CMETHOD": "TEMPO"}
 
 
-class Parameter(NamedTuple):
+class ParValue(NamedTuple):
     """`value` and `error` stay text for their digits."""
 
     value: str
@@ -42,7 +42,7 @@ class Parameter(NamedTuple):
     error: str = ""
 
     @classmethod
-    def of(cls, words: list[str]) -> Parameter:
+    def of(cls, words: list[str]) -> ParValue:
         """A lone second word is the fit flag if it looks like one, and otherwise the error."""
         value, flag, error = [*words, "", ""][:3]
         if not error and flag.upper() not in ("0", "1", "2", "Y", "N", "T", "F"):
@@ -54,9 +54,9 @@ class Parameter(NamedTuple):
         """With the flag spelt out, since PINT fits some parameters that have none."""
         return [self.value, str(int(self.is_fitted)), *self.error.split()]
 
-    def times(self, key: str, factor: Decimal | int) -> Parameter:
+    def times(self, key: str, factor: Decimal | int) -> ParValue:
         value, error = (text and str(exact(key, text) * factor) for text in self[::2])
-        return Parameter(value, self.is_fitted, error)
+        return ParValue(value, self.is_fitted, error)
 
     def is_idle(self, key: str) -> bool:
         return not self.is_fitted and number(key, self.value) == 0
@@ -74,7 +74,7 @@ class Par:
             if key != "C":
                 self.lines.append((ALIASES.get(key, key), row[1:]))
             if key == "TEMPO1":
-                self.lines += [(own, [word]) for own, word in _TEMPO1.items()]
+                self.lines += [(implied, [word]) for implied, word in _TEMPO1.items()]
             if key in ("PSRJ", "PSR", "PSRB") and row[1:]:
                 names[key] = row[1]
         self.name = tidy_name(names.get("PSRJ") or names.get("PSR") or names.get("PSRB", ""))
@@ -93,7 +93,7 @@ class Par:
         return value
 
     def is_fitted(self, key: str) -> bool:
-        return key in self.last and Parameter.of(self.last[key]).is_fitted
+        return key in self.last and ParValue.of(self.last[key]).is_fitted
 
     def among(self, names: str) -> list[str]:
         return [key for key in self.last if is_among(key, names)]
@@ -136,8 +136,8 @@ class Par:
 
 
 def _is_noise(key: str) -> bool:
-    rule = rule_for(key, PAR_KEYWORDS)
-    return rule.use is Use.NOISE if rule else key.startswith("TN")
+    handling = handling_of(key, PAR_KEYWORDS)
+    return handling.use is Use.NOISE if handling else key.startswith("TN")
 
 
 def number(what: str, text: str) -> float:

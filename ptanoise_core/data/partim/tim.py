@@ -20,7 +20,7 @@ from ..flags import refuse_wideband, repeat_name
 from ..names import with_ascii_minus
 from ..pulsar import check_size
 from .fixed_columns import as_free_format
-from .keywords import TEMPO2_SITES, TIM_COMMANDS, TOA_FLAGS, Use, rule_for
+from .keywords import TEMPO2_SITES, TIM_COMMANDS, TOA_FLAGS, Use, handling_of
 from .par import number
 
 _MJD = re.compile(r"\d{5}(\.\d*)?")
@@ -106,10 +106,10 @@ def read_tim(path: Path, from_tempo2: bool, root: Path | None = None) -> Tim:
     if not tim.toas:
         raise InputError(f"{path.name} holds no TOAs. {tim.summary()}")
     for key in sorted({key for toa in tim.toas for key, _ in toa.flags}):
-        rule = rule_for(key, TOA_FLAGS)
-        if rule and rule.use is Use.REFUSED:
-            raise InputError(f"{path.name}: the flag -{key} is not supported. {rule.advice}")
-        if rule and rule.use is Use.PINT_ONLY and from_tempo2:
+        handling = handling_of(key, TOA_FLAGS)
+        if handling and handling.use is Use.REFUSED:
+            raise InputError(f"{path.name}: the flag -{key} is not supported. {handling.advice}")
+        if handling and handling.use is Use.PINT_ONLY and from_tempo2:
             tim.notes[f"The flag -{key} is PINT's, and has no effect, as in tempo2."] = None
     return tim
 
@@ -163,17 +163,17 @@ class _File:
         return None
 
     def _command(self, command: str, arguments: list[str]) -> None:
-        rule = rule_for(command, TIM_COMMANDS)
-        if rule is None:
+        handling = handling_of(command, TIM_COMMANDS)
+        if handling is None:
             raise InputError(
                 f"'{' '.join([command, *arguments])[:60]}' is neither a command nor a whole TOA "
                 "(name, MHz, MJD, uncertainty, site)."
             )
-        if rule.use is Use.REFUSED:
-            raise InputError(f"{command} is not supported. {rule.advice}")
+        if handling.use is Use.REFUSED:
+            raise InputError(f"{command} is not supported. {handling.advice}")
         if not arguments and command in ("INCLUDE", *self.settings):
             raise InputError(f"{command} lacks its value.")
-        if rule.use is Use.NOISE:
+        if handling.use is Use.NOISE:
             self._note(f"The tim file's {command} was left to the noise model.")
         elif command in ("SKIP", "END"):
             self.skipping = command

@@ -12,9 +12,9 @@ from ..pulsar import check_size
 from . import keywords
 from .delays import Arrivals, has_old_cm_units, path_terms, spin_terms
 from .jumps import Jump, read_jumps
-from .keywords import PAR_KEYWORDS, USE_FEATHER, Rule, Use, is_among, rule_for
+from .keywords import PAR_KEYWORDS, USE_FEATHER, Handling, Use, handling_of, is_among
 from .orbits import read_orbit
-from .par import TEMPO2_CHROMATIC_INDEX, Par, Parameter
+from .par import TEMPO2_CHROMATIC_INDEX, Par, ParValue
 
 _SETTINGS = "EPHEM CLK UNITS ECL PLANET_SHAPIRO CORRECT_TROPOSPHERE SWM FDJUMPLOG"
 _ELSEWHERE = f"PSR BINARY TIMEEPH T2CMETHOD DILATEFREQ {keywords.ORBITAL} {keywords.JUMPS}"
@@ -47,8 +47,8 @@ def translate(par: Par) -> TimingModel:
     orbit, jumps = read_orbit(par), read_jumps(par)
     passed = [key for key in par.last if _is_for_pint(par, key)]
     settings = {key: par.word(key) for key in passed if is_among(key, _SETTINGS)}
-    verbatim = [k for k in passed if k not in settings and _rule(par, k).use is Use.PINT_ONLY]
-    numbers = {k: Parameter.of(par.last[k]) for k in passed if k not in (*settings, *verbatim)}
+    verbatim = [k for k in passed if k not in settings and _handling(par, k).use is Use.PINT_ONLY]
+    numbers = {k: ParValue.of(par.last[k]) for k in passed if k not in (*settings, *verbatim)}
     numbers |= orbit.parameters
     if par.is_from_tempo2:
         notes += _follow_tempo2(par, settings, numbers)
@@ -65,14 +65,14 @@ def translate(par: Par) -> TimingModel:
     return TimingModel("\n".join(lines) + "\n", par, jumps, orbit.harmonics, tuple(notes))
 
 
-def _rule(par: Par, key: str) -> Rule:
+def _handling(par: Par, key: str) -> Handling:
     if is_among(key, keywords.SECOND_ORBIT):
         is_pints = "BINARY2" in par.last
-        return Rule(Use.PINT_ONLY if is_pints else Use.REFUSED_UNLESS_ZERO, key, USE_FEATHER)
+        return Handling(Use.PINT_ONLY if is_pints else Use.REFUSED_UNLESS_ZERO, key, USE_FEATHER)
     if is_among(key, keywords.CHROMATIC) and not par.is_from_tempo2:
-        return Rule(Use.PINT, key)
-    if rule := rule_for(key, PAR_KEYWORDS):
-        return rule
+        return Handling(Use.PINT, key)
+    if handling := handling_of(key, PAR_KEYWORDS):
+        return handling
     hint = suggest(key, keywords.spellings(PAR_KEYWORDS))
     question = f"{hint} " if hint.endswith("?") else ""
     raise InputError(
@@ -86,10 +86,10 @@ def _is_for_pint(par: Par, key: str) -> bool:
         # PINT's chromatic delays take their index from this noise line.
         has_series = bool(par.among(keywords.CHROMATIC)) and not par.is_from_tempo2
         return has_series or bool(par.among("CMX_# CMWX*"))
-    return _rule(par, key).use in (Use.PINT, Use.PINT_ONLY) and not is_among(key, _ELSEWHERE)
+    return _handling(par, key).use in (Use.PINT, Use.PINT_ONLY) and not is_among(key, _ELSEWHERE)
 
 
-def _words(key: str, parameter: Parameter) -> list[str]:
+def _words(key: str, parameter: ParValue) -> list[str]:
     is_constant = is_among(key, f"{keywords.EPOCHS} TNCHROMIDX")
     return [parameter.value] if is_constant else parameter.words
 
@@ -99,16 +99,18 @@ def _check_lines(par: Par) -> Iterator[str]:
     foreign: dict[str, None] = {}
     overridden: dict[str, None] = {}
     for key, words in par.lines:
-        rule = _rule(par, key)
-        if rule.use is Use.REFUSED_UNLESS_ZERO and words and _is_zero(Parameter.of(words)):
+        handling = _handling(par, key)
+        if handling.use is Use.REFUSED_UNLESS_ZERO and words and _is_zero(ParValue.of(words)):
             continue
-        if rule.use in (Use.REFUSED, Use.REFUSED_UNLESS_ZERO):
-            raise InputError(f"{key} has an effect in tempo2 that is not supported. {rule.advice}")
-        if rule.use in (Use.INERT, Use.NOISE):
+        if handling.use in (Use.REFUSED, Use.REFUSED_UNLESS_ZERO):
+            raise InputError(
+                f"{key} has an effect in tempo2 that is not supported. {handling.advice}"
+            )
+        if handling.use in (Use.INERT, Use.NOISE):
             continue
         if not words and not is_among(key, _BARE):
             raise InputError(f"{key} lacks its value.")
-        if rule.use is Use.PINT_ONLY and par.is_from_tempo2:
+        if handling.use is Use.PINT_ONLY and par.is_from_tempo2:
             foreign[re.sub(r"_\d+$", "_", key)] = None
         if words and words != par.last[key] and not is_among(key, _REPEATABLE):
             overridden[key] = None
@@ -120,19 +122,19 @@ def _check_lines(par: Par) -> Iterator[str]:
         yield f"TNChromAmp has no TNChromIdx, so tempo2's {TEMPO2_CHROMATIC_INDEX:g} was assumed."
 
 
-def _is_zero(parameter: Parameter) -> bool:
+def _is_zero(parameter: ParValue) -> bool:
     is_zero = re.fullmatch(r"[+-]?[0.]+([ED][+-]?\d+)?", parameter.value.upper())
     return bool(is_zero) and not parameter.is_fitted
 
 
-def _follow_tempo2(par: Par, settings: dict[str, str], numbers: dict[str, Parameter]) -> list[str]:
+def _follow_tempo2(par: Par, settings: dict[str, str], numbers: dict[str, ParValue]) -> list[str]:
     """Spells out tempo2's defaults, and its reading of switches."""
     version = {"TEMPO1": 2, "TEMPO2": 5}.get(par.word("EPHVER")) or par.number("EPHVER") or 5
     assumed = {key: word for key, word in _TEMPO2_DEFAULTS.items() if key not in par.last}
     assumed |= _TEMPO_MODE if version < 5 else {}
     for key, word in assumed.items():
         if key == "NE_SW":
-            numbers[key] = Parameter(word, par.is_fitted(key))
+            numbers[key] = ParValue(word, par.is_fitted(key))
         else:
             settings[key] = word
     for key in ("PLANET_SHAPIRO", "CORRECT_TROPOSPHERE"):
@@ -164,7 +166,7 @@ def _time_standard(stated: str) -> str:
 
 
 def _read_settings(
-    par: Par, settings: dict[str, str], numbers: dict[str, Parameter]
+    par: Par, settings: dict[str, str], numbers: dict[str, ParValue]
 ) -> Iterator[str]:
     if settings.get("UNITS") in ("TCB", "SI"):
         settings["UNITS"] = "TCB"
@@ -184,9 +186,9 @@ def _read_settings(
         settings.pop("FDJUMPLOG", None)
 
 
-def _number_windows(numbers: dict[str, Parameter]) -> Iterator[str]:
+def _number_windows(numbers: dict[str, ParValue]) -> Iterator[str]:
     """Gives DMX windows the four digits that PINT expects, and drops those without a value."""
-    windows: dict[int, dict[str, Parameter]] = {}
+    windows: dict[int, dict[str, ParValue]] = {}
     for key in [key for key in numbers if is_among(key, "DMX_# DMXR1_# DMXR2_#")]:
         stem, _, digits = key.partition("_")
         windows.setdefault(int(digits), {})[stem] = numbers.pop(key)
@@ -199,7 +201,7 @@ def _number_windows(numbers: dict[str, Parameter]) -> Iterator[str]:
         yield f"{empty} DMX windows have no value, and were left out."
 
 
-def _complete_series(par: Par, numbers: dict[str, Parameter]) -> None:
+def _complete_series(par: Par, numbers: dict[str, ParValue]) -> None:
     """PINT needs every lower term of a series, and takes DM's for a Taylor series."""
     for stem in ("F", "DM", "FD", "FB"):
         orders = {key: int(key[len(stem) :]) for key in numbers if is_among(key, f"{stem}#")}
@@ -209,12 +211,12 @@ def _complete_series(par: Par, numbers: dict[str, Parameter]) -> None:
             if stem == "DM" and par.word("DM_SERIES").startswith("P"):
                 numbers[key] = numbers[key].times(key, math.factorial(order))
         for order in range(1, max(orders.values(), default=0)):
-            numbers.setdefault(f"{stem}{order}", Parameter("0"))
+            numbers.setdefault(f"{stem}{order}", ParValue("0"))
 
 
 def _check_own_delays(par: Par) -> Iterator[str]:
     """Tries them on no TOAs, so that a faulty line is named before any work is done."""
-    check_size(0, sum(_rule(par, key).use is Use.OWN for key, _ in par.lines))
+    check_size(0, sum(_handling(par, key).use is Use.OURS for key, _ in par.lines))
     nowhere = Arrivals(*np.empty((4, 0)))
     terms = [*path_terms(par, nowhere), *spin_terms(par, nowhere)]
     if "DMMODEL" in par.last and par.among("DMX_#"):
