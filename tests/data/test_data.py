@@ -21,9 +21,10 @@ from ptanoise_core.model.demo import STORIES, demo_pulsar
 
 from .. import dense
 from ..support import bind, small_pulsar
+from .files import encoded, table_of
 
 CONTENT = encode_feather(small_pulsar())
-TABLE = feather.read_table(pa.BufferReader(CONTENT))
+TABLE = table_of(small_pulsar())
 NG12 = [
     "B1855+09",
     "J1640+2224",
@@ -33,12 +34,6 @@ NG12 = [
     "J2043+1711",
     "J2317+1439",
 ]
-
-
-def encoded(table):
-    sink = pa.BufferOutputStream()
-    feather.write_feather(table, sink)
-    return sink.getvalue().to_pybytes()
 
 
 def with_value(column, value):

@@ -9,7 +9,9 @@ from scipy.special import softmax
 
 import ptanoise
 from ptanoise.api import inputs
+from ptanoise_core.data.formats.feather import encode_feather
 from ptanoise_core.data.formats.paths import nine_year_pars, tim_of
+from ptanoise_core.data.partim import pair
 from ptanoise_core.data.partim.pair import ParTim
 from ptanoise_core.data.partim.par import Par
 from ptanoise_core.data.partim.tim import read_tim
@@ -62,6 +64,19 @@ def test_ppta_is_tcb_and_keeps_repeated_flags(reader, ppta):
     ln_l = [each.at(each.bound.starting_values({})).ln_l for each in with_wind]
     assert ln_l[0] == pytest.approx(ln_l[1], abs=0.01)
     assert bind(windy, {}).n_timing == bind(pulsar, {}).n_timing + 1
+
+
+def test_the_cache_keeps_flags_and_serves_no_conversion_without_them(reader, ppta, monkeypatch):
+    """Reading 2 was the last to drop them."""
+    with monkeypatch.context() as earlier:
+        earlier.setattr(pair, "READING", 2)
+        pulsar = reader.read(ppta)
+    (cached,) = (reader.store.home / "converted").iterdir()
+    cached.write_bytes(encode_feather(replace(pulsar, flags={}, planets={}, velocities={})))
+    for each in (reader, replace(reader, workers=None)):
+        again = each.read(ppta)
+        assert (list(again.flags), len(again.planets)) == (list(pulsar.flags), 8)
+        assert "B" in again.flags
 
 
 def test_inpta_gives_its_stated_rms(reader, data):
@@ -134,7 +149,8 @@ def test_files_as_people_save_them(tmp_path_factory, ending, has_mark, is_lower,
     def saved(text):
         text = text.replace("FORMAT", "format").replace("PSRJ J", "psrj j") if is_lower else text
         text = text.replace("EPHVER", "ephver").replace("JUMP", "Jump") if is_lower else text
-        return "\ufeff" * has_mark + text.replace("\n", ending).replace("-", "-−"[has_minus])
+        text = text.replace("\n", ending).replace("-", "−" if has_minus else "-")
+        return f"\ufeff{text}" if has_mark else text
 
     folder = tmp_path_factory.mktemp("saved")
     clean = ParTim(*write(folder, a_par=PAR, a_tim=TIM))

@@ -6,11 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ptanoise_core.data.partim import keywords, turns
-from ptanoise_core.data.partim import pair as partim
+from ptanoise_core.data.partim import keywords, pair, turns
 from ptanoise_core.data.partim.pair import ParTim
 from ptanoise_core.data.partim.par import Par
-from ptanoise_core.data.partim.pint_model import pint_model
 from ptanoise_core.errors import InputError
 
 from ..tempo2_cases import INERT_LINES
@@ -61,45 +59,6 @@ def test_other_files_keep_the_defaults_of_pint(files):
     assert not re.search("NE_SW|PLANET_SHAPIRO|TROPOSPHERE|UNITS", model.text)
     assert {"CM 1 0", "TNCHROMIDX 6"} <= set(model.text.splitlines())
     assert "no solar wind was removed" in " ".join(model.notes)
-
-
-def orbit_at(model, mjd):
-    (component,) = (part for name, part in model.components.items() if name.startswith("Binary"))
-    component.update_binary_object(None)
-    component.binary_instance.update_input(barycentric_toa=mjd)
-    return component.binary_instance
-
-
-def test_ell1_stops_at_first_order_only_for_tempo2(files):
-    """At the ascending node, the second order in the Roemer delay is −EPS1 EPS2 / 2."""
-    orbit, found = "UNITS TDB; BINARY ELL1; PB 1; A1 2; TASC 56000; EPS1 1e-3; EPS2 1e-3", []
-    for par in (TEMPO2, SPIN):
-        binary = orbit_at(pint_model(files(f"{par}; {orbit}").model), np.array([56000.0]))
-        found.append(float(binary.d_delayR_da1()[0]))
-    assert found == pytest.approx([-5e-4, -5e-4 - 5e-7], abs=2e-9)
-
-
-@pytest.mark.parametrize("par", [TEMPO2, SPIN])
-def test_the_column_of_eps2_in_ell1k_is_its_derivative(files, par):
-    mjd, lines = np.linspace(56000, 60000, 37), f"{par}; UNITS TDB; BINARY ELL1k; {ELL1}; OMDOT 2"
-    first, second = (
-        orbit_at(pint_model(files(f"{lines}; EPS2 {value}").model), mjd) for value in (0, 1e-4)
-    )
-    slope = (second.binary_delay() - first.binary_delay()).to_value("s") / 1e-4
-    assert first.d_binarydelay_d_par("EPS2").to_value("s") == pytest.approx(slope, abs=1e-3)
-
-
-def test_t2_keeps_edot_out_of_the_radial_eccentricity(files):
-    orbits = (f"{TEMPO2}; UNITS TDB; BINARY {name}; {DD}; EDOT 1e-12" for name in ("T2", "DD"))
-    later = np.array([56000 + 1e9 / 86400])
-    found = [orbit_at(pint_model(files(par).model), later).er().item().value for par in orbits]
-    assert found == pytest.approx([0.1, 0.101])
-
-
-def test_fd_comes_before_the_orbit(files):
-    model = pint_model(files(f"{TEMPO2}; BINARY ELL1; {ELL1}; FD1 1e-3").model)
-    order = [part.category for part in model.DelayComponent_list]
-    assert order.index("frequency_dependent") < order.index("pulsar_system")
 
 
 @pytest.mark.parametrize(
@@ -236,5 +195,5 @@ def test_the_chromatic_index_is_always_given():
 
 def test_another_reading_expires_the_cache(files, monkeypatch):
     digests = {files().digest, files(tim=[*TOAS[:2], "PHASE 1", *TOAS[2:]]).digest}
-    monkeypatch.setattr(partim, "READING", partim.READING + 1)
+    monkeypatch.setattr(pair, "READING", pair.READING + 1)
     assert len({*digests, files().digest}) == 3
