@@ -1,0 +1,44 @@
+"""Runs the real drivers' tasks in this process, which spares a test the cost of a Dask cluster."""
+
+import threading
+from contextlib import contextmanager
+from functools import cached_property
+
+import pytest
+
+from ptanoise_core.jobs.coordinator import Coordinator
+
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class Task:
+    """Computed when it is first gathered, so a round that is sent ahead in vain costs nothing."""
+
+    status = "finished"
+
+    def __init__(self, function, arguments):
+        self.function, self.arguments = function, arguments
+
+    def done(self):
+        return True
+
+    @cached_property
+    def value(self):
+        return self.function(*(a.value if isinstance(a, Task) else a for a in self.arguments))
+
+
+class InProcessWorkers:
+    def submit(self, function, *arguments, spread=False):
+        return Task(function, arguments)
+
+    def gather(self, tasks):
+        with _ONE_AT_A_TIME:
+            return [task.value for task in tasks]
+
+
+@contextmanager
+def without_dask():
+    """Meanwhile every coordinator has these workers, those of the API and the commands too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Coordinator, "workers_for", lambda self, home: InProcessWorkers())
+        yield
