@@ -8,7 +8,7 @@ import tempfile
 
 from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.store.store import RunStore
-from tests.calibration import DRAWS, rank_p_values, ranks
+from tests.calibration import DRAWS, ESS, EVERY_UPDATE, rank_p_values, ranks
 
 from .differences import differences
 from .nanograv import posteriors, selections
@@ -19,13 +19,14 @@ SIMULATIONS = 200
 
 
 def calibration(coordinator, _store):
-    found = coordinator.client.gather(coordinator.client.map(ranks, range(SIMULATIONS)))
-    p_values = rank_p_values(found)
+    futures = coordinator.client.map(ranks, range(SIMULATIONS), tables=EVERY_UPDATE)
+    p_values = rank_p_values(coordinator.client.gather(futures))
     together, worst = p_values.pop("all"), min(p_values, key=p_values.get)
     return (
-        f"{SIMULATIONS} pulsars were drawn from the prior, and each of {len(p_values)} true values "
-        f"was ranked among {DRAWS} posterior draws. A χ² test of uniformity gives p = "
-        f"{together:.2f} for all ranks together. By parameter, "
+        f"{SIMULATIONS} pulsars were drawn from the prior, and each was run until it converged at "
+        f"an ESS of {ESS}. Each of {len(p_values) - 1} true values, and the true ln L, was ranked "
+        f"among {DRAWS} of the run's draws. A test of the posteriors' widths gives p = "
+        f"{together:.2f} for all ranks together. Tested singly for shift and width, "
         f"{sum(p < 0.05 for p in p_values.values())} lie below 0.05, where "
         f"{0.05 * len(p_values):.1f} are expected, and the least is {p_values[worst]:.3f} "
         f"(`{worst.removeprefix('J0000+0000_')}`)."

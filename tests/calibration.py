@@ -1,17 +1,22 @@
-"""Simulation-based calibration (Talts et al. 2018) of a small model with every kind of update.
+"""Simulation-based calibration (Talts et al. 2018) of whole runs.
 
-If the sampler is right, a true value's rank among posterior draws is uniform.
+If a run is right, from its scouts to its stopping rule, then a true value's rank among its draws is
+uniform. So is the rank of the true ln L, which shows faults that no one parameter does.
 """
+
+import tempfile
 
 import numpy as np
 from scipy import stats
 
-from ptanoise_core.model.modelfile import model_from_dict
-from ptanoise_core.model.simulate import simulate
+import ptanoise
+from ptanoise_core.jobs.driver import Driver
+from ptanoise_core.store.store import RunStore
 
-from .support import bind, blank_pulsar, sample
+from .support import FIXED_WHITE, bind, blank_pulsar
+from .workflows.in_process import InProcessWorkers
 
-TABLES = {
+EVERY_UPDATE = {
     "white": {"efac": [0.7, 1.5], "log10_equad": [-7, -6], "log10_ecorr": [-7, -6]},
     "gp": [
         {"kind": "free_spectrum", "modes": 2, "span": 400, "log10_rho": [-7.3, -6]},
@@ -45,24 +50,54 @@ TABLES = {
     ],
     "solar_wind": {"edges": [55000, 56400, 58000], "log10_n_439": [-4, -2]},
 }
-DRAWS = 19
+PERIOD_AND_ONSET = {
+    "white": FIXED_WHITE | {"efac": [0.7, 1.5]},
+    "gp": [
+        {
+            "kind": "qp",
+            "index": 2,
+            "dt": 60,
+            "log10_sigma": [-6.7, -5.7],
+            "log10_ell": 3,
+            "log10_gam_p": 0,
+            "log10_p": [-1, 0.3],
+        }
+    ],
+    "event": [{"kind": "dip", "index": 0, "log10_Amp": [-6.3, -5.3], "log10_tau": 1.7}],
+}
+DRAWS, ESS = 19, 40
 
 
-def ranks(seed, thin=3):
-    """Each parameter's rank, from 0 to DRAWS, for one pulsar drawn from the prior."""
+def ranks(seed, tables):
+    """For one pulsar drawn from the prior, the rank of each true value, from 0 to DRAWS."""
     blank = blank_pulsar(one_backend=True, years=2.2, cadence_days=45, sub_bands=3)
-    pulsar = simulate(blank, model_from_dict(TABLES), seed)
-    bound = bind(pulsar, TABLES)
-    draws = sample(bound, DRAWS * thin, seed, warm_up=30, chains=1)[0, thin - 1 :: thin]
-    truth = [pulsar.truth.parameters[name] for name in bound.free_names]
-    return dict(zip(bound.free_names, (draws < truth).sum(axis=0).tolist(), strict=True))
+    pulsar = ptanoise.simulate(blank, tables, seed=seed)
+    with tempfile.TemporaryDirectory() as home:
+        # With the simulation's seed, the first scout would start at the true values.
+        run = RunStore(home).create(bind(pulsar, tables), 10**6 + seed, ESS)
+        with run.claim():
+            status = Driver(run, InProcessWorkers(), lambda: False).drive(lambda: None)
+        assert status.converged, f"Seed {seed}: {status.message}"
+        chains, ln_l = run.chains(), run.draws()[1]
+    truth = {name: pulsar.truth.parameters[name] for name in chains}
+    (truth["ln L"],) = ptanoise.loglike(pulsar, tables, [dict(truth)])
+    kept = np.linspace(0, ln_l.size - 1, DRAWS).astype(int)
+    return {
+        name: int(np.sum(draws.ravel()[kept] < truth[name]))
+        for name, draws in (chains | {"ln L": ln_l}).items()
+    }
 
 
 def rank_p_values(found):
-    """A χ² test on five bins for each parameter, and on all ranks together."""
-    columns = {name: [each[name] for each in found] for name in found[0]}
-    columns["all"] = np.concatenate(list(columns.values()))
-    return {
-        name: stats.chisquare(np.histogram(values, 5, (-0.5, DRAWS + 0.5))[0]).pvalue
-        for name, values in columns.items()
-    }
+    """Neyman's smooth test of each quantity's ranks, for a shift and for a wrong width.
+
+    "all" tests the width of all together. It takes a mean for each pulsar, whose ranks correlate.
+    """
+    table = np.array([list(each.values()) for each in found])
+    shift = stats.zscore(np.arange(DRAWS + 1))
+    width = stats.zscore(shift**2)
+    squares = len(found) * (shift[table].mean(axis=0) ** 2 + width[table].mean(axis=0) ** 2)
+    p_values = dict(zip(found[0], stats.chi2.sf(squares, 2).tolist(), strict=True))
+    widths = width[table].mean(axis=1)
+    score = widths.sum() / np.sqrt(np.sum(widths**2))
+    return p_values | {"all": float(2 * stats.norm.sf(abs(score)))}

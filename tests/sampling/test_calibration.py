@@ -1,7 +1,9 @@
-from ..calibration import rank_p_values, ranks
+"""Whole runs against the values that their pulsars were drawn from."""
+
+from ..calibration import PERIOD_AND_ONSET, rank_p_values, ranks
 
 
 def test_calibration_ranks_are_uniform():
-    found = [ranks(seed) for seed in range(40)]
+    found = [ranks(seed, PERIOD_AND_ONSET) for seed in range(50)]
     for name, p_value in rank_p_values(found).items():
         assert p_value > 1e-3, name
