@@ -22,6 +22,10 @@ class Task:
     def done(self):
         return True
 
+    def result(self):
+        with _ONE_AT_A_TIME:
+            return self.value
+
     @cached_property
     def value(self):
         return self.function(*(a.value if isinstance(a, Task) else a for a in self.arguments))
@@ -32,8 +36,7 @@ class InProcessWorkers:
         return Task(function, arguments)
 
     def gather(self, tasks):
-        with _ONE_AT_A_TIME:
-            return [task.value for task in tasks]
+        return [task.result() for task in tasks]
 
 
 @contextmanager
