@@ -12,12 +12,13 @@ from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import has_dmx
 from ptanoise_core.errors import InputError
+from ptanoise_core.interop.noise_dictionary import MODE_COUNTS
 from ptanoise_core.model.bound import BoundModel
-from ptanoise_core.model.model import GP, Event, Model
+from ptanoise_core.model.events import Event
+from ptanoise_core.model.model import Model
 from ptanoise_core.model.modelfile import model_from_dict, parse_model
-from ptanoise_core.model.parameters import N_EARTH
-from ptanoise_core.model.priors import Uniform
-from ptanoise_core.model.wind import UNKNOWN_WIND
+from ptanoise_core.model.processes import GP
+from ptanoise_core.model.wind import N_EARTH, UNKNOWN_WIND
 from ptanoise_core.units import DAY
 from ptanoise_core.workflows.leakage import DMX_DAYS
 
@@ -47,11 +48,10 @@ PRIOR_SETS: dict[str, dict[str, Any]] = {
 
 
 RELEASED, INJECTED = "released", "injected"
-OWN_PRESETS = {
+FROM_PULSAR_FILE = {
     RELEASED: "As released with the data, for EPTA DR2 files",
     INJECTED: "As injected, for simulated pulsars",
 }
-"""Those that come from the pulsar's file."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def shipped() -> dict[str, Model]:
 
 def preset_names() -> list[str]:
     """The general ones first."""
-    return list(dict.fromkeys([*_GENERAL, *OWN_PRESETS, *shipped()]))
+    return list(dict.fromkeys([*_GENERAL, *FROM_PULSAR_FILE, *shipped()]))
 
 
 def preset_name(typed: str) -> str | None:
@@ -108,8 +108,8 @@ def presets_by_name(pulsar: Pulsar) -> dict[str, Preset]:
     if pulsar.truth is not None:
         injected = parse_model(pulsar.truth.model_text)
         presets[INJECTED] = Preset(replace(injected, label="Injected model"))
-    own = usual_name(pulsar.name)
-    for name in (*_GENERAL, f"nanograv-{own}", f"epta-{own}"):
+    usual = usual_name(pulsar.name)
+    for name in (*_GENERAL, f"nanograv-{usual}", f"epta-{usual}"):
         if name in shipped():
             presets[name] = fitted_preset(pulsar, shipped()[name])
     if released := released_model(pulsar):
@@ -127,10 +127,9 @@ def released_model(pulsar: Pulsar) -> Model | None:
     noise = {name.removeprefix(f"{pulsar.name}_"): value for name, value in pulsar.noise.items()}
     priors = PRIOR_SETS["EPTA"]
     spectrum = {"kind": "powerlaw", "log10_A": priors["log10_A"]}
-    counts = {0: "red_components", 2: "dm_gp_components", 4: "chrom_components"}
     gps = [
-        spectrum | {"index": index, "modes": int(noise[key])}
-        for index, key in counts.items()
+        spectrum | {"index": usual.profile.entry, "modes": int(noise[key])}
+        for key, usual in MODE_COUNTS.items()
         if noise.get(key, 0) >= 1
     ]
     dips = (re.fullmatch(r"expd-([\d.]+)_(\d+)_(\d+)_t0", name) for name in noise)
@@ -200,6 +199,5 @@ def _selects_toas(pulsar: Pulsar, gp: GP) -> bool:
 
 
 def _is_observed(pulsar: Pulsar, event: Event) -> bool:
-    window = event.priors.get("t0")
     first, last = float(pulsar.toas.min() / DAY), float(pulsar.toas.max() / DAY)
-    return not isinstance(window, Uniform) or (window.high > first and window.low < last)
+    return (window := event.window) is None or (window.high > first and window.low < last)

@@ -56,10 +56,10 @@ def beside_enterprise(runs, run, rate, iterations):
         pulsars, models = load(Path(folder) / "array")
     pta, likelihood = build_array(pulsars, models, Common.modes, False), run.problem().likelihood
     order = [pta.param_names.index(name.replace("crn", "gw")) for name in run.model.free_names]
-    peer = measure_peer(pta, merged(models), lambda x: likelihood.ln_l(x[order]), iterations, 1)
+    peer = measure_peer(pta, merged(models), lambda x: likelihood.at(x[order]).ln_l, iterations, 1)
     draws = np.concatenate(run.draws()[0])[::97]
     spread = np.ptp(
-        [likelihood.ln_l(x) - pta.get_lnlikelihood(x[np.argsort(order)]) for x in draws]
+        [likelihood.at(x).ln_l - pta.get_lnlikelihood(x[np.argsort(order)]) for x in draws]
     )
     print(f"peer: {peer}; ln L equal to {spread:.0e}; {rate / peer.rate:.0f} times")
 

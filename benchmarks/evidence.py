@@ -18,7 +18,6 @@ from ptanoise_core.evidence.bridge import Evidence
 from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.model.variants import Grid
-from ptanoise_core.sampling.steps.process import Conditional
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.league import League
 from ptanoise_core.workflows.product_space import product_space
@@ -62,7 +61,7 @@ def integrate(bound, cells, count=100_000):
     """
     (process,), rng = bound.processes, np.random.default_rng(0)
     point = Likelihood(bound).at(bound.starting_values({}))
-    conditional = Conditional(point, process)
+    conditional = point.conditional(process)
     low, high = bound.low[process.slots], bound.high[process.slots]
     offset = point.ln_l - conditional(point.values[process.slots])
 

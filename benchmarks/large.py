@@ -12,7 +12,7 @@ from ptanoise.api.inputs import bind
 from ptanoise_core.interop.export import to_pta
 from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.sampling.chain import advance
-from ptanoise_core.sampling.proposals import Proposals
+from ptanoise_core.sampling.sweeps import steps_for
 
 from .cases import simulated
 from .pages import table
@@ -38,8 +38,8 @@ def measure(path, is_peer):
     else:
         likelihood = Likelihood(bound)
         seconds = seconds_each(likelihood, points)
-        proposals = Proposals.of(bound)
-        sweep = f"{timed(lambda: advance(likelihood, proposals, start, (0,), 2))[1] / 2:.1f} s"
+        steps = steps_for(likelihood)
+        sweep = f"{timed(lambda: advance(likelihood, steps, start, (0,), 2))[1] / 2:.1f} s"
     # getrusage would count the parent's memory too.
     gigabytes = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e6
     sizes = (f"{bound.pulsar.n_toas:,}", f"{bound.n_columns:,}")

@@ -92,8 +92,8 @@ def posteriors(coordinator, store):
 
 def described(model):
     """What Table 1 lists: the model without its red noise and solar wind."""
-    events = [f"{event.kind} (χ {event.index:g})" for event in model.events]
-    return " + ".join([gp.title for gp in model.gps if gp.name != "red_noise"] + events)
+    events = [f"{event.waveform.kind} (χ {event.profile.index})" for event in model.events]
+    return " + ".join([gp.title for gp in model.gps if gp is not model.red_noise] + events)
 
 
 def selections(coordinator, store):

@@ -60,8 +60,10 @@ INJECTIONS = {
 
 def features(model, with_kernels):
     """What must match: each process's role, its kernel, and each event's kind and index."""
-    found = {(gp.role, gp.backend, gp.kind if with_kernels else "") for gp in model.gps}
-    found |= {(event.kind, event.index) for event in model.events}
+    found = {
+        (gp.role, gp.selection.backend, gp.kernel.kind if with_kernels else "") for gp in model.gps
+    }
+    found |= {(event.waveform.kind, event.profile.entry) for event in model.events}
     # The NANOGrav protocol always keeps red noise.
     return found - {("achromatic", None, "powerlaw")}
 

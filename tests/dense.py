@@ -1,11 +1,16 @@
 """The likelihood written straight from the formulas, on the full covariance of the TOAs.
 
-It shares no code with the fast path but the pulsar record and the solar-wind geometry.
+It reads the model file's tables, and shares no code with the fast path but the pulsar record and
+the solar-wind geometry.
 """
+
+from fnmatch import fnmatchcase
+from types import SimpleNamespace
 
 import numpy as np
 
 from ptanoise_core.data.solar import solar_wind_delay
+from ptanoise_core.model.modelfile import model_to_dict
 
 DAY, YEAR = 86400.0, 365.25 * 86400
 
@@ -19,10 +24,31 @@ def groups(times, width):
     return label
 
 
+def meets(pulsar, conditions, row):
+    def matches(text, patterns):
+        return any(fnmatchcase(text, each) for each in np.atleast_1d(patterns))
+
+    (low, high), (first, last) = (conditions.get(key, (0, np.inf)) for key in ("band", "mjd"))
+    return (
+        matches(pulsar.backends[row], conditions.get("backend", "*"))
+        and all(matches(pulsar.flags[f][row], v) for f, v in conditions.get("flags", {}).items())
+        and low <= pulsar.radio_mhz[row] < high
+        and first <= pulsar.toas[row] / DAY < last
+        and not ("exclude" in conditions and meets(pulsar, conditions["exclude"], row))
+    )
+
+
+def part(pulsar, table):
+    """A table's keys as attributes, with the TOAs that it has `selected`."""
+    conditions = table | table.get("select", {})
+    selected = np.array([meets(pulsar, conditions, row) for row in range(pulsar.n_toas)])
+    return SimpleNamespace({"span": None, "selected": selected} | table)
+
+
 def white_covariance(pulsar, white, value):
-    covariance = np.zeros((pulsar.n_toas, pulsar.n_toas))
-    for backend in pulsar.backend_names:
-        rows = np.flatnonzero(pulsar.backends == backend)
+    covariance = np.diag(pulsar.errors**2)
+    for backend in set(pulsar.backends[white.selected]):
+        rows = np.flatnonzero((pulsar.backends == backend) & white.selected)
         efac = value(f"{backend}_efac")
         variance = efac**2 * pulsar.errors[rows] ** 2
         if white.equad != "none":
@@ -101,19 +127,19 @@ def covariance_and_residuals(pulsar, model, point):
     def lookup(prefix):
         return lambda key: point[f"{pulsar.name}_{prefix}{key}"]
 
-    covariance = white_covariance(pulsar, model.white, lookup(""))
-    for gp in model.gps:
-        value, (low, high) = lookup(f"{gp.name}_"), gp.band or (0, np.inf)
-        chosen = (pulsar.radio_mhz >= low) & (pulsar.radio_mhz < high)
-        rows = np.flatnonzero(chosen & ((gp.backend is None) | (pulsar.backends == gp.backend)))
+    tables = model_to_dict(model)
+    covariance = white_covariance(pulsar, part(pulsar, tables["white"]), lookup(""))
+    for gp in (part(pulsar, table) for table in tables["gp"]):
+        value, rows = lookup(f"{gp.name}_"), np.flatnonzero(gp.selected)
         t, scale = pulsar.toas[rows], profile(pulsar, gp.index, value)[rows]
-        if gp.kernel.basis == "fourier":
-            own = fourier_covariance(gp, t, value)
+        if hasattr(gp, "modes"):
+            block = fourier_covariance(gp, t, value)
         else:
-            own = kernel_covariance(gp, t, pulsar.radio_mhz[rows], value)
-        covariance[np.ix_(rows, rows)] += own * np.outer(scale, scale)
+            block = kernel_covariance(gp, t, pulsar.radio_mhz[rows], value)
+        covariance[np.ix_(rows, rows)] += block * np.outer(scale, scale)
     residuals = pulsar.residuals - sum(
-        event_delay(pulsar, e, lookup(f"{e.name}_")) for e in model.events
+        event_delay(pulsar, event, lookup(f"{event.name}_")) * event.selected
+        for event in (part(pulsar, table) for table in tables["event"])
     )
     if (wind := model.solar_wind) is not None:
         if wind.bin_days:

@@ -10,13 +10,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ptanoise_core.data.epochs import Epochs
 from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import Campaign, observe
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
 from ptanoise_core.sampling.chain import advance
-from ptanoise_core.sampling.proposals import Proposals
+from ptanoise_core.sampling.sweeps import steps_for
 
 RED = {"name": "red_noise", "kind": "powerlaw", "modes": 5, "log10_A": [-14.5, -12.5]}
 DM = {"name": "dm_gp", "kind": "se", "index": 2, "dt": 45, "log10_sigma": [-7.5, -5.5]}
@@ -44,6 +45,14 @@ def small_pulsar(seed=0, **campaign):
     return simulate(blank_pulsar(seed, **campaign), model_from_dict(truth), seed)
 
 
+def with_flags(pulsar):
+    """-B names the receiver, and -chan numbers the sub-bands of each epoch."""
+    epochs = Epochs.of(pulsar)
+    channel = np.arange(pulsar.n_toas) - epochs.spread(epochs.bounds[:-1])
+    band = np.where(pulsar.radio_mhz < 1000, "40CM", "20CM")
+    return replace(pulsar, flags={"B": band, "chan": channel.astype(str)})
+
+
 def bind(pulsar, tables):
     return BoundModel(pulsar, model_from_dict(tables))
 
@@ -52,14 +61,14 @@ def sample(bound, sweeps, seed=0, warm_up=60, chains=2, is_tuning=False):
     """Draws as (chain, draw, parameter), from frozen proposals that were learnt in a warm-up."""
     likelihood = Likelihood(bound)
     scouts = [
-        advance(likelihood, Proposals.of(bound), None, (seed, 0, chain), warm_up).draws
+        advance(likelihood, steps_for(likelihood), None, (seed, 0, chain), warm_up).draws
         for chain in range(chains)
     ]
     pooled = np.concatenate([draws[warm_up // 4 :] for draws in scouts])
-    proposals = Proposals.of(bound, pooled, is_tuning)
+    steps = steps_for(likelihood, pooled, is_tuning)
     return np.array(
         [
-            advance(likelihood, proposals, draws[-1], (seed, 1, chain), sweeps).draws
+            advance(likelihood, steps, draws[-1], (seed, 1, chain), sweeps).draws
             for chain, draws in enumerate(scouts)
         ]
     )

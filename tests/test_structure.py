@@ -5,17 +5,7 @@ import zipfile
 from pathlib import Path
 from shutil import copy, copytree, ignore_patterns
 
-import numpy as np
 import pytest
-
-from ptanoise.dashboard.cards import ProcessCard
-from ptanoise.dashboard.workspace import Workspace
-from ptanoise.server.site import Site
-from ptanoise_core.model.kernels import ELL, KERNELS, SIGMA, TimeKernel
-from ptanoise_core.model.modelfile import model_from_dict
-from ptanoise_core.model.simulate import simulate
-
-from .support import FIXED_WHITE, bind, blank_pulsar, sample
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
@@ -42,27 +32,6 @@ def test_a_layer_imports_only_from_those_before_it(layer):
                 [node.module or ""] if isinstance(node, ast.ImportFrom) and node.level != 1 else []
             )
             assert not banned & {name.split(".")[0] for name in names}, path
-
-
-def test_a_new_kernel_is_one_class(request, store):
-    class Exponential(TimeKernel):
-        kind, title = "exp", "Exponential"
-        quantities = (SIGMA, ELL)
-
-        def correlation(self, lags, values):
-            return np.exp(-lags.time / (10 ** values[0] * 86400))
-
-    request.addfinalizer(lambda: KERNELS.pop("exp"))
-    tables = {"white": FIXED_WHITE, "gp": [{"kind": "exp", "index": 2, "log10_ell": [1, 2]}]}
-    pulsar = simulate(blank_pulsar(), model_from_dict(tables), 0, {"dm_gp_log10_sigma": -5.5})
-    assert np.median(sample(bind(pulsar, tables), 50)[:, :, 0]) == pytest.approx(-5.5, abs=0.15)
-
-    workspace = Workspace(Site([], store, None).services())
-    workspace.open_first_readable()
-    card = ProcessCard(workspace, "DM", {"name": "dm_gp"})
-    assert card.switch.widget.options["Exponential"] == "exp"
-    card.switch.widget.value = "exp"
-    assert isinstance(workspace.bound.processes[1].kernel, Exponential)
 
 
 def test_the_wheel_holds_everything_and_claims_only_its_own_names(tmp_path):

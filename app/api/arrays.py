@@ -9,7 +9,7 @@ from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.errors import InputError
 from ptanoise_core.model.array import Common
 from ptanoise_core.model.bound import BoundModel, leniently_bound
-from ptanoise_core.model.wind import wind_notes
+from ptanoise_core.model.model import wind_notes
 from ptanoise_core.store.array_run import ArrayRun
 from ptanoise_core.store.records import DEFAULT_ESS
 from ptanoise_core.store.run import Run

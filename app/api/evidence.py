@@ -17,7 +17,7 @@ from ptanoise_core.store.model_selection import ModelSelection
 from ptanoise_core.store.records import DEFAULT_ESS
 from ptanoise_core.store.run import Run
 from ptanoise_core.store.store import RunStore
-from ptanoise_core.workflows.league import RED_NOISE, League
+from ptanoise_core.workflows.league import League
 
 from ..reporting.descriptions import describe_decision
 from .inputs import Location, ModelLike, NoiseLike, PulsarLike, bind, load_pulsar, tell
@@ -73,7 +73,11 @@ def compare(
         for entry, factor in zip(entries, factors, strict=True):
             entry["product_space"] = plain_factor(factor)
     red = league.averaged_red_noise()
-    averaged = {} if red is None else dict(zip(RED_NOISE, red.T, strict=True))
+    averaged = (
+        {}
+        if red is None
+        else dict(zip(("red_noise_log10_A", "red_noise_gamma"), red.T, strict=True))
+    )
     return {
         "league": entries,
         "inclusion": {

@@ -1,6 +1,6 @@
 """The Python interface to other programs' files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from ptanoise_core.data import downloads
 from ptanoise_core.data.cuts import Cut
 from ptanoise_core.data.formats.feather import encode_feather
 from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.data.selection import Selection
 from ptanoise_core.interop.chains import chain_values, read_chain
 from ptanoise_core.store.library import Added, Library
 from ptanoise_core.store.run import Run
@@ -88,15 +89,17 @@ def cut(
     mjd: Sequence[float] | None = None,
     band: Sequence[float] | None = None,
     drop_backends: Sequence[str] = (),
+    select: Mapping[str, Any] | str = "",
 ) -> Pulsar:
     """A new pulsar with only some of the TOAs.
 
     Args:
-        mjd: The first and last MJD to keep.
-        band: The lowest and highest radio frequency to keep, in MHz.
+        mjd: The MJDs to keep, from the first up to but not including the second.
+        band: Likewise the radio frequencies to keep, in MHz.
         drop_backends: The names of backends to leave out.
+        select: Further conditions, as in a model file: {"flags": {"B": "20CM"}}.
     """
-    return Cut(mjd, band, drop_backends).apply(load_pulsar(pulsar))
+    return Cut(mjd, band, drop_backends, select=Selection.given(select)).apply(load_pulsar(pulsar))
 
 
 def compare_chain(

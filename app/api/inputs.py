@@ -18,9 +18,8 @@ from ptanoise_core.interop.noise_dictionary import DM_AMPLITUDE, Match, match_no
 from ptanoise_core.jobs.conversion import Corrections, Reader
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import STORIES, demo_pulsar
-from ptanoise_core.model.model import Model
+from ptanoise_core.model.model import Model, wind_notes
 from ptanoise_core.model.modelfile import model_from_dict, read_model
-from ptanoise_core.model.wind import wind_notes
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.units import MICROSECOND, YEAR
 

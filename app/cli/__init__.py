@@ -9,9 +9,7 @@ from importlib import import_module
 from ptanoise_core.errors import InputError
 
 from ..reporting.descriptions import printable
-from .parser import EXPORT_KINDS, build_parser
-
-__all__ = ["EXPORT_KINDS", "main"]
+from .parser import build_parser
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
 

@@ -85,7 +85,7 @@ def _plain(result: arrays.CommonResult) -> dict[str, Any]:
             "snr": plain_interval(interval(statistic.snr)),
             "binned": [dict(zip(keys, row, strict=True)) for row in statistic.binned.tolist()],
         }
-        if result.run.model.common.is_power_law:
+        if result.run.model.common.kernel.is_power_law:
             squared = plain_interval(interval(correlated.amplitudes_squared()))
             plain["optimal_statistic"]["amplitude_squared"] = squared
     return plain

@@ -53,7 +53,7 @@ def leakage_command(options: Namespace) -> int:
         "leftovers": [asdict(each) for each in leak.leftovers],
         "trades": [asdict(each) for each in leak.trades],
     }
-    tables = [shift_table(leak.shifts)]
+    tables = [shift_table(leak)]
     if len(rungs) > 2:
         tables.append(ladder_table(rungs))
     parts = as_text(*tables, leftover_table(leak), trade_table(leak.trades))

@@ -47,7 +47,9 @@ def fetch_command(options: Namespace) -> None:
 
 
 def cut_command(options: Namespace) -> None:
-    subset = files.cut(pulsar_of(options), options.mjd, options.band, options.drop_backend)
+    subset = files.cut(
+        pulsar_of(options), options.mjd, options.band, options.drop_backend, options.select
+    )
     files.save_pulsar(subset, options.out)
     text = f"Wrote {options.out}. {subset.provenance.notes[-1]}"
     show(options, {"file": str(options.out), "n_toas": subset.n_toas}, text)

@@ -8,7 +8,7 @@ from ptanoise_core.store.records import DEFAULT_ESS
 from ptanoise_core.store.store import RunStore
 
 from ..api import enterprise, files, inputs, runs
-from ..presets import OWN_PRESETS, preset_names, presets_by_name, shipped
+from ..presets import FROM_PULSAR_FILE, preset_names, presets_by_name, shipped
 from ..reporting.descriptions import describe_check, list_entry
 from .common import aligned, noise_of, pulsar_of, report_run, show
 
@@ -39,7 +39,7 @@ def presets_command(options: Namespace) -> None:
         listed = presets_by_name(pulsar_of(options))
         rows = [(name, each.model.title, each.note) for name, each in listed.items()]
     else:
-        titles = OWN_PRESETS | {name: model.title for name, model in shipped().items()}
+        titles = FROM_PULSAR_FILE | {name: model.title for name, model in shipped().items()}
         rows = [(name, titles[name], "") for name in preset_names()]
     entries = [dict(zip(("name", "model", "note"), row, strict=True)) for row in rows]
     show(options, entries, aligned(rows))

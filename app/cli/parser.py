@@ -137,6 +137,7 @@ def _files(command: Command) -> None:
     add("--mjd", type=float, nargs=2, metavar=("FROM", "TO"), help="the times to keep")
     add("--band", type=float, nargs=2, metavar=("FROM", "TO"), help="the MHz to keep")
     add("--drop-backend", action="append", default=[], metavar="NAME")
+    add("--select", default="", metavar="TOML", help='TOAs to keep, as flags = { B = "20CM" }')
     add("--out", type=Path, required=True, metavar="FILE", help="the feather file to create")
     add = command("chain", "set another sampler's chain beside a run", "run", "fix")
     add("chain", type=Path, metavar="CHAIN", help="a PTMCMCSampler folder or a la_forge core")

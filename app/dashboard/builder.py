@@ -7,10 +7,11 @@ import panel as pn
 import panel_material_ui as pmui
 from panel.viewable import Viewer
 
-from ptanoise_core.model.kernels import KERNELS
 from ptanoise_core.model.modelfile import model_to_toml, parse_model
+from ptanoise_core.model.processes import USUAL_PROCESSES, WIND_PROCESS
+from ptanoise_core.model.profiles import SOLAR
+from ptanoise_core.model.registry import KERNELS, WAVEFORMS
 from ptanoise_core.model.variants import unused_name
-from ptanoise_core.model.waveforms import WAVEFORMS
 from ptanoise_core.sampling.forecast import forecast_seconds
 
 from ..presets import PRIOR_SETS
@@ -35,11 +36,6 @@ from .uploader import upload_button
 from .workspace import Workspace
 
 CUSTOM = "Custom"
-_STANDING = {
-    "red_noise": ("Red noise", {"index": 0.0}),
-    "dm_gp": ("DM", {"index": 2.0}),
-    "chrom_gp": ("Chromatic", {"index": 4.0}),
-}
 
 
 class Builder(Viewer):
@@ -47,8 +43,8 @@ class Builder(Viewer):
         super().__init__()
         self.workspace = workspace
         self._processes: dict[str, ListedCard] = {
-            name: ProcessCard(workspace, title, {"name": name, **template})
-            for name, (title, template) in _STANDING.items()
+            name: ProcessCard(workspace, usual.title, {"name": name, "index": usual.profile.entry})
+            for name, usual in USUAL_PROCESSES.items()
         }
         self._events: dict[str, ListedCard] = {}
         self._others = [SolarWindCard(workspace), WhiteCard(workspace), TimingCard(workspace)]
@@ -100,7 +96,7 @@ class Builder(Viewer):
         report = self.workspace.report
         load = upload_button("Load", ".toml", self._load, report, "Open a model file.")
         save = Downloader({"Save": self._model_file}, report, "Download the model file.")
-        return [add, priors, *[load] * (not self.workspace.services.is_demo), save]
+        return [add, priors, save] if self.workspace.services.is_demo else [add, priors, load, save]
 
     def _load(self, content: bytes, name: str) -> None:
         self.workspace.set_model(parse_model(content))
@@ -119,9 +115,11 @@ class Builder(Viewer):
     def _show_model(self, *_: object) -> None:
         workspace, tables = self.workspace, self.workspace.tables
         label = tables.get("label")
-        options = [*workspace.presets, *[label or CUSTOM] * (label not in workspace.presets)]
+        options = list(dict.fromkeys([*workspace.presets, label or CUSTOM]))
         self._preset.param.update(options=options, value=label or CUSTOM)
-        processes = dict.fromkeys([*_STANDING, *(table["name"] for table in tables.get("gp", []))])
+        processes = dict.fromkeys(
+            [*USUAL_PROCESSES, *(table["name"] for table in tables.get("gp", []))]
+        )
         for name in processes.keys() - self._processes.keys():
             self._processes[name] = ProcessCard(workspace, name, {"name": name})
         events = [table["name"] for table in tables.get("event", [])]
@@ -158,7 +156,7 @@ def add_component(workspace: Workspace, title: str, **settings: Any) -> None:
             "backend": workspace.pulsar.backend_names[0],
         },
         "Band noise": {"name": "band", "kind": "powerlaw", "band": [1000.0, 2000.0]},
-        "Solar-wind process": {"name": "sw_gp", "kind": "se", "index": "solar_wind"},
+        "Solar-wind process": {"name": WIND_PROCESS.name, "kind": "se", "index": SOLAR.entry},
     }
     events = {w.title: {"name": w.default_name, "kind": kind} for kind, w in WAVEFORMS.items()}
     table = {**(processes | events)[title], **settings}
@@ -178,7 +176,7 @@ def _apply_priors(tables: dict[str, Any], priors: dict[str, Any]) -> None:
     owners += [
         (gp, KERNELS[gp["kind"]].quantities)
         for gp in tables.get("gp", [])
-        if gp.get("index") != "solar_wind"
+        if gp.get("index") != SOLAR.entry
     ]
     for table, quantities in owners:
         for key in (quantity.key for quantity in quantities if quantity.key in priors):

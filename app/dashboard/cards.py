@@ -3,20 +3,31 @@
 Their inputs come from the registered kernels and waveforms, and are made only once asked for.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import panel as pn
 from panel.viewable import Viewer
 
+from ptanoise_core.data.selection import SELECTION_KEYS
 from ptanoise_core.data.solar import missing_geometry
-from ptanoise_core.model.kernels import KERNELS
-from ptanoise_core.model.model import GP, TYPICAL_DENSITY, WIND_BIN_DAYS, Role, role_of_index
-from ptanoise_core.model.modelfile import BASIS_KEYS
-from ptanoise_core.model.parameters import ECORR, EFAC, EQUAD, N_439, Quantity
-from ptanoise_core.model.waveforms import HEIGHT, ONSET, WAVEFORMS
-from ptanoise_core.model.wind import density_quantity
+from ptanoise_core.model.events import HEIGHT, Event
+from ptanoise_core.model.parameters import Quantity
+from ptanoise_core.model.parts import Part
+from ptanoise_core.model.processes import GP
+from ptanoise_core.model.profiles import ACHROMATIC, DISPERSIVE, SCATTERING, SOLAR, Profile, Role
+from ptanoise_core.model.registry import KERNELS, WAVEFORMS
+from ptanoise_core.model.waveforms import ONSET
+from ptanoise_core.model.white import ECORR, EQUAD, White
+from ptanoise_core.model.wind import (
+    N_439,
+    TYPICAL_DENSITY,
+    WIND_BIN_DAYS,
+    SolarWind,
+    density_quantity,
+)
 
+from ..reporting.descriptions import plural
 from ..reporting.markup import dot, span
 from .fields import (
     Field,
@@ -24,6 +35,8 @@ from .fields import (
     flow,
     format_entry,
     prior_field,
+    select_field,
+    setting_field,
     small_button,
     text_field,
     toggles,
@@ -35,13 +48,6 @@ from .workspace import Workspace
 OFF = "off"
 Tables = dict[str, Any]
 _INDEX_HINT = "Delays scale as (1400 MHz / ν)^χ. One number fixes χ; two give a uniform prior."
-_SETTINGS = {
-    "dt": ("dt (days)", "The spacing of the nodes."),
-    "modes": ("Modes", "The number of Fourier frequencies."),
-    "span": ("Span (days)", "The lowest frequency is 1 / span. Empty: that of the selected TOAs."),
-    "rf_edges": ("Band edges (MHz)", "TOAs outside the edges are left out of this process."),
-    "regulariser": ("Regulariser", "Adds (σ / regulariser)² to each node's variance."),
-}
 
 
 class Card(Viewer):
@@ -102,6 +108,19 @@ class Card(Viewer):
     def priors(self, quantities: Any) -> list[Field]:
         return [self.field(quantity, prior_field, quantity) for quantity in quantities]
 
+    def settings(self, part: type[Part]) -> list[Field]:
+        return [self.field(item, setting_field, *item) for item in part.settings().items()]
+
+    def selection(self, table: Tables) -> list[Field]:
+        names = [*self.workspace.pulsar.backend_names, *filter(None, [table.get("backend")])]
+        backends = {"All": None} | {f"{name} ": name for name in names}
+        hint, band_hint = "Limits it to one backend.", "Low to high. Empty: every radio frequency."
+        return [
+            self.field(tuple(backends), choice_field, "backend", "Backend", hint, backends),
+            self.field("band", text_field, "band", "Band (MHz)", band_hint),
+            self.field("select", select_field),
+        ]
+
     def refresh(self) -> None:
         table = self.table(self.workspace.tables)
         role, summary = self.describe(table or {})
@@ -129,7 +148,8 @@ class ListedCard(Card):
     """A card for one entry of [[gp]] or [[event]], which remembers its table while it is off."""
 
     section: str
-    kinds: dict[str, Any]
+    kinds: Mapping[str, Any]
+    component: Any
 
     def __init__(self, workspace: Workspace, title: str, template: Tables) -> None:
         options = {"Off": OFF} | {each.title: kind for kind, each in self.kinds.items()}
@@ -141,7 +161,7 @@ class ListedCard(Card):
         return next((table for table in listed if table["name"] == self.template["name"]), None)
 
     def keys(self, kind: str) -> set[str]:
-        raise NotImplementedError
+        return set(self.component.keys(self.kinds[kind]))
 
     def toggle(self, key: str, value: Any) -> None:
         def change(tables: Tables) -> None:
@@ -163,65 +183,42 @@ class ProcessCard(ListedCard):
         "The prior on the process. SE is smooth, QP adds a period, RF lets the radio bands "
         "differ, Ridge is uncorrelated; the others are Fourier spectra."
     )
-    section, kinds = "gp", KERNELS
-
-    def keys(self, kind: str) -> set[str]:
-        kernel = KERNELS[kind]
-        own = (*BASIS_KEYS[kernel.basis], *(quantity.key for quantity in kernel.quantities))
-        return {"name", "index", "backend", "band", *own}
+    section, kinds, component = "gp", KERNELS, GP
 
     def describe(self, table: Tables) -> tuple[Role, str]:
         shown = table or self._remembered
-        index = shown.get("index", 0)
-        is_local = "backend" in shown or "band" in shown
-        parts = ["solar wind" if index == "solar_wind" else f"χ {format_entry(index)}"]
+        profile = _profile(shown)
+        parts = ["solar wind" if profile == SOLAR else f"χ {format_entry(shown.get('index', 0))}"]
         if table:
-            key = BASIS_KEYS[KERNELS[table["kind"]].basis][0]
-            size = format_entry(table.get(key, getattr(GP, key)))
-            parts.append(f"dt {size} d" if key == "dt" else f"{size} modes")
-        return "system" if is_local else role_of_index(index), ", ".join(parts)
+            key, setting = next(iter(KERNELS[table["kind"]].basis.settings().items()))
+            size = format_entry(table.get(key, setting.default))
+            parts.append(f"dt {size} d" if key == "dt" else f"{size} {key}")
+        return "system" if shown.keys() & SELECTION_KEYS else profile.role, ", ".join(parts)
 
     def fields(self, table: Tables) -> list[Field]:
-        gp, pulsar = GP("", table["kind"], table.get("index", 0)), self.workspace.pulsar
-        first, *others = (
-            self.field(key, text_field, key, *_SETTINGS[key], default=_default(key))
-            for key in BASIS_KEYS[gp.kernel.basis]
-        )
-        backends = {"All": None} | {f"{name} ": name for name in pulsar.backend_names}
-        if table.get("backend") not in backends.values():
-            backends[f"{table['backend']} "] = table["backend"]
-        index_hint = f"{_INDEX_HINT} Or type solar_wind."
-        band_hint = "Low to high. Empty: every radio frequency."
+        kernel = KERNELS[table["kind"]]
+        size, *others = self.settings(kernel.basis)
+        amplitude, *shape = kernel.quantities
+        hint = f"{_INDEX_HINT} Or type solar_wind."
         return [
-            first,
-            self.field("index", text_field, "index", "Index χ", index_hint, default=0),
-            *self.priors(gp.quantities),
-            self.field(
-                tuple(backends),
-                choice_field,
-                "backend",
-                "Backend",
-                "Limits the process to one backend.",
-                backends,
-            ),
-            self.field("band", text_field, "band", "Band (MHz)", band_hint),
+            size,
+            self.field("index", text_field, "index", "Index χ", hint, default=0),
+            *self.priors([_profile(table).amplitude(amplitude), *shape]),
             *others,
+            *self.settings(kernel),
+            *self.selection(table),
         ]
 
 
-def _default(key: str) -> Any:
-    value = getattr(GP, key)
-    return list(value) if isinstance(value, tuple) else value
+def _profile(table: Tables) -> Profile:
+    """One of the same role, even while the table is not valid."""
+    known = (ACHROMATIC, DISPERSIVE, SOLAR)
+    return next((each for each in known if each.entry == table.get("index", 0)), SCATTERING)
 
 
 class EventCard(ListedCard):
     hint = "A dip recovers exponentially, a cusp also rises so; annual is a sinusoid."
-    section, kinds = "event", WAVEFORMS
-
-    def keys(self, kind: str) -> set[str]:
-        waveform = WAVEFORMS[kind]
-        own = (*["sign"] * waveform.signed, *(quantity.key for quantity in waveform.quantities))
-        return {"name", "index", "from_data", HEIGHT.key, *own}
+    section, kinds, component = "event", WAVEFORMS, Event
 
     def describe(self, table: Tables) -> tuple[Role, str]:
         return "event", f"χ {format_entry(table.get('index', 2))}"
@@ -229,7 +226,7 @@ class EventCard(ListedCard):
     def fields(self, table: Tables) -> list[Field]:
         waveform = WAVEFORMS[table["kind"]]
         fields = [self.field("index", text_field, "index", "Index χ", _INDEX_HINT, default=2)]
-        if waveform.signed:
+        if waveform.is_signed:
             signs = {"Negative": -1, "Positive": 1, "Either": "free"}
             fields.append(
                 self.field(
@@ -241,7 +238,8 @@ class EventCard(ListedCard):
             fields.append(self.field("t0", text_field, "t0", ONSET.symbol, hint))
         hint = "Which of t0, index and sign you chose from these data. Bayes factors pay for them."
         fields.append(self.field("from_data", words_field, "from_data", "From the data", hint))
-        return fields + self.priors(q for q in (HEIGHT, *waveform.quantities) if q is not ONSET)
+        fields += self.priors(q for q in (HEIGHT, *waveform.quantities) if q is not ONSET)
+        return [*fields, *self.settings(waveform), *self.selection(table)]
 
 
 class SolarWindCard(Card):
@@ -281,13 +279,11 @@ class SolarWindCard(Card):
         return "solar", ", ".join(parts)
 
     def fields(self, table: Tables) -> list[Field]:
-        width_hint = "Bins count from MJD 53215, so that pulsars share them."
         steep_hint = "Adds a term falling as r^−4.39; the paper's prior is -4 to -2. Empty: none."
         return [
             *self.priors([density_quantity(self.workspace.pulsar)]),
             self.field("steep", text_field, N_439.key, N_439.symbol, steep_hint),
-            self.field("bin_days", text_field, "bin_days", "Bin width (days)", width_hint),
-            self.field("edges", text_field, "edges", "Bin edges (MJD)", "In place of a width."),
+            *reversed(self.settings(SolarWind)),
         ]
 
     def refresh(self) -> None:
@@ -318,18 +314,18 @@ class WhiteCard(Card):
 
     def describe(self, table: Tables) -> tuple[Role, str]:
         count = len(self.workspace.pulsar.backend_names)
-        return "white", f"{count} backend{'s' * (count != 1)}"
+        return "white", plural(count, "backend")
 
     def fields(self, table: Tables) -> list[Field]:
         forms = {"tempo2": "t2", "TempoNest": "tn", "None": "none"}
         form = self.field(
             "equad", choice_field, "equad", "EQUAD form", "With t2, EFAC scales EQUAD too.", forms
         )
-        return [form, *self.priors(white_quantities(table))]
+        return [form, *self.priors(white_quantities(table)), *self.selection(table)]
 
 
 def white_quantities(table: Tables) -> tuple[Quantity, ...]:
-    return (EFAC, *[EQUAD] * (table.get("equad") != "none"), *[ECORR] * table.get("ecorr", True))
+    return White(table.get("equad", White.equad), table.get("ecorr", White.ecorr)).quantities
 
 
 class TimingCard(Card):

@@ -13,6 +13,7 @@ from ptanoise_core.analysis.reconstruction import Curve, daily_rows, elongation_
 from ptanoise_core.analysis.residuals import Points, post_fit_residuals
 from ptanoise_core.data.cuts import Coverage, Cut
 from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.data.selection import Selection
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import prepare_timing, weighted_rms
 from ptanoise_core.errors import InputError
@@ -22,7 +23,7 @@ from ptanoise_core.units import DAY, MICROSECOND, YEAR
 from ..reporting.markup import box
 from .background import Latest
 from .data_actions import DataActions
-from .fields import flow, parse_entry, small_button
+from .fields import SELECT_HINT, flow, parse_entry, small_button
 from .help import explain
 from .tables import TablePane
 from .theme import html_pane
@@ -69,10 +70,12 @@ class DataView(View):
         self._mjd = pmui.TextInput(label="Keep MJD", **look)
         self._band = pmui.TextInput(label="Keep MHz", **look)
         self._dropped = pmui.MultiChoice(label="Drop backends", width=260, margin=(8, 4))
+        self._select = pmui.TextInput(label="Keep selection", **look | {"width": 260})
         for widget, hint in (
             (self._mjd, "A range, such as 55000 to 58000."),
             (self._band, "A range, such as 700 to 2000."),
             (self._dropped, "Their TOAs are left out."),
+            (self._select, SELECT_HINT),
         ):
             explain(widget, hint).param.watch(self._count, "value")
         self._apply = small_button(
@@ -83,7 +86,8 @@ class DataView(View):
             margin=(12, 6),
         )
         cuts = flow(
-            [self._mjd, self._band, self._dropped, self._apply], css_classes=["cut-controls"]
+            [self._mjd, self._band, self._dropped, self._select, self._apply],
+            css_classes=["cut-controls"],
         )
         plots = (self._residuals.plot, self._elongation.plot, self._coverage.plot)
         self.layout.objects = [
@@ -112,7 +116,7 @@ class DataView(View):
         self._facts.object = overview.facts
         self._backends.fill(overview.backends)
         self._residuals.source.selected.indices = []
-        self._mjd.value = self._band.value = ""
+        self._mjd.value = self._band.value = self._select.value = ""
         self._dropped.param.update(options=list(pulsar.backend_names), value=[])
         first, last = pulsar.toas.min() / DAY, pulsar.toas.max() / DAY
         set_limits(self._time, first - 0.015 * (last - first), last + 0.015 * (last - first))
@@ -130,7 +134,8 @@ class DataView(View):
         assert self._overview is not None
         mjd, band = (_range(widget) for widget in (self._mjd, self._band))
         rows = self._overview.rows[list(self._residuals.source.selected.indices)]
-        return Cut(mjd, band, tuple(self._dropped.value or ()), rows.tolist())
+        select = Selection.given(self._select.value)
+        return Cut(mjd, band, tuple(self._dropped.value or ()), rows.tolist(), select)
 
     def _count(self, *_: object) -> None:
         if self._overview is None:
@@ -189,10 +194,10 @@ def _facts(pulsar: Pulsar, elongation: Curve | None) -> str:
 def _backend_table(pulsar: Pulsar) -> Table:
     rows = []
     for name in pulsar.backend_names:
-        own = Coverage.of(pulsar, pulsar.backends == name)
-        ranges = ("{:.0f} to {:.0f}".format(*pair) for pair in (own.mjd, own.radio_mhz))
-        cadence = f"{own.cadence_days:.1f}" if own.cadence_days else ""
-        counts = (str(own.n_toas), str(own.observations))
-        rows.append([name, *counts, *ranges, cadence, f"{own.median_error_us:.2f}"])
+        coverage = Coverage.of(pulsar, pulsar.backends == name)
+        ranges = ("{:.0f} to {:.0f}".format(*pair) for pair in (coverage.mjd, coverage.radio_mhz))
+        cadence = f"{coverage.cadence_days:.1f}" if coverage.cadence_days else ""
+        counts = (str(coverage.n_toas), str(coverage.observations))
+        rows.append([name, *counts, *ranges, cadence, f"{coverage.median_error_us:.2f}"])
     headings = ["Backend", "TOAs", "Observations", "MJD", "MHz", "Cadence (d)", "Median σ (µs)"]
     return Table(headings, rows)

@@ -9,7 +9,7 @@ from bokeh.plotting import figure
 from panel.viewable import Viewer
 
 from ptanoise_core.analysis.event_search import Candidate, search_events
-from ptanoise_core.model.waveforms import WAVEFORMS
+from ptanoise_core.model.registry import WAVEFORMS
 
 from ..figures.palette import INK
 from ..reporting.markup import span

@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
 
+from ptanoise_core.errors import InputError
 from ptanoise_core.model.parameters import Quantity
+from ptanoise_core.model.parts import Setting
 from ptanoise_core.model.priors import Uniform
+from ptanoise_core.toml_tables import parse_inline_table, toml_value
 
 from .help import explain
 
 _OUTLINED = {"size": "small", "variant": "outlined", "margin": 4}
+SELECT_HINT = 'As in a model file: flags = { B = "20CM" }, mjd = [55000, 57000], exclude = { … }.'
 
 Write = Callable[[str, Any], None]
 """Sets a key of a table; None removes it."""
@@ -29,6 +34,9 @@ def parse_entry(text: str) -> Any:
 
 
 def format_entry(value: Any) -> str:
+    if isinstance(value, dict):
+        return toml_value(value)
+    value = list(value) if isinstance(value, tuple) else value
     if isinstance(value, list):
         is_range = len(value) == 2 and not isinstance(value[0], str)
         return (" to " if is_range else ", ").join(map(format_entry, value))
@@ -73,10 +81,25 @@ def words_field(key: str, label: str, hint: str, write: Write) -> Field:
     return text_field(key, label, hint, write_words)
 
 
+def select_field(write: Write) -> Field:
+    def write_table(key: str, entry: Any) -> None:
+        # What is not a table stays as it was typed, for the model's reader to refuse.
+        with suppress(InputError):
+            entry = parse_inline_table(entry) if isinstance(entry, str) else entry
+        write(key, entry)
+
+    field = text_field("select", "Select TOAs", SELECT_HINT, write_table)
+    field.widget.width = 320
+    return field
+
+
+def setting_field(key: str, setting: Setting, write: Write) -> Field:
+    return text_field(key, setting.label, setting.meaning, write, setting.default)
+
+
 def prior_field(quantity: Quantity, write: Write) -> Field:
     hint = f"{quantity.meaning}. One number fixes it; two give a uniform prior."
-    default = [quantity.default.low, quantity.default.high]
-    return text_field(quantity.key, quantity.symbol, hint, write, default)
+    return text_field(quantity.key, quantity.symbol, hint, write, quantity.default.entry)
 
 
 def choice_field(key: str, label: str, hint: str, options: dict[str, Any], write: Write) -> Field:

@@ -80,8 +80,8 @@ class HandSet(Viewer):
     def _show_sliders(self, *_: object) -> None:
         assert self._owner is not None
         current, parameters = self._current(), self.workspace.bound.free_parameters
-        own = [parameter for parameter in parameters if parameter.owner == self._owner.value]
-        self._sliders.objects = [self._slider(each, current[each.name]) for each in own]
+        chosen = [parameter for parameter in parameters if parameter.owner == self._owner.value]
+        self._sliders.objects = [self._slider(each, current[each.name]) for each in chosen]
 
     def _slider(self, parameter: Parameter, value: float) -> pmui.FloatSlider:
         assert isinstance(parameter.prior, Uniform)

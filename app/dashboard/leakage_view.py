@@ -7,6 +7,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from ptanoise_core.interop.tables import Table
+from ptanoise_core.model.bases import NodeBasis
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.model import Model
 from ptanoise_core.store.run import Run
@@ -120,7 +121,7 @@ class LeakageView(View):
         )
         charts = (shifts, figures.red_noise_chart(leakage), figures.ladder_chart(rungs), *absorbed)
         tables = (
-            figures.shift_table(leakage.shifts) if leakage.is_converged else None,
+            figures.shift_table(leakage) if leakage.is_converged else None,
             figures.ladder_table(rungs) if len(rungs) > 2 else None,
             figures.trade_table(leakage.trades),
             figures.leftover_table(leakage),
@@ -133,7 +134,7 @@ class LeakageView(View):
         kept = self._baseline.value if self._baseline.value in options.values() else _STANDARD
         self._baseline.param.update(options=options, value=kept)
         gps = bound.model.gps if bound else ()
-        self._climb.disabled = all(gp.kernel.basis == "fourier" for gp in gps)
+        self._climb.disabled = not any(isinstance(gp.basis, NodeBasis) for gp in gps)
         self._caption.object = leaks.caption
         if leaks.findings != self._shown:
             self._shown = leaks.findings

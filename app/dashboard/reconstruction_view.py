@@ -15,8 +15,8 @@ from ptanoise_core.analysis.residuals import Residuals, post_fit_residuals
 from ptanoise_core.data.timing import prepare_timing
 from ptanoise_core.errors import InputError
 from ptanoise_core.model.bound import BoundModel
-from ptanoise_core.model.priors import Uniform
-from ptanoise_core.model.waveforms import ONSET, WAVEFORMS
+from ptanoise_core.model.registry import WAVEFORMS
+from ptanoise_core.model.waveforms import ONSET
 
 from ..figures.chart import Chart
 from ..figures.palette import COLOURS
@@ -94,7 +94,7 @@ class ReconstructionView(FitView):
         curves = reconstruct(fit.bound, fit.draws)
         names = (parameter.name for parameter in fit.bound.parameters)
         medians = dict(zip(names, np.median(fit.draws.values, axis=0).tolist(), strict=True))
-        dashed = "; dashed: the injected truth" * bool(pulsar.truth)
+        dashed = "; dashed: the injected truth" if pulsar.truth else ""
         caption = f"{fit.caption} Medians with 68% and 95% bands{dashed}."
         return Scene(caption, curves.residuals, fit.bound, curves, medians)
 
@@ -144,8 +144,7 @@ class ReconstructionView(FitView):
             set_limits(self._time, first - room, last + room)
 
     def _show_windows(self, bound: BoundModel | None) -> None:
-        priors = [event.priors.get(ONSET.key) for event in bound.model.events] if bound else []
-        windows = [prior for prior in priors if isinstance(prior, Uniform)]
+        windows = [event.window for event in bound.model.events if event.window] if bound else []
         while len(self._windows) < len(windows):
             self._windows.append(
                 BoxAnnotation(fill_color=COLOURS["event"], fill_alpha=0.2, line_alpha=0)

@@ -15,9 +15,12 @@ from ptanoise_core.analysis.spectra import (
     white_level,
 )
 from ptanoise_core.errors import InputError
+from ptanoise_core.model.bases import NodeBasis
 from ptanoise_core.model.bound import BoundModel
-from ptanoise_core.model.kernels import KERNELS
-from ptanoise_core.model.model import GP, Model
+from ptanoise_core.model.kernels import QuasiPeriodic, QuasiPeriodicRF
+from ptanoise_core.model.model import Model
+from ptanoise_core.model.processes import GP
+from ptanoise_core.model.spectra import FreeSpectrum, PowerLaw, Spectrum
 from ptanoise_core.model.variants import with_process
 from ptanoise_core.units import REFERENCE_MHZ
 
@@ -89,25 +92,26 @@ class SpectraView(FitView):
         charts = (
             spectra_chart(spectra, white_level(bound, fit.typical), bound.pulsar.span, radio),
             structure_chart(structure_function(bound, fit.draws)),
-            basis_chart(bound.pulsar, [each.spec.dt for each in spectra if each.nyquist]),
+            basis_chart(bound.pulsar, sorted(bound.model.time_steps)),
         )
-        bands = " Medians with 68% and 95% bands." * (fit.run is not None)
+        bands = " Medians with 68% and 95% bands." if fit.run is not None else ""
         return Spectra(f"{fit.caption}{bands} {remark}", charts)
 
     def _counterparts(self, fit: Fit, radio: float) -> tuple[list[ProcessSpectrum], str]:
         """From the newest run of these data that has a process as a free spectrum and we not, or
         the other way round."""
-        own = {gp.name: gp for gp in fit.bound.model.gps if gp.kernel.basis == "fourier"}
+        ours = {gp.name: gp for gp in fit.bound.model.gps if isinstance(gp.kernel, Spectrum)}
 
         def pairs_with(gp: GP) -> bool:
-            kinds = {gp.kind, own[gp.name].kind} if gp.name in own else set()
-            return len(kinds) == 2 and "free_spectrum" in kinds and gp.index == own[gp.name].index
+            if (twin := ours.get(gp.name)) is None or twin.profile != gp.profile:
+                return False
+            return twin.kernel.is_free_spectrum != gp.kernel.is_free_spectrum
 
-        for run in self.workspace.services.store.runs_on(fit.bound.pulsar) if own else ():
+        for run in self.workspace.services.store.runs_on(fit.bound.pulsar) if ours else ():
             if (status := run.status()).sweeps and any(map(pairs_with, run.model.gps)):
                 values = run.bound.values(np.concatenate(run.draws()[0]))
                 found = [s for s in process_spectra(run.bound, values, radio) if pairs_with(s.spec)]
-                return found, f"With run {run.id}{', not converged' * (not status.converged)}."
+                return found, f"With run {run.id}{'' if status.converged else ', not converged'}."
         return [], ""
 
     def draw(self, spectra: Spectra) -> None:
@@ -123,8 +127,8 @@ class SpectraView(FitView):
 
 def _freed(model: Model) -> Model:
     for gp in model.gps:
-        if gp.kind in ("powerlaw", "broken_powerlaw") and gp.role != "system":
-            model = with_process(model, gp.name, "free_spectrum")
+        if isinstance(gp.kernel, PowerLaw) and gp.role != "system":
+            model = with_process(model, gp.name, FreeSpectrum.kind)
     return model
 
 
@@ -136,7 +140,7 @@ class KernelView(View):
         starts = (-6.5, 2.6, 0.3, -0.4)
         self._sliders = [
             slider(each.symbol, each.default, start, each.meaning)
-            for each, start in zip(KERNELS["qp"].quantities, starts, strict=True)
+            for each, start in zip(QuasiPeriodic.quantities, starts, strict=True)
         ]
         for each in self._sliders:
             each.param.watch(self.refresh, "value")
@@ -153,7 +157,10 @@ class KernelView(View):
     def _periodic(self) -> Any:
         bound: BoundModel | None = self.workspace.bound
         processes = bound.processes if bound else []
-        return next((each for each in processes if each.spec.kind in ("qp", "qp_rf")), None)
+        return next(
+            (each for each in processes if type(each.kernel) in (QuasiPeriodic, QuasiPeriodicRF)),
+            None,
+        )
 
     def _take_values(self) -> None:
         values = self.workspace.bound.starting_values(self.workspace.known)[self._periodic().slots]
@@ -164,7 +171,11 @@ class KernelView(View):
         process = self._periodic()
         self._take.visible = process is not None
         values = tuple(each.value for each in self._sliders)
-        return values, process.spec.dt if process else GP.dt, self.workspace.pulsar.span
+        return (
+            values,
+            process.spec.basis.dt if process else NodeBasis.dt,
+            self.workspace.pulsar.span,
+        )
 
     def compute(self, subject: tuple) -> list[Chart]:
         values, dt, span_seconds = subject

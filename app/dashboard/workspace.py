@@ -17,10 +17,9 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.interop.noise_dictionary import match_noise
 from ptanoise_core.jobs.conversion import Progress, Reader
 from ptanoise_core.model.bound import BoundModel, leniently_bound
-from ptanoise_core.model.model import Model
+from ptanoise_core.model.model import Model, wind_notes
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
 from ptanoise_core.model.variants import unused_name
-from ptanoise_core.model.wind import wind_notes
 from ptanoise_core.store.records import DEFAULT_ESS
 from ptanoise_core.store.run import Run
 from ptanoise_core.store.sampled import Sampled
@@ -249,9 +248,7 @@ class Workspace(param.Parameterized):
 
         def show(loaded: tuple[Run, dict]) -> None:
             run, presets = loaded
-            is_loaded = (
-                self.pulsar is not None and self.pulsar.fingerprint == run.pulsar.fingerprint
-            )
+            is_loaded = self.pulsar is not None and run.is_of(self.pulsar)
             self._binding.cancel()
             self.param.update(
                 source=self.source

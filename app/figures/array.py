@@ -50,17 +50,19 @@ def sky_chart(outlines: Sequence[Outline], states: Sequence[str]) -> Chart:
 
 def red_noise(run: Run | None) -> RedNoise | None:
     """The amplitude and γ of a converged run's power law."""
-    found = readings(run, with_white=False) if run and run.status().converged else {}
-    pair = [
-        r for name, r in found.items() if name.endswith(("red_noise_log10_A", "red_noise_gamma"))
-    ]
-    return (pair[0], pair[1]) if len(pair) == 2 else None
+    if run is None or not run.status().converged:
+        return None
+    found, names = readings(run, with_white=False), run.model.red_power_law(run.record["pulsar"])
+    return (found[names[0]], found[names[1]]) if names and set(names) <= set(found) else None
 
 
 def describe_red_noise(red: RedNoise | None) -> list[str]:
     if red is None:
         return ["", ""]
-    return [describe_reading(red[0]), describe_reading(red[1]) * (red[0].upper_limit is None)]
+    return [
+        describe_reading(red[0]),
+        describe_reading(red[1]) if red[0].upper_limit is None else "",
+    ]
 
 
 def red_shift_chart(pairs: Mapping[str, tuple[RedNoise | None, RedNoise | None]]) -> Chart | None:
@@ -139,16 +141,21 @@ def common_draws(run: ArrayRun) -> Floats:
 def posterior_chart(title: str, run: ArrayRun, sets: Mapping[str, Floats]) -> Chart:
     """Of rows of the common process's values, by label. `run` says what kind they are."""
     common, coloured = run.model.common, list(zip(sets.items(), SET_COLOURS, strict=False))
-    if common.is_power_law and run.model.is_free[common.slots].all():
-        return power_law_chart(title, [(n, own[:, 1], own[:, 0], c) for (n, own), c in coloured])
-    is_spectrum = not common.is_power_law
+    if common.kernel.is_power_law and run.model.is_free[common.slots].all():
+        return power_law_chart(title, [(n, rows[:, 1], rows[:, 0], c) for (n, rows), c in coloured])
+    is_spectrum = not common.kernel.is_power_law
     axes = ("Frequency (Hz)", "ρ (s)") if is_spectrum else ("log₁₀ A", "Density")
     chart = Chart(title, *axes, is_spectrum, is_spectrum)
-    for (label, own), colour in coloured:
+    for (label, rows), colour in coloured:
         if is_spectrum:
-            add_violins(chart, common.basis.frequencies, 10**own, colour)
+            add_violins(
+                chart,
+                np.arange(1, run.model.shared.modes + 1) / run.model.shared.span,
+                10**rows,
+                colour,
+            )
         else:
-            density, edges = np.histogram(own[:, 0], 30, density=True)
+            density, edges = np.histogram(rows[:, 0], 30, density=True)
             chart.line(edges.repeat(2), np.pad(density.repeat(2), 1), colour)
         chart.name(label, colour)
     return chart
@@ -172,15 +179,15 @@ def common_table(runs: Mapping[str, ArrayRun], found: Mapping[str, Significance]
     rows = [
         [
             name,
-            *(format_interval(**vars(own[name])) for own in estimates),
-            *[f"{js.get(name, 0):.3f}"] * bool(js),
+            *(format_interval(**vars(each[name])) for each in estimates),
+            *([f"{js.get(name, 0):.3f}"] if js else []),
         ]
         for name in estimates[0]
         if name.startswith("crn_")
     ]
     factors = [str(found[k].factor or "cannot be told") if k in found else "…" for k in runs]
-    rows.append(["log₁₀ B against no common process", *factors, *[""] * bool(js)])
-    return Table(["", *runs, *["Jensen-Shannon"] * bool(js)], rows)
+    rows.append(["log₁₀ B against no common process", *factors, *([""] if js else [])])
+    return Table(["", *runs, *(["Jensen-Shannon"] if js else [])], rows)
 
 
 def dropout_chart(found: Mapping[str, Significance]) -> Chart | None:
@@ -190,9 +197,13 @@ def dropout_chart(found: Mapping[str, Significance]) -> Chart | None:
     first: dict[str, BayesFactor] = next(iter(sets.values()))
     names = sorted(first, key=lambda name: -first[name].value)
     chart = Chart("Dropout factors: above 0, a pulsar supports it", "", "log₁₀ B", x_names=names)
-    for number, ((label, own), colour) in enumerate(zip(sets.items(), SET_COLOURS, strict=False)):
-        shown = [name for name in names if name in own]
-        value, error = np.transpose([(own[n].value, own[n].error) for n in shown]) / np.log(10)
+    for number, ((label, factors), colour) in enumerate(
+        zip(sets.items(), SET_COLOURS, strict=False)
+    ):
+        shown = [name for name in names if name in factors]
+        value, error = np.transpose([(factors[n].value, factors[n].error) for n in shown]) / np.log(
+            10
+        )
         places = [names.index(name) + 0.25 * (number - (len(sets) - 1) / 2) for name in shown]
         chart.bars(places, value - error, value + error, colour)
         chart.points(places, value, colour, names=shown)
@@ -221,7 +232,7 @@ def correlation_table(run: ArrayRun, found: Mapping[str, Correlations]) -> Table
     model, columns = run.model, []
     slots = [(n, s) for n, s in enumerate(model.common.slots) if model.is_free[s]][:2]
     names = ["log₁₀ B against uncorrelated", "ESS after reweighting", "Optimal statistic S/N"]
-    if model.common.is_power_law:
+    if model.common.kernel.is_power_law:
         names += [
             "Â² × 10³⁰",
             *(f"{model.parameters[s].symbol} with correlations" for _, s in slots),
@@ -232,7 +243,7 @@ def correlation_table(run: ArrayRun, found: Mapping[str, Correlations]) -> Table
         if fit.ln_factor is not None:
             factor = str(BayesFactor(fit.ln_factor, fit.error or 0))
         column = [factor, f"{fit.ess:.0f}", format_interval(*interval(each.statistic.snr))]
-        if model.common.is_power_law:
+        if model.common.kernel.is_power_law:
             column.append(minus(format_interval(*interval(1e30 * each.amplitudes_squared()))))
             column += [
                 "" if resampled is None else format_interval(*interval(resampled[:, n]))

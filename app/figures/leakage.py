@@ -8,6 +8,7 @@ from ptanoise_core.analysis.marginals import credible_regions, plot_range
 from ptanoise_core.analysis.trades import Absorbed, Trade
 from ptanoise_core.interop.tables import Table
 from ptanoise_core.model.priors import Uniform
+from ptanoise_core.model.white import ECORR, EFAC, EQUAD
 from ptanoise_core.units import Floats
 from ptanoise_core.workflows.leakage import Leakage, Reading, Shift
 
@@ -15,12 +16,12 @@ from ..reporting.descriptions import format_interval, minus
 from .chart import Chart
 from .palette import CHAIN_COLOURS, COLOURS, FAINT, nth_colour
 
-_KINDS = {"efac": "EFAC", "equad": "EQUAD", "ecorr": "ECORR"}
+_KINDS = {EFAC: "EFAC", EQUAD: "EQUAD", ECORR: "ECORR"}
 GRAVITATIONAL_GAMMA = 13 / 3
 
 
 def _kind(shift: Shift) -> str | None:
-    return next((v for k, v in _KINDS.items() if shift.after.parameter.name.endswith(k)), None)
+    return _KINDS.get(shift.after.parameter.quantity)
 
 
 def describe_reading(reading: Reading) -> str:
@@ -30,17 +31,22 @@ def describe_reading(reading: Reading) -> str:
     return format_interval(median, low, high)
 
 
-def shift_table(shifts: Mapping[str, Shift]) -> Table:
+def shift_table(leakage: Leakage) -> Table:
     """The white noise and the red noise's amplitude and slope."""
-    rows = []
+    rows, shifts, red = [], leakage.shifts, leakage.run.model.red_noise
     for shift in shifts.values():
         parameter = shift.after.parameter
         amplitude = shifts.get(parameter.name.replace("_gamma", "_log10_A"), shift)
-        if _kind(shift) or (parameter.owner == "red_noise" and parameter.element is None):
+        if _kind(shift) or (red and parameter.owner == red.name and parameter.element is None):
             cells = [
                 # A slope means nothing where its process is not detected.
-                "" if own is not judge and judge.is_significant is False else describe_reading(own)
-                for own, judge in ((shift.before, amplitude.before), (shift.after, amplitude.after))
+                ""
+                if shown is not judge and judge.is_significant is False
+                else describe_reading(shown)
+                for shown, judge in (
+                    (shift.before, amplitude.before),
+                    (shift.after, amplitude.after),
+                )
             ]
             moved = None if amplitude.sigmas is None else shift.sigmas
             sigmas = "" if moved is None else minus(f"{moved:+.1f}")
@@ -58,9 +64,9 @@ def shift_chart(shifts: Mapping[str, Shift]) -> Chart | None:
     chart = Chart("White noise against the baseline", "", "Shift (σ)", x_names=backends)
     chart.band([-1, len(backends)], -1, 1, FAINT, 0.15)
     for number, (kind, colour) in enumerate(zip(_KINDS.values(), CHAIN_COLOURS, strict=False)):
-        own = [shift for shift in white if _kind(shift) == kind and shift.sigmas is not None]
-        places = [backends.index(s.after.parameter.owner) + 0.18 * (number - 1) for s in own]
-        chart.points(places, [shift.sigmas for shift in own], colour, 9)
+        of_kind = [shift for shift in white if _kind(shift) == kind and shift.sigmas is not None]
+        places = [backends.index(s.after.parameter.owner) + 0.18 * (number - 1) for s in of_kind]
+        chart.points(places, [shift.sigmas for shift in of_kind], colour, 9)
         chart.name(kind, colour)
     return chart
 
@@ -74,24 +80,28 @@ def add_reading(chart: Chart, x: float, reading: Reading, colour: str) -> None:
         chart.points(x, median, colour)
 
 
+def _ecorrs(rungs: Mapping[str, Mapping[str, Reading]]) -> dict[str, Reading]:
+    readings = (pair for rung in rungs.values() for pair in rung.items())
+    return {name: each for name, each in readings if each.parameter.quantity == ECORR}
+
+
 def ladder_chart(rungs: Mapping[str, Mapping[str, Reading]]) -> Chart | None:
     """`rungs` holds the readings of each run, by its name on the axis."""
     chart = Chart("ECORR; triangles are 95% limits", "", "log₁₀ ECORR/s", x_names=list(rungs))
-    names = list(dict.fromkeys(n for own in rungs.values() for n in own if n.endswith("_ecorr")))
+    names = list(_ecorrs(rungs))
     for number, name in enumerate(names):
-        for place, own in enumerate(rungs.values()):
-            if name in own:
+        for place, rung in enumerate(rungs.values()):
+            if name in rung:
                 offset = 0.5 * ((number + 0.5) / len(names) - 0.5)
-                add_reading(chart, place + offset, own[name], nth_colour(number))
-                chart.name(own[name].parameter.owner, nth_colour(number))
+                add_reading(chart, place + offset, rung[name], nth_colour(number))
+                chart.name(rung[name].parameter.owner, nth_colour(number))
     return chart if names else None
 
 
 def ladder_table(rungs: Mapping[str, Mapping[str, Reading]]) -> Table:
-    found = {n: r for own in rungs.values() for n, r in own.items() if n.endswith("_ecorr")}
     rows = [
         [each.parameter.owner, *(describe_reading(r[n]) if n in r else "" for r in rungs.values())]
-        for n, each in found.items()
+        for n, each in _ecorrs(rungs).items()
     ]
     return Table(["log₁₀ ECORR/s", *rungs], rows)
 
@@ -116,10 +126,9 @@ def power_law_chart(title: str, posteriors: Sequence[tuple[str, Floats, Floats, 
 
 
 def red_noise_chart(leakage: Leakage) -> Chart | None:
-    prefix = f"{leakage.run.pulsar.name}_red_noise"
-    gamma, amplitude = (leakage.shifts.get(f"{prefix}_{key}") for key in ("gamma", "log10_A"))
-    if gamma is None or amplitude is None:
+    if leakage.red_shifts is None:
         return None
+    amplitude, gamma = leakage.red_shifts
     posteriors = [
         ("Baseline", gamma.before.draws, amplitude.before.draws, COLOURS["white"]),
         ("This run", gamma.after.draws, amplitude.after.draws, COLOURS["achromatic"]),
@@ -144,7 +153,7 @@ def trade_table(trades: Sequence[Trade]) -> Table:
         [
             f"{trade.one} and {trade.other}",
             minus(f"{trade.delays:+.2f}"),
-            minus(f"{trade.strongest:+.2f}") * bool(trade.between),
+            minus(f"{trade.strongest:+.2f}") if trade.between else "",
             trade.between,
         ]
         for trade in trades

@@ -1,6 +1,6 @@
 """Colours that hold on a light and on a dark page."""
 
-from ptanoise_core.model.model import Role
+from ptanoise_core.model.profiles import Role
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS: dict[Role, str] = {

@@ -17,7 +17,11 @@ def titled_curves(fit: Reconstruction, model: Model) -> list[tuple[Curve, str, s
     """Every curve but the DM, with its title and unit."""
     kinds, curves = {gp.name: gp.kernel.title for gp in model.gps}, []
     for curve in fit.components:
-        parts = [kinds.get(curve.name), "at 1400 MHz" * (curve.role != "achromatic"), curve.note]
+        parts = [
+            kinds.get(curve.name),
+            None if curve.role == "achromatic" else "at 1400 MHz",
+            curve.note,
+        ]
         curves.append((curve, f"{curve.name}: {', '.join(filter(None, parts))}", "Delay (µs)"))
     if fit.density is not None and fit.elongation is not None:
         curves.append((fit.density, "Solar-wind density at 1 AU", f"{fit.density.name} (cm⁻³)"))
@@ -26,7 +30,8 @@ def titled_curves(fit: Reconstruction, model: Model) -> list[tuple[Curve, str, s
 
 
 def dm_title(fit: Reconstruction) -> tuple[str, str]:
-    return "DM, mean removed" + "; points: released DMX" * bool(len(fit.dmx[0])), "ΔDM (pc cm⁻³)"
+    points = "; points: released DMX" if len(fit.dmx[0]) else ""
+    return f"DM, mean removed{points}", "ΔDM (pc cm⁻³)"
 
 
 def curve_chart(curve: Curve, title: str, unit: str) -> Chart:
@@ -44,9 +49,9 @@ def points_chart(points: Points, title: str, unit: str, has_errors: bool = False
     logs = np.log(points.radio_mhz)
     bins = np.floor((logs - logs.min()) / (np.ptp(logs) + 1e-9) * _RADIO_BINS).astype(int)
     for number in np.unique(bins):
-        own, colour = bins == number, Viridis256[30 + number * 195 // (_RADIO_BINS - 1)]
+        in_bin, colour = bins == number, Viridis256[30 + number * 195 // (_RADIO_BINS - 1)]
         mjd, value, error, radio = (
-            each[own] for each in (points.mjd, points.value, points.error, points.radio_mhz)
+            each[in_bin] for each in (points.mjd, points.value, points.error, points.radio_mhz)
         )
         if has_errors:
             chart.bars(mjd, value - error, value + error, colour, 0.5)

@@ -19,8 +19,10 @@ _LINES = 25
 
 def add_violins(chart: Chart, frequencies: Floats, draws: Floats, colour: str) -> None:
     """`draws` is (draw, frequency), on a chart with two logarithmic axes."""
-    for number, (frequency, own) in enumerate(zip(frequencies, np.log10(draws.T), strict=True), 1):
-        counts, edges = np.histogram(own, 30)
+    for number, (frequency, levels) in enumerate(
+        zip(frequencies, np.log10(draws.T), strict=True), 1
+    ):
+        counts, edges = np.histogram(levels, 30)
         density = np.pad(scipy.ndimage.gaussian_filter1d(1.0 * counts, 1.0), 1)
         width = min(0.42 / number, 0.13) * density / density.max()
         levels = 10 ** np.concatenate([edges[:1], (edges[:-1] + edges[1:]) / 2, edges[-1:]])
@@ -33,11 +35,11 @@ def spectra_chart(
 ) -> Chart:
     """Where a process also has a free spectrum, its other spectrum is shown as single draws."""
     chart = Chart(f"One-sided spectra at {radio_mhz:g} MHz", _FREQUENCY, _PSD, True, True)
-    free = {each.spec.name for each in spectra if each.spec.kind == "free_spectrum"}
+    free = {each.spec.name for each in spectra if each.spec.kernel.is_free_spectrum}
     peak = white
     for each in spectra:
         colour, bands = COLOURS[each.spec.role], np.quantile(each.draws, LEVELS, axis=0)
-        if each.spec.kind == "free_spectrum" and len(each.draws) > 10:
+        if each.spec.kernel.is_free_spectrum and len(each.draws) > 10:
             add_violins(chart, each.frequencies, each.draws, colour)
         elif each.spec.name in free:
             for row in each.draws[:: max(1, len(each.draws) // _LINES)]:
@@ -45,7 +47,7 @@ def spectra_chart(
         else:
             chart.credible(each.frequencies, bands, colour)
         peak = max(peak, bands[3].max())
-        aliased = f"; {each.aliased:.0%} of its periods are aliases" * (each.aliased > 0.005)
+        aliased = f"; {each.aliased:.0%} of its periods are aliases" if each.aliased > 0.005 else ""
         chart.name(each.spec.title + aliased, colour)
     for nyquist in {each.nyquist for each in spectra if each.nyquist}:
         chart.rule(nyquist, f"Nyquist, dt {1 / (2 * nyquist * DAY):g} d")

@@ -4,15 +4,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ptanoise_core.analysis.leftovers import SIGNIFICANT_GAIN, Leftover
-from ptanoise_core.model.model import GP, Model, SolarWind
+from ptanoise_core.model.bases import FourierBasis
+from ptanoise_core.model.kernels import SquaredExponential
+from ptanoise_core.model.model import Model
+from ptanoise_core.model.processes import CHROMATIC, DM, WIND_PROCESS
+from ptanoise_core.model.spectra import FreeSpectrum, PowerLaw
 from ptanoise_core.model.variants import unused_name, with_process, with_sizes, without
+from ptanoise_core.model.white import ECORR
+from ptanoise_core.model.wind import SolarWind
 from ptanoise_core.workflows.leakage import LADDER_DAYS, Leakage, Shift
 
 _STRONG_TRADE = -0.7
 _PROFILES = {
-    "dm": ("scales as ν⁻², like DM", "dm", "dm_gp", 2.0, "a DM process"),
-    "scattering": ("scales as ν⁻⁴, like scattering", "chromatic", "chrom_gp", 4.0, "scattering"),
-    "sun": ("grows towards the Sun", "solar", "sw_gp", "solar_wind", "a solar-wind process"),
+    "dm": ("scales as ν⁻², like DM", DM, "a DM process"),
+    "scattering": ("scales as ν⁻⁴, like scattering", CHROMATIC, "scattering"),
+    "sun": ("grows towards the Sun", WIND_PROCESS, "a solar-wind process"),
 }
 
 
@@ -33,7 +39,7 @@ def findings(leakage: Leakage) -> list[Finding]:
     found = [*_leftover(leakage), *_ecorr(leakage), *_red_noise(leakage), *_trade(leakage)]
     quiet = Finding(
         "No sign of leakage: what the model leaves to the white noise depends on neither radio "
-        "frequency nor the Sun" + ", and no ECORR has risen" * bool(leakage.shifts) + ".",
+        f"frequency nor the Sun{', and no ECORR has risen' if leakage.shifts else ''}.",
         False,
         *_finer(leakage.run.model),
     )
@@ -41,7 +47,7 @@ def findings(leakage: Leakage) -> list[Finding]:
 
 
 def _finer(model: Model) -> tuple[str, Model | None]:
-    coarsest = max((gp.dt for gp in model.gps if gp.kernel.basis != "fourier"), default=0)
+    coarsest = max(model.time_steps, default=0)
     dt = next((dt for dt in LADDER_DAYS if dt < coarsest), None)
     return (f"Run with dt = {dt:g}", with_sizes(model, dt=dt)) if dt else ("", None)
 
@@ -57,18 +63,21 @@ def _leftover(leakage: Leakage) -> Iterator[Finding]:
 
 
 def _remedy(model: Model, leftover: Leftover) -> tuple[str, Model | None]:
-    _, role, name, index, title = _PROFILES[leftover.profile]
-    present = [gp for gp in model.gps if gp.role == role]
-    if role == "solar" and model.solar_wind is None:
+    _, usual, title = _PROFILES[leftover.profile]
+    present = next((gp for gp in model.gps if gp.role == usual.profile.role), None)
+    if usual is WIND_PROCESS and model.solar_wind is None:
         return "Run with a solar wind", replace(model, label="", solar_wind=SolarWind())
-    if not present:
-        is_fourier = bool(model.gps) and all(gp.kernel.basis == "fourier" for gp in model.gps)
-        kind = "powerlaw" if is_fourier and any(gp.role == "dm" for gp in model.gps) else "se"
-        name, modes = unused_name(name, model.names), max([GP.modes, *(g.modes for g in model.gps)])
+    if present is None:
+        is_fourier = not model.time_steps and any(gp.role == "dm" for gp in model.gps)
+        kind = PowerLaw.kind if is_fourier else SquaredExponential.kind
+        bases = (FourierBasis(), *(gp.basis for gp in model.gps))
+        modes = max(basis.modes for basis in bases if isinstance(basis, FourierBasis))
+        name, index = unused_name(usual.name, model.names), usual.profile.entry
         return f"Run with {title}", with_process(model, name, kind, index=index, modes=modes)
-    if (gp := present[0]).kernel.basis == "fourier":
-        more = with_process(model, gp.name, gp.kind, modes=2 * gp.modes)
-        return f"Run {gp.name} with {2 * gp.modes} modes", more
+    if isinstance(present.basis, FourierBasis):
+        modes = 2 * present.basis.modes
+        more = with_process(model, present.name, present.kernel.kind, modes=modes)
+        return f"Run {present.name} with {modes} modes", more
     return _finer(model)
 
 
@@ -82,11 +91,13 @@ def _listed(shifts: list[Shift]) -> str:
 
 
 def _ecorr(leakage: Leakage) -> Iterator[Finding]:
-    own = [shift for name, shift in leakage.shifts.items() if name.endswith("_ecorr")]
+    ecorrs = [s for s in leakage.shifts.values() if s.after.parameter.quantity == ECORR]
     # The paper counts 1σ, which so many backends would often pass by chance.
-    risen = [s for s in own if _moved(s) > 2 or (s.change == "appears" and s.chance_of_rise > 0.9)]
+    risen = [
+        s for s in ecorrs if _moved(s) > 2 or (s.change == "appears" and s.chance_of_rise > 0.9)
+    ]
     fallen = [
-        s for s in own if _moved(s) < -2 or (s.change == "vanishes" and s.chance_of_rise < 0.1)
+        s for s in ecorrs if _moved(s) < -2 or (s.change == "vanishes" and s.chance_of_rise < 0.1)
     ]
     if risen:
         text = f"ECORR rises against the baseline for {_listed(risen)}: "
@@ -102,14 +113,14 @@ def _moved(shift: Shift) -> float:
 
 
 def _red_noise(leakage: Leakage) -> Iterator[Finding]:
-    prefix, model = f"{leakage.run.pulsar.name}_red_noise", leakage.run.model
-    amplitude, gamma = (leakage.shifts.get(f"{prefix}_{key}") for key in ("log10_A", "gamma"))
-    if amplitude is None or gamma is None:
+    if leakage.red_shifts is None:
         return
-    spectrum = ("Run its free spectrum", with_process(model, "red_noise", "free_spectrum"))
+    (amplitude, gamma), model = leakage.red_shifts, leakage.run.model
+    name = amplitude.after.parameter.owner
+    spectrum = ("Run its free spectrum", with_process(model, name, FreeSpectrum.kind))
     if amplitude.change == "vanishes":
         text = "Red noise is significant in the baseline, but has a Bayes factor under 10 here."
-        yield Finding(text, False, "Run without red noise", without(model, "red_noise"))
+        yield Finding(text, False, "Run without red noise", without(model, name))
     elif amplitude.change == "appears":
         text = "Red noise appears, which the baseline absorbed or this model mistakes."
         yield Finding(text, False, *spectrum)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
-from ptanoise_core.model.model import Role
+from ptanoise_core.model.profiles import Role
 
 from ..figures.palette import COLOURS
 

@@ -14,8 +14,8 @@ from ptanoise_core.analysis.reconstruction import reconstruct
 from ptanoise_core.analysis.spectra import process_spectra, white_level
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.interop.tables import Table
+from ptanoise_core.model.model import wind_notes
 from ptanoise_core.model.modelfile import model_to_toml
-from ptanoise_core.model.wind import wind_notes
 from ptanoise_core.store.run import Run
 from ptanoise_core.units import REFERENCE_MHZ, YEAR
 from ptanoise_core.workflows.league import League

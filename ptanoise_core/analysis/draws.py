@@ -9,10 +9,11 @@ import numpy as np
 from ..errors import InputError
 from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
-from ..sampling.chain import start_from_prior, sweep
+from ..sampling.chain import start_from_prior
 from ..sampling.forecast import sweep_seconds
-from ..sampling.proposals import Proposals
 from ..sampling.schedule import Round, sampled
+from ..sampling.steps.step import sweep
+from ..sampling.sweeps import steps_for
 from ..units import Floats
 
 PREVIEW_DRAWS = 160
@@ -46,19 +47,20 @@ def preview_draws(
 ) -> JointDraws:
     """A few sweeps, warm-started from the `known` values. Not converged, and never a result."""
     deadline, rng = time.monotonic() + seconds, np.random.default_rng(0)
-    likelihood, proposals = Likelihood(bound), Proposals.of(bound)
+    likelihood = Likelihood(bound)
+    steps = steps_for(likelihood)
     state = likelihood.at(bound.starting_values(known))
     if not np.isfinite(state.ln_l):
         state = start_from_prior(likelihood, rng)
-    points = [state]
+    states = [state]
     # Where even one sweep would keep the user waiting, the starting values have to do.
     sweeps = max_sweeps if sweep_seconds(bound) < 4 * seconds else 0
     # Compiling, or a busy machine, must not use up the sweeps that leave the starting values.
     least = np.clip(seconds // sweep_seconds(bound), 1, SETTLING_SWEEPS)
-    while len(points) <= sweeps and (len(points) <= least or time.monotonic() < deadline):
-        state = sweep(state, proposals, len(points), rng)[0]
-        points.append(state)
-    recent = points[len(points) // 2 :][-4:]
+    while len(states) <= sweeps and (len(states) <= least or time.monotonic() < deadline):
+        state = sweep(state, steps, len(states), rng)
+        states.append(state)
+    recent = states[len(states) // 2 :][-4:]
     each = PREVIEW_DRAWS // len(recent)
     return JointDraws(
         np.repeat([state.values for state in recent], each, axis=0),
@@ -79,8 +81,6 @@ def completed_draws(bound: BoundModel, values: Floats) -> JointDraws:
 
 def conditional_draws(bound: BoundModel, values: Floats) -> tuple[JointDraws, float]:
     """Coefficients given hand-set values, and ln L there."""
-    state = Likelihood(bound).at(values)
-    if not np.isfinite(state.ln_l):
-        raise InputError("At these values the likelihood is lost to round-off. Lower an amplitude.")
+    state = Likelihood(bound).regular_at(values)
     coefficients = state.draw_coefficients(np.random.default_rng(0), PREVIEW_DRAWS)
     return JointDraws(np.tile(values, (PREVIEW_DRAWS, 1)), coefficients), state.ln_l

@@ -1,4 +1,4 @@
-"""Whether each pulsar has the common process, with its own red noise integrated out."""
+"""Whether each pulsar has the common process, with its intrinsic red noise integrated out."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,8 @@ from scipy.special import logsumexp, softmax
 
 from ..evidence.bridge import Evidence
 from ..evidence.odds import BayesFactor
-from ..likelihood.array import ArrayLikelihood, integrated
+from ..likelihood.array import ArrayLikelihood
+from ..likelihood.conditional import integrated
 from ..model.array import ArrayModel
 from ..sampling.mixture import Mixture
 from ..sampling.moves import Block
@@ -31,8 +32,10 @@ class PowerLawGrid:
     def of(cls, model: ArrayModel, values: Floats) -> PowerLawGrid:
         axes = []
         for slot, coarse, fine in zip(model.common.slots, (71, 15), (90, 18), strict=True):
-            low, high, own = model.low[slot], model.high[slot], values[:, slot]
-            near = np.linspace(own.min() - own.std(), own.max() + own.std(), fine).clip(low, high)
+            low, high, draws = model.low[slot], model.high[slot], values[:, slot]
+            near = np.linspace(draws.min() - draws.std(), draws.max() + draws.std(), fine).clip(
+                low, high
+            )
             wide = np.linspace(low, high, coarse)
             points = np.union1d(near, wide[(wide <= near[0]) | (wide >= near[-1])])
             widths = np.diff(np.r_[low, (points[1:] + points[:-1]) / 2, high])
@@ -57,11 +60,11 @@ def pulsar_evidence(
     likelihood: ArrayLikelihood, pulsar: int, guides: list[Floats], grid: PowerLawGrid | None
 ) -> PulsarEvidence:
     """`guides` are sets of the array's values that cover this pulsar's red noise."""
-    red, constant = likelihood.bound.reds[pulsar], likelihood.constants[pulsar]
+    red, constant = likelihood.bound.reds[pulsar], likelihood.bound.pulsars[pulsar].constant
     alone, rng = likelihood.without_common(pulsar)[None], np.random.default_rng(pulsar)
     rows, ln_weights = _importance_draws(likelihood.bound, pulsar, guides, rng)
-    variances = (red.variances(row[red.slots]) if red else np.zeros(0) for row in rows)
-    ln_ls = constant + ln_weights + [integrated(alone, own) for own in variances]
+    variances = (red.entries(row[red.slots]) if red else np.zeros(0) for row in rows)
+    ln_ls = constant + ln_weights + [integrated(alone, each) for each in variances]
     effective = 1 / np.sum(softmax(ln_ls) ** 2)
     error = math.sqrt(max(1 / effective - 1 / len(rows), 0))
     null = Evidence(float(logsumexp(ln_ls)) - math.log(len(rows)), error)
@@ -84,7 +87,7 @@ def _importance_draws(
     red = model.reds[pulsar]
     if red is None or not len((block := Block.of(model, red.slots)).slots):
         return model.low[None], np.zeros(1)
-    mixtures = [Mixture.fit(block.to_unit(own[:, block.slots]), 4) for own in guides]
+    mixtures = [Mixture.fit(block.to_unit(guide[:, block.slots]), 4) for guide in guides]
     units = np.stack([each.draw(_NULL_DRAWS // len(guides), rng) for each in mixtures], axis=1)
     units = units.reshape(-1, len(block.slots))
     rows = np.tile(model.low, (len(units), 1))
@@ -101,7 +104,7 @@ def _on_grid(
     except np.linalg.LinAlgError:
         return np.full(grid.ln_weights.shape, -np.inf)
     common, reference = likelihood.bound.common, grid.amplitudes.mean()
-    roots = np.sqrt([common.variances(np.array([reference, gamma])) for gamma in grid.gammas])
+    roots = np.sqrt([common.entries(np.array([reference, gamma])) for gamma in grid.gammas])
     spectra, axes = np.linalg.eigh(roots[:, :, None] * matrix[:-1, :-1] * roots[:, None])
     power = np.einsum("gij,gi->gj", axes, roots * matrix[:-1, -1]) ** 2
     scales = 100.0 ** (grid.amplitudes - reference)[:, None, None]
@@ -122,7 +125,7 @@ def dropout_factors(
             ratios.append(logsumexp(each.table[kept], axis=0) - logsumexp(each.baseline[kept]))
         total = np.sum(ratios, axis=0) + grid.ln_weights
         whole = logsumexp(total)
-        return np.array([whole, *(whole - logsumexp(total - own) for own in ratios)])
+        return np.array([whole, *(whole - logsumexp(total - ratio) for ratio in ratios)])
 
     jackknife = np.std([factors(batch) for batch in range(_BATCHES)], axis=0)
     found = zip(factors(None), jackknife * math.sqrt(_BATCHES - 1), strict=True)

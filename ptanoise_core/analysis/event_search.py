@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from ..errors import InputError
 from ..evidence.occam import INDICES
-from ..likelihood.pulsar import Likelihood, Solver
+from ..likelihood.pulsar import Likelihood
+from ..likelihood.solver import Solver
 from ..model.bound import BoundModel
-from ..model.waveforms import WAVEFORMS
+from ..model.waveforms import Annual, Cusp, Dip, Waveform
 from ..sampling.onset_search import observing_times
 from ..units import DAY, REFERENCE_MHZ, Floats
 
@@ -56,9 +56,7 @@ def search_events(
     bound: BoundModel, values: Floats, count: int = 5, seed: int = 0
 ) -> list[Candidate]:
     """The strongest candidates. Each is fitted and removed before the next is looked for."""
-    state = Likelihood(bound).at(values)
-    if not np.isfinite(state.ln_l):
-        raise InputError("At these values the likelihood is lost to round-off. Lower an amplitude.")
+    state = Likelihood(bound).regular_at(values)
     group, times = observing_times(bound)
     profiles = (REFERENCE_MHZ / bound.pulsar.radio_mhz[:, None]) ** np.array(INDICES)
     precision, overlap = Solver(state).group_products(profiles, group)
@@ -115,14 +113,14 @@ def _templates(times: Floats) -> tuple[list[tuple[str, float | None, float | Non
     mjd = times / DAY
     # Any t0 in a gap gives a dip the same shape, so one to a gap is enough.
     onsets = np.append(mjd[0] - 1, (mjd[:-1] + mjd[1:]) / 2).tolist()
-    settings = [("dip", t0, [t0, tau]) for t0 in onsets for tau in LOG10_DAYS]
-    settings += [("cusp", t0, [t0, tau, tau]) for t0 in mjd.tolist() for tau in LOG10_DAYS[1:]]
-    settings += [("cusp", t0, [t0, tau, 0]) for t0 in mjd.tolist() for tau in LOG10_DAYS[2::2]]
-    settings += [("annual", None, [phase]) for phase in np.arange(12) * np.pi / 12]
-    labels = [(kind, t0, None if t0 is None else 10 ** own[1]) for kind, t0, own in settings]
-    return labels, np.array(
-        [WAVEFORMS[kind].shape(times, np.array(own)) for kind, _, own in settings]
-    )
+    dip, cusp = Dip(), Cusp()
+    trials: list[tuple[Waveform, Any, list]]
+    trials = [(dip, t0, [t0, tau]) for t0 in onsets for tau in LOG10_DAYS]
+    trials += [(cusp, t0, [t0, tau, tau]) for t0 in mjd.tolist() for tau in LOG10_DAYS[1:]]
+    trials += [(cusp, t0, [t0, tau, 0]) for t0 in mjd.tolist() for tau in LOG10_DAYS[2::2]]
+    trials += [(Annual(), None, [phase]) for phase in np.arange(12) * np.pi / 12]
+    labels = [(w.kind, t0, None if t0 is None else 10 ** values[1]) for w, t0, values in trials]
+    return labels, np.array([w.shape(times, np.array(values)) for w, _, values in trials])
 
 
 def _false_alarm(snr: float, loudest: Floats, templates: int) -> tuple[float, bool]:

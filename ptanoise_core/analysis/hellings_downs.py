@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import logsumexp, softmax, xlogy
 
 from ..errors import InputError
-from ..likelihood.array import ArrayLikelihood, correlated, integrated
+from ..likelihood.array import ArrayLikelihood, correlated
+from ..likelihood.conditional import integrated
 from ..model.array import ArrayModel
 from ..sampling.diagnostics import mean_ess
 from ..units import Floats
@@ -39,7 +40,7 @@ def pair_statistics(likelihood: ArrayLikelihood, rows: Floats) -> tuple[Floats, 
     np.fill_diagonal(overlap, 1)
     pairs, found = np.triu_indices(len(overlap), 1), []
     for values in rows:
-        stack, variances = likelihood.stack(values)[0], common.variances(values[common.slots])
+        stack, variances = likelihood.at(values).stack, common.entries(values[common.slots])
         scale = np.append(np.sqrt(variances), 1)
         scaled = (scale[:, None] * stack * scale)[:, :-1]
         # Fᵀ P⁻¹ [F r], with P all of a pulsar's noise, in units of the common spectrum.
@@ -94,8 +95,12 @@ class OptimalStatistic:
         weights, totals = precisions.mean(axis=0), (correlations * precisions).mean(axis=0)
         bins = np.array_split(np.argsort(angles), min(_BINS, len(angles)))
         binned = [
-            (np.degrees(angles[own] @ weights[own] / total), totals[own].sum() / total, total**-0.5)
-            for own in bins
-            if (total := weights[own].sum()) > 0
+            (
+                np.degrees(angles[pairs] @ weights[pairs] / total),
+                totals[pairs].sum() / total,
+                total**-0.5,
+            )
+            for pairs in bins
+            if (total := weights[pairs].sum()) > 0
         ]
         return cls(power, power * np.sqrt(information), np.array(binned))

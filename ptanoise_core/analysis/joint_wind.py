@@ -12,13 +12,15 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ..errors import InputError
-from ..likelihood.pulsar import Likelihood, Solver
+from ..likelihood.pulsar import Likelihood
+from ..likelihood.solver import Solver
 from ..model.bound import BoundModel
-from ..model.parameters import N_439, Parameter
-from ..model.space import ParameterSpace
+from ..model.parameters import Parameter, ParameterSpace
+from ..model.wind import N_439
 from ..sampling.diagnostics import estimate
 from ..sampling.moves import slice_draw
 from ..sampling.schedule import CHAINS
+from ..sampling.steps.delays import draw_density
 from ..units import Floats, Ints
 
 POINTS, MIN_ESS, MAX_BINS = 1501, 400, 300
@@ -34,7 +36,7 @@ class WindSpace(ParameterSpace):
         super().__init__(list(parameters))
         # Each draw keeps a matrix, so with very many bins there are fewer draws.
         self.kept_draws = min(400, 10**7 // len(parameters) ** 2)
-        self.is_logarithmic = np.array([p.quantity.key == N_439.key for p in parameters])
+        self.is_logarithmic = np.array([p.quantity == N_439 for p in parameters])
         self.points = np.linspace(self.low, self.high, POINTS).T
 
     def densities(self, values: Floats) -> Floats:
@@ -46,7 +48,7 @@ class WindSpace(ParameterSpace):
 class Gaussians:
     """For each of some draws, ln L = slopes · n − ½ nᵀ precisions n in the densities n.
 
-    `values` are the draws' own values of the parameters of `space`.
+    `values` are the draws' values of the parameters of `space`.
     """
 
     space: WindSpace
@@ -83,7 +85,7 @@ class Gaussians:
         The prior's edges rule out a formula. But each Gaussian comes with one draw of itself, so
         they can be bridged with each other (Meng and Wong 1996).
         """
-        ln_l = np.array([self.ln_l(own) for own in self.space.densities(self.values)])
+        ln_l = np.array([self.ln_l(densities) for densities in self.space.densities(self.values)])
         ln_integrals = ln_l.diagonal()
         for _ in range(1000):
             mixture = logsumexp(ln_l - ln_integrals, axis=1, keepdims=True)
@@ -96,8 +98,8 @@ class Gaussians:
         """Each parameter's at `space.points`, as the mean of its conditionals, for smooth tails."""
         grids, total = self.space.densities(self.space.points.T).T, -np.inf
         drawn = self.space.densities(self.values)
-        for own, slope, precision in zip(drawn, self.slopes, self.precisions, strict=True):
-            change, gradient = grids - own[:, None], slope - precision @ own
+        for densities, slope, precision in zip(drawn, self.slopes, self.precisions, strict=True):
+            change, gradient = grids - densities[:, None], slope - precision @ densities
             ln_l = change * (gradient[:, None] - change * precision.diagonal()[:, None] / 2)
             total = np.logaddexp(total, ln_l - logsumexp(ln_l, axis=1, keepdims=True))
         return np.asarray(total)
@@ -131,7 +133,7 @@ class _Product:
         self.pulsars, self.space = pulsars, WindSpace(list(by_name.values()))
         slots = {name: slot for slot, name in enumerate(by_name)}
         self.slots = [np.array([slots[p.name] for p in each.space.parameters]) for each in pulsars]
-        self.blocks = [np.ix_(own, own) for own in self.slots]
+        self.blocks = [np.ix_(each, each) for each in self.slots]
         self.ln_integrals = [pulsar.ln_integrals() for pulsar in pulsars]
         # Correlated bins move well only along the axes of their Gaussian.
         linear = np.flatnonzero(~self.space.is_logarithmic)
@@ -178,16 +180,10 @@ class _Product:
     def _redrawn(
         self, values: Floats, slot: int, slope: Floats, precision: Floats, rng: np.random.Generator
     ) -> float:
-        densities, is_logarithmic = self.space.densities(values), self.space.is_logarithmic[slot]
-        gradient = float(slope[slot] - precision[slot] @ densities)
-        density, curvature = float(densities[slot]), float(precision[slot, slot])
-
-        def ln_density(value: float) -> float:
-            change = (10**value if is_logarithmic else value) - density
-            return change * (gradient - change * curvature / 2)
-
-        limits = float(self.space.low[slot]), float(self.space.high[slot])
-        return slice_draw(ln_density, float(values[slot]), limits, rng)
+        space = self.space
+        parabola = (slope[slot] - precision[slot] @ space.densities(values), precision[slot, slot])
+        limits = (space.low[slot], space.high[slot])
+        return draw_density(values[slot], bool(space.is_logarithmic[slot]), parabola, limits, rng)
 
     def _step(
         self,

@@ -9,22 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr, ndtri, stdtrit
 
-from ..errors import InputError
 from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
-from ..model.kernels import AMPLITUDE, RHO, SIGMA
 from ..model.parameters import Parameter
 from ..model.priors import Uniform
-from ..model.waveforms import HEIGHT
 from ..units import Floats, Ints
 from .marginals import edge_pressed
-from .residuals import Points, residuals_at, whiten
+from .residuals import Points, residuals_at
 
 GRUBBS_LEVEL = 0.05
 _ABSORBED = 0.05
 """A residual of which the fit leaves less than this share of the variance says nothing."""
 _NULL_LEVELS = (0.025, 0.5, 0.975)
-_AMPLITUDES = (AMPLITUDE.key, SIGMA.key, RHO.key, HEIGHT.key)
 
 
 @dataclass(frozen=True)
@@ -71,33 +67,35 @@ class Whiteness:
 
 def check_residuals(bound: BoundModel, values: Floats, seed: int = 0) -> dict[str, Whiteness]:
     """For "TOAs", and for "epochs" if some hold several TOAs."""
-    state, rng = Likelihood(bound).at(values), np.random.default_rng(seed)
-    if not np.isfinite(state.ln_l):
-        raise InputError("At these values the likelihood is lost to round-off. Lower an amplitude.")
+    state, rng = Likelihood(bound).regular_at(values), np.random.default_rng(seed)
     count = int(np.clip(6e6 / bound.pulsar.n_toas, 40, 200)) - 1
     data = np.column_stack([state.residuals, bound.draw_noise(values, rng, count)])
     mean = state.mean_coefficients(data)
-    left = whiten(bound, values, data - bound.stochastic(values, mean))
+    left = bound.white.whiten(values, data - bound.stochastic(values, mean))
     wobble = state.draw_coefficients(rng, count).T - mean[:, :1]
-    taken = whiten(bound, values, bound.stochastic(values, wobble))
-    places = residuals_at(bound.pulsar, bound.epochs, *((own[:, 0], own[:, 0]) for own in left))
+    taken = bound.white.whiten(values, bound.stochastic(values, wobble))
+    places = residuals_at(
+        bound.pulsar, bound.epochs, *((whitened[:, 0], whitened[:, 0]) for whitened in left)
+    )
     levels = zip(("TOAs", "epochs"), (places.toas, places.epochs), left, taken, strict=True)
     found = {}
-    for name, points, own, lost in levels:
+    for name, points, whitened, lost in levels:
         # The two variances add up to 1, so their ratio is precise when either is small.
-        kept, absorbed = np.mean(own[:, 1:] ** 2, axis=1), np.mean(lost**2, axis=1)
+        kept, absorbed = np.mean(whitened[:, 1:] ** 2, axis=1), np.mean(lost**2, axis=1)
         share = kept / (kept + absorbed)
         rows = np.flatnonzero(share > _ABSORBED)
         if len(rows) >= 8 and (name == "TOAs" or len(bound.epochs) < bound.pulsar.n_toas):
-            calibrated = own[rows] / np.sqrt(share[rows, None])
-            found[name] = _whiteness(points, rows, calibrated, anderson_darling(np.sort(own[:, 0])))
+            calibrated = whitened[rows] / np.sqrt(share[rows, None])
+            found[name] = _whiteness(
+                points, rows, calibrated, anderson_darling(np.sort(whitened[:, 0]))
+            )
     return found
 
 
 def _whiteness(points: Points, rows: Ints, series: Floats, uncalibrated: float) -> Whiteness:
     mjd, radio, backend = points.mjd[rows], points.radio_mhz[rows], points.backend[rows]
     ordered = np.sort(series.T)
-    trimmed = [without_grubbs_outliers(own) for own in ordered]
+    trimmed = [without_grubbs_outliers(sample) for sample in ordered]
     ranks = np.geomspace(1, len(rows) / 2, 60).astype(int) - 1
     ranks = np.union1d(ranks, len(rows) - 1 - ranks)
     normal = ndtri((ranks + 0.5) / len(rows))
@@ -108,9 +106,9 @@ def _whiteness(points: Points, rows: Ints, series: Floats, uncalibrated: float) 
         _scatter(series, mjd, _equal_shares(mjd, 14)),
         (normal, ordered[0, ranks], np.quantile(ordered[1:, ranks], _NULL_LEVELS, axis=0)),
         uncalibrated,
-        Test.of(np.array([anderson_darling(own) for own in ordered])),
-        Test.of(np.array([anderson_darling(own) for own in trimmed])),
-        Test.of(np.array([len(rows) - len(own) for own in trimmed])),
+        Test.of(np.array([anderson_darling(sample) for sample in ordered])),
+        Test.of(np.array([anderson_darling(sample) for sample in trimmed])),
+        Test.of(np.array([len(rows) - len(sample) for sample in trimmed])),
     )
 
 
@@ -123,8 +121,8 @@ def _scatter(series: Floats, labels: np.ndarray, bins: Ints | None) -> Scatter:
     places, group = np.unique(labels if bins is None else bins, return_inverse=True)
     members = [group == number for number in range(len(places))]
     if bins is not None:
-        places = np.array([np.median(labels[own]) for own in members])
-    rms = np.sqrt([np.mean(series[own] ** 2, axis=0) for own in members])
+        places = np.array([np.median(labels[rows]) for rows in members])
+    rms = np.sqrt([np.mean(series[rows] ** 2, axis=0) for rows in members])
     return Scatter(places, rms[:, 0], np.quantile(rms[:, 1:], _NULL_LEVELS, axis=1))
 
 
@@ -155,11 +153,10 @@ def pressed_priors(bound: BoundModel, draws: Floats) -> list[tuple[Parameter, st
     An amplitude that reaches its lower edge is merely absent, and a phase or sign has no edge.
     """
     found: list[tuple[Parameter, str, float]] = []
-    for parameter, own in zip(bound.free_parameters, np.moveaxis(draws, -1, 0), strict=True):
-        prior, key = parameter.prior, parameter.quantity.key
+    for parameter, chains in zip(bound.free_parameters, np.moveaxis(draws, -1, 0), strict=True):
+        prior, quantity = parameter.prior, parameter.quantity
         assert isinstance(prior, Uniform)
-        side = None if key in ("phase", "sign_param") else edge_pressed(own, prior)
-        is_amplitude = key in _AMPLITUDES or key.endswith(("equad", "ecorr"))
-        if side and not (side == "lower" and is_amplitude):
+        side = None if quantity.is_cyclic else edge_pressed(chains, prior)
+        if side and not (side == "lower" and quantity.is_amplitude):
             found.append((parameter, side, prior.low if side == "lower" else prior.high))
     return found

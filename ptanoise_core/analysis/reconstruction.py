@@ -8,8 +8,10 @@ import numpy as np
 from ..data.pulsar import InjectedSignal, Pulsar
 from ..data.solar import elongation, solar_wind_delay
 from ..model.bound import BoundModel
-from ..model.components import EventDelay, Process, SolarWindDelay
-from ..model.model import Role, role_of_index
+from ..model.events import EventDelay
+from ..model.processes import PulsarProcess
+from ..model.profiles import DISPERSIVE, SOLAR, Chromatic, Role
+from ..model.wind import N_439, SolarWindDelay
 from ..units import DAY, DISPERSION, MICROSECOND, REFERENCE_MHZ, YEAR, Floats, Ints, Mask
 from .draws import JointDraws
 from .residuals import Residuals, post_fit_residuals, whitened_residuals
@@ -77,10 +79,12 @@ def _to_reference(pulsar: Pulsar, rows: Ints, index: float) -> Floats:
     return (pulsar.radio_mhz[rows] / REFERENCE_MHZ) ** index
 
 
-def process_draws(bound: BoundModel, process: Process, draws: JointDraws, rows: Ints) -> Floats:
+def process_draws(
+    bound: BoundModel, process: PulsarProcess, draws: JointDraws, rows: Ints
+) -> Floats:
     """The process in µs at 1400 MHz, as (row, draw)."""
     series = process.unscaled(draws.coefficients.T.astype(float), rows)
-    if process.profile.is_solar:
+    if process.spec.profile == SOLAR:
         scale = process.profile(draws.values[0])[rows] * _to_reference(bound.pulsar, rows, 2)
         return series * scale[:, None]
     return series
@@ -125,13 +129,16 @@ def _components(bound: BoundModel, draws: JointDraws, rows: Ints) -> Iterator[Cu
             process.name, process.spec.role, at, process_draws(bound, process, draws, at), terms
         )
     for event in bound.events:
-        yield curve(event.name, "event", rows, _event_draws(event, draws, pulsar.toas[rows]))
+        at = daily_rows(pulsar, event.selected)
+        yield curve(event.name, "event", at, _event_draws(event, draws, pulsar.toas[at]))
     if bound.solar_wind:
         yield curve(bound.solar_wind.name, "solar", rows, _wind_draws(bound, draws, rows))
     for name, signal in signals.items():
         truth = _injected(pulsar, signal, rows)
         note = "injected, not in the model"
-        yield Curve(name, role_of_index(signal.index), pulsar.toas[rows] / DAY, None, truth, note)
+        yield Curve(
+            name, Chromatic.fixed(signal.index).role, pulsar.toas[rows] / DAY, None, truth, note
+        )
 
 
 def _years(pulsar: Pulsar) -> Floats:
@@ -159,7 +166,7 @@ def dm_draws(bound: BoundModel, draws: JointDraws, rows: Ints) -> Floats | None:
     parts += [
         _event_draws(event, draws, pulsar.toas[rows])
         for event in bound.events
-        if event.spec.index == 2
+        if event.spec.profile == DISPERSIVE and event.selected.all()
     ]
     parts += [_wind_draws(bound, draws, rows)] if bound.solar_wind else []
     if not parts and not timing.dm_part.any():
@@ -201,7 +208,7 @@ def elongation_curve(pulsar: Pulsar, rows: Ints) -> Curve:
 def _density(bound: BoundModel, draws: JointDraws, rows: Ints) -> Curve | None:
     """The density of an r⁻² wind: its bins plus any process with the solar-wind profile."""
     pulsar, wind = bound.pulsar, bound.solar_wind
-    solar = [process for process in bound.processes if process.profile.is_solar]
+    solar = [process for process in bound.processes if process.spec.profile == SOLAR]
     if not solar and (wind is None or (len(wind.slots) == 1 and not bound.is_free[wind.slots[0]])):
         return None
     series = np.zeros((len(rows), len(draws.values)))
@@ -211,7 +218,7 @@ def _density(bound: BoundModel, draws: JointDraws, rows: Ints) -> Curve | None:
         series += process.unscaled(draws.coefficients.T.astype(float), rows) * MICROSECOND
     truth = None
     names = {SolarWindDelay.name, *(process.name for process in solar)}
-    if pulsar.truth and "log10_n_439" not in pulsar.truth.parameters:
+    if pulsar.truth and N_439.key not in pulsar.truth.parameters:
         delays = [signal.delay[rows] for signal in pulsar.truth.signals if signal.name in names]
         truth = np.sum(delays, axis=0) / solar_wind_delay(pulsar)[rows] if delays else None
     name = "n_E" if pulsar.wind_is_known else "excess n_E"

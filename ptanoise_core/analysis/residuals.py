@@ -48,21 +48,10 @@ def whitened_residuals(bound: BoundModel, draws: JointDraws) -> Residuals:
     """What the posterior-mean fit leaves, in units of the median white noise, ECORR included."""
     epochs, values = bound.epochs, np.median(draws.values, axis=0)
     noise = _left_by_mean_fit(bound, draws.thinned(PREVIEW_DRAWS))
-    per_toa, per_epoch = (level[:, 0] for level in whiten(bound, values, noise[:, None]))
+    per_toa, per_epoch = (level[:, 0] for level in bound.white.whiten(values, noise[:, None]))
     return residuals_at(
         bound.pulsar, epochs, (per_toa, np.ones_like(per_toa)), (per_epoch, np.ones_like(per_epoch))
     )
-
-
-def whiten(bound: BoundModel, values: Floats, noise: Floats) -> tuple[Floats, Floats]:
-    """Each column of `noise` in units of the white noise: for each TOA, and for each epoch."""
-    epochs, weights = bound.epochs, 1 / bound.white.variances(values)[:, None]
-    weight = epochs.total(weights)
-    mean = epochs.total(noise * weights) / weight
-    # ECORR widens only an epoch's weighted mean, so only that is shrunk.
-    damping = 1 / np.sqrt(1 + bound.white.ecorr_variances(values)[:, None] * weight)
-    per_toa = (noise - epochs.spread(mean * (1 - damping))) * np.sqrt(weights)
-    return per_toa, mean * np.sqrt(weight) * damping
 
 
 def _left_by_mean_fit(bound: BoundModel, draws: JointDraws) -> Floats:

@@ -7,11 +7,12 @@ from scipy.sparse import csr_array
 
 from ..data.epochs import Epochs, group_times
 from ..data.pulsar import Pulsar
-from ..model.bases import FourierBasis, Lags
+from ..model.bases import ALL_BANDS_MHZ, NodeBasis
 from ..model.bound import BoundModel
-from ..model.components import Process
-from ..model.kernels import KERNELS, PERIOD, PERIOD_UNIT, QuasiPeriodic, qp_spectrum
-from ..model.model import ALL_BANDS_MHZ, GP
+from ..model.columns import FourierColumns, Lags
+from ..model.kernels import PERIOD, PERIOD_UNIT, QuasiPeriodic, qp_spectrum
+from ..model.processes import GP, PulsarProcess
+from ..model.profiles import SOLAR
 from ..units import DAY, MICROSECOND, REFERENCE_MHZ, Floats
 from .draws import JointDraws
 from .reconstruction import LEVELS, daily_rows, dm_draws
@@ -37,24 +38,25 @@ def process_spectra(bound: BoundModel, values: Floats, radio_mhz: float) -> list
 
 
 def _spectrum(
-    bound: BoundModel, process: Process, values: Floats, radio_mhz: float
+    bound: BoundModel, process: PulsarProcess, values: Floats, radio_mhz: float
 ) -> ProcessSpectrum:
-    spec, own, nyquist, aliased = process.spec, values[:, process.slots], None, 0.0
-    if isinstance(process.basis, FourierBasis):
+    spec, kernel_values, nyquist, aliased = process.spec, values[:, process.slots], None, 0.0
+    if isinstance(process.basis, FourierColumns):
         frequencies = process.basis.frequencies
     else:
-        nyquist = 1 / (2 * spec.dt * DAY)
+        assert isinstance(spec.basis, NodeBasis)
+        nyquist = 1 / (2 * spec.basis.dt * DAY)
         frequencies = np.geomspace(min(1 / bound.pulsar.span, nyquist / 4), nyquist, _FREQUENCIES)
         if PERIOD in spec.kernel.quantities:
-            periods = 10 ** own[:, spec.kernel.quantities.index(PERIOD)] * PERIOD_UNIT
+            periods = 10 ** kernel_values[:, spec.kernel.quantities.index(PERIOD)] * PERIOD_UNIT
             aliased = float(np.mean(periods < 1 / nyquist))
             # Harmonics can be narrower than any grid of frequencies.
             peaks = np.arange(1, 13) / np.quantile(periods, 0.5, method="nearest")
             peaks = np.abs((peaks + nyquist) % (2 * nyquist) - nyquist)
             frequencies = np.union1d(frequencies, peaks[peaks > frequencies[0]])
-    psd = [spec.kernel.psd(process.basis, row, spec.regulariser, frequencies) for row in own]
+    psd = [spec.kernel.psd(process.basis, row, frequencies) for row in kernel_values]
     scales = [(REFERENCE_MHZ / radio_mhz) ** (2 * process.profile.index(row)) for row in values]
-    if process.profile.is_solar:
+    if spec.profile == SOLAR:
         at_reference = process.profile(values[0]) * (bound.pulsar.radio_mhz / REFERENCE_MHZ) ** 2
         scales = list(np.multiply(scales, np.mean(at_reference**2)))
     return ProcessSpectrum(spec, frequencies, np.array(psd) * np.c_[scales], nyquist, aliased)
@@ -62,9 +64,7 @@ def _spectrum(
 
 def white_level(bound: BoundModel, values: Floats) -> float:
     """2 T / Σ σ⁻² over the epochs, ECORR included, in s²/Hz."""
-    weights = bound.epochs.total(1 / bound.white.variances(values))
-    total = np.sum(1 / (1 / weights + bound.white.ecorr_variances(values)))
-    return float(2 * bound.pulsar.span / total * MICROSECOND**2)
+    return 2 * bound.pulsar.span / bound.white.total_weight(values) * MICROSECOND**2
 
 
 def structure_function(bound: BoundModel, draws: JointDraws) -> tuple[Floats, Floats] | None:
@@ -120,13 +120,11 @@ def qp_portrait(values: Floats, dt: float, span: float) -> KernelPortrait:
 
     The path always uses the same random numbers, so that it changes only with the kernel.
     """
-    kernel, (sigma, ell, gamma, period) = KERNELS["qp"], 10**values
-    assert isinstance(kernel, QuasiPeriodic)
+    kernel, (sigma, ell, gamma, period) = QuasiPeriodic(), 10**values
     ell, period, nyquist = ell * DAY, period * PERIOD_UNIT, 1 / (2 * dt * DAY)
 
     def covariance(times: Floats) -> Floats:
-        lags = Lags(times, 0 * times, np.zeros(0, np.intp))
-        return (sigma / MICROSECOND) ** 2 * kernel.correlation(lags, values[1:])
+        return (sigma / MICROSECOND) ** 2 * kernel.correlation(Lags.in_time(times), values[1:])
 
     lags = np.linspace(0, min(3 * ell, span, 60 * period), 1200)
     lowest, highest = min(1 / span, nyquist / 4), max(4 * nyquist, 3 / period)
@@ -136,7 +134,7 @@ def qp_portrait(values: Floats, dt: float, span: float) -> KernelPortrait:
     frequencies = np.union1d(np.geomspace(lowest, highest, 300), flanks.clip(lowest, highest))
     nodes = np.arange(0, span, dt * DAY)[:400]
     matrix = covariance(np.abs(nodes[:, None] - nodes))
-    root = np.linalg.cholesky(matrix + matrix[0, 0] / GP.regulariser**2 * np.eye(len(nodes)))
+    root = np.linalg.cholesky(matrix + matrix[0, 0] / kernel.regulariser**2 * np.eye(len(nodes)))
     folded = abs((1 / period + nyquist) % (2 * nyquist) - nyquist)
     return KernelPortrait(
         lags / DAY,

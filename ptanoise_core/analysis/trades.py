@@ -8,6 +8,7 @@ import numpy as np
 from ..data.solar import elongation, missing_geometry
 from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
+from ..model.white import ECORR
 from ..sampling.dependence import ranks, standardised
 from ..units import Floats
 from .draws import JointDraws
@@ -56,12 +57,14 @@ def trades(bound: BoundModel, draws: JointDraws) -> tuple[list[Trade], Absorbed 
         scale * epochs.total(bound.timing.basis * weights[:, None]), full_matrices=False
     )
     timing = vectors[:, sizes > 1e-6 * sizes[0]]
-    for name, own in series.items():
-        wobble = scale * (own - own.mean(axis=1, keepdims=True))
+    for name, delays in series.items():
+        wobble = scale * (delays - delays.mean(axis=1, keepdims=True))
         series[name] = (wobble - timing @ (timing.T @ wobble)).ravel()
     order = standardised(ranks(draws.values))
     found = []
-    for one, other in combinations((name for name, own in series.items() if own.std() > 1e-6), 2):
+    for one, other in combinations(
+        (name for name, delays in series.items() if delays.std() > 1e-6), 2
+    ):
         correlation = float(np.corrcoef(series[one], series[other])[0, 1])
         found.append(Trade(one, other, correlation, *_strongest(bound, order, one, other)))
     return sorted(found, key=lambda trade: trade.delays), absorbed
@@ -75,24 +78,22 @@ def _epoch_delays(bound: BoundModel, draws: JointDraws, weights: Floats) -> dict
         delays = {each.name: each.delay(values, coefficients) for each in bound.processes}
         delays |= {each.name: each.delay(values) for each in bound.delays}
         left = residuals - sum(delays.values(), bound.timing.basis @ coefficients[: bound.n_timing])
-        means = {name: epochs.total(own * weights) for name, own in delays.items()}
-        if bound.white.has_ecorr.any():
-            ecorr_variances, precisions = (
-                bound.white.ecorr_variances(values),
-                1 / bound.white.variances(values),
+        means = {name: epochs.total(delay * weights) for name, delay in delays.items()}
+        if (white := bound.white).ecorrs:
+            prior, precisions = (
+                white.ecorr_variances(values),
+                white.selected / white.variances(values),
             )
-            variance = ecorr_variances / (1 + ecorr_variances * epochs.total(precisions))
+            variance = prior / (1 + prior * epochs.total(precisions))
             noise = np.sqrt(variance) * rng.standard_normal(len(epochs))
             means[ECORR_OWNER] = variance * epochs.total(left * precisions) + noise
         for name, mean in means.items():
             series.setdefault(name, []).append(mean)
-    return {name: np.transpose(own) for name, own in series.items()}
+    return {name: np.transpose(means) for name, means in series.items()}
 
 
 def _strongest(bound: BoundModel, order: Floats, one: str, other: str) -> tuple[float, str]:
-    owners = np.array(
-        [ECORR_OWNER if p.name.endswith("_ecorr") else p.owner for p in bound.parameters]
-    )
+    owners = np.array([ECORR_OWNER if p.quantity == ECORR else p.owner for p in bound.parameters])
     first, second = (np.flatnonzero((owners == name) & bound.is_free) for name in (one, other))
     if not len(first) or not len(second):
         return 0.0, ""

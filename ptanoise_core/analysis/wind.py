@@ -9,8 +9,8 @@ from scipy.special import logsumexp
 
 from ..data.pulsar import Provenance
 from ..errors import InputError
-from ..model.model import SOLAR_WIND_ORIGIN_MJD, SolarWind
-from ..model.parameters import N_439, N_EXCESS, Parameter
+from ..model.parameters import Parameter
+from ..model.wind import N_439, N_EXCESS, SolarWind
 from ..units import Floats
 from .joint_wind import Gaussians, multiplied
 
@@ -35,7 +35,7 @@ class Density:
 def _marginals(gaussians: Gaussians) -> dict[str, Density]:
     space = gaussians.space
     rows = zip(space.parameters, space.points, gaussians.ln_marginals(), strict=True)
-    return {parameter.name: Density(parameter, *curve) for parameter, *curve in rows}
+    return {parameter.name: Density(parameter, x, ln_y) for parameter, x, ln_y in rows}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +64,11 @@ def share(wind: SolarWind, pulsars: Mapping[str, Gaussians]) -> dict[str, Shared
         for other_name, other in others:
             if other.parameter.prior != first.parameter.prior:
                 raise InputError(f"{first_name} and {other_name} have different priors on {name}.")
-    shared = {
-        name: SharedDensity(found[name], joint, _bin(wind, joint.parameter.element))
-        for name, joint in _marginals(multiplied(list(pulsars.values()))).items()
-    }
+    shared = {}
+    for name, joint in _marginals(multiplied(list(pulsars.values()))).items():
+        number = joint.parameter.element
+        mjd = None if number is None else wind.bin_mjd(number)
+        shared[name] = SharedDensity(found[name], joint, mjd)
     return dict(sorted(shared.items(), key=lambda pair: (pair[0] == N_439.key, pair[1].mjd or ())))
 
 
@@ -91,15 +92,6 @@ def check_one_meaning(pulsars: Mapping[str, Provenance]) -> None:
             )
 
 
-def _bin(wind: SolarWind, number: int | None) -> tuple[float, float] | None:
-    if number is None:
-        return None
-    if wind.edges is not None:
-        return wind.edges[number], wind.edges[number + 1]
-    start = SOLAR_WIND_ORIGIN_MJD + number * (wind.bin_days or 0)
-    return start, start + (wind.bin_days or 0)
-
-
 def common_bins(winds: Sequence[tuple[str, SolarWind | None]]) -> SolarWind:
     """The binning that all the named winds share."""
     if lacking := [name for name, wind in winds if wind is None]:
@@ -111,6 +103,6 @@ def common_bins(winds: Sequence[tuple[str, SolarWind | None]]) -> SolarWind:
                 f"The runs of {first_name} and {name} have different solar-wind bin edges. Run "
                 "both with the same edges or bin_days."
             )
-        if (N_439.key in other.priors) != (N_439.key in first.priors):
+        if other.has_steep_term != first.has_steep_term:
             raise InputError(f"Only one of {first_name} and {name} has the r^-4.39 term.")
     return first

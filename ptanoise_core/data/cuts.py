@@ -5,41 +5,42 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import InputError, suggest
+from ..errors import InputError
 from ..units import DAY, MICROSECOND, Mask
 from .epochs import group_times
 from .pulsar import Pulsar
+from .selection import ALL_TOAS, Selection
 from .timing import prepare_timing
 
 
 @dataclass(frozen=True)
 class Cut:
-    """Keeps the TOAs within `mjd` and `band` (MHz), but not those of `backends` or in `rows`."""
+    """Keeps the TOAs of `select` within `mjd` and `band` (MHz), less `backends` and `rows`."""
 
     mjd: Sequence[float] | None = None
     band: Sequence[float] | None = None
     backends: Sequence[str] = ()
     rows: Sequence[int] = ()
+    select: Selection = ALL_TOAS
 
     def kept(self, pulsar: Pulsar) -> Mask:
-        for backend in set(self.backends) - set(pulsar.backend_names):
-            hint = suggest(backend, pulsar.backend_names)
-            raise InputError(f"{pulsar.name} has no backend '{backend}'. {hint}")
-        kept = ~np.isin(pulsar.backends, self.backends)
-        kept &= ~np.isin(np.arange(pulsar.n_toas), self.rows)
-        for limits, values in ((self.mjd, pulsar.toas / DAY), (self.band, pulsar.radio_mhz)):
-            if limits is not None:
-                if len(limits) != 2 or not limits[0] < limits[1]:
-                    raise InputError("A cut's range is two numbers, the lower first.")
-                kept &= (values >= limits[0]) & (values <= limits[1])
-        return kept
+        mjd, band = (None if limits is None else tuple(limits) for limits in (self.mjd, self.band))
+        if any(
+            each is not None and not (len(each) == 2 and each[0] < each[1]) for each in (mjd, band)
+        ):
+            raise InputError("A cut's range is two numbers, the lower first.")
+        dropped = Selection(backend=tuple(self.backends)) if len(self.backends) else None
+        kept = Selection(mjd=mjd, band=band, exclude=dropped).mask(pulsar) & self.select.mask(
+            pulsar
+        )
+        return kept & ~np.isin(np.arange(pulsar.n_toas), self.rows)
 
     def __str__(self) -> str:
         parts = ["MJD {:g} to {:g}".format(*self.mjd)] if self.mjd else []
         parts += ["{:g} to {:g} MHz".format(*self.band)] if self.band else []
         parts += [f"without {', '.join(self.backends)}"] if self.backends else []
         parts += [f"without {len(self.rows)} selected TOAs"] if self.rows else []
-        return ", ".join(parts)
+        return ", ".join(parts if self.select.is_everything else [str(self.select), *parts])
 
     def apply(self, pulsar: Pulsar) -> Pulsar:
         kept = self.kept(pulsar)

@@ -6,9 +6,8 @@ import numpy as np
 import scipy
 from scipy.special import expit
 
-from ..likelihood.array import ArrayLikelihood
-from ..likelihood.pulsar import Likelihood
-from ..model.space import ParameterSpace
+from ..likelihood.state import AnyLikelihood
+from ..model.parameters import ParameterSpace
 from ..sampling.diagnostics import mean_ess
 from ..units import Floats
 from .surrogate import Surrogate
@@ -42,7 +41,7 @@ class Bridge:
         return cls(surrogate, ln_l[:, half:] - ln_ratio)
 
     def weigh_proposals(
-        self, likelihood: Likelihood | ArrayLikelihood, count: int, rng: np.random.Generator
+        self, likelihood: AnyLikelihood, count: int, rng: np.random.Generator
     ) -> Floats:
         """ln(L π / q) at draws from the surrogate."""
         bound = likelihood.bound

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from ..model.bound import BoundModel
 from ..model.model import Model
 from ..model.modelfile import model_to_toml
+from ..model.wind import SolarWindDelay
 from ..units import Floats
 from .bridge import Evidence
 from .occam import fitted_values
@@ -24,7 +25,7 @@ def _digest(*parts: object) -> str:
 
 @dataclass(frozen=True)
 class EvidenceConditions:
-    """Evidences compare only between runs on an equal footing."""
+    """What an evidence is conditional on. Only evidences under equal conditions compare."""
 
     data: str
     timing: str
@@ -33,17 +34,16 @@ class EvidenceConditions:
 
     @classmethod
     def of(cls, bound: BoundModel) -> EvidenceConditions:
-        pulsar, slots = bound.pulsar, bound.white.slots[bound.white.slots >= 0]
+        pulsar = bound.pulsar
         measured = (pulsar.toas, pulsar.residuals, pulsar.errors, pulsar.radio_mhz, pulsar.design)
-        fixed = [
-            (bound.parameters[s].name, float(bound.low[s])) for s in slots if not bound.is_free[s]
-        ]
+        terms = (parameter for parameter in bound.parameters if parameter.quantity.is_white)
+        fixed = [(each.name, each.prior.low) for each in terms if not each.prior.is_free]
         white = _digest(fixed) if fixed else ""
         signals = fitted_values(bound.model, pulsar.name)
         return cls(_digest(*measured, pulsar.dmx), bound.timing.description, white, signals)
 
     def obstacle(self, other: EvidenceConditions) -> str | None:
-        """Why a run on the `other` footing cannot be ranked with those on this one."""
+        """Why a run under the `other` conditions cannot be ranked with those under these."""
         if other.data != self.data:
             return "It was fitted to other data."
         if other.timing != self.timing:
@@ -52,11 +52,8 @@ class EvidenceConditions:
                 "prior makes a Bayes factor between the two meaningless."
             )
         if other.fixed_white != self.fixed_white:
-            how = (
-                "free"
-                if not other.fixed_white
-                else "fixed" + " at other values" * bool(self.fixed_white)
-            )
+            fixed = "fixed at other values" if self.fixed_white else "fixed"
+            how = fixed if other.fixed_white else "free"
             return f"Its white noise is {how}. Fixing it from the data escapes the Occam penalty."
         if unequal := sorted({name for name, _ in {*self.fixed_signals} ^ {*other.fixed_signals}}):
             more = f" and {len(unequal) - 3} more" if len(unequal) > 3 else ""
@@ -76,12 +73,12 @@ def model_identity(bound: BoundModel) -> str:
     layout = Model(
         white=replace(bare.white, priors={}), gps=tuple(gps), events=tuple(events), solar_wind=wind
     )
-    priors = sorted(
-        zip(
-            (p.name for p in bound.parameters), bound.low.tolist(), bound.high.tolist(), strict=True
-        )
-    )
-    return _digest(model_to_toml(layout), priors, bound.timing.description)
+    priors = sorted((p.name, float(p.prior.low), float(p.prior.high)) for p in bound.parameters)
+    # Neither the text nor the data's fingerprint shows what a flag selects, or a plug-in computes.
+    selections = [bare.white.selection, *(part.selection for part in layout.components)]
+    unseen: list[object] = [each.mask(bound.pulsar) for each in selections if each.uses_flags]
+    unseen += sorted(bare.plug_ins.items())
+    return _digest(model_to_toml(layout), priors, bound.timing.description, *unseen)
 
 
 def model_probabilities(evidences: Sequence[Evidence]) -> Floats:
@@ -93,10 +90,9 @@ def inclusion_probabilities(
     models: Sequence[Model], probabilities: Floats
 ) -> dict[str, tuple[float, float]]:
     """For each component by name, its probability and the share of the models that have it."""
-    members = [{*model.names, *["solar_wind"] * bool(model.solar_wind)} for model in models]
-    has = {
-        name: np.array([name in own for own in members]) for name in sorted(set().union(*members))
-    }
+    members = [{*m.names, SolarWindDelay.name} if m.solar_wind else {*m.names} for m in models]
+    every_name = sorted(set().union(*members))
+    has = {name: np.array([name in names for names in members]) for name in every_name}
     return {
         name: (float(probabilities[mask].sum()), float(mask.mean())) for name, mask in has.items()
     }
@@ -107,7 +103,7 @@ def averaged_draws(draws: Sequence[Floats], probabilities: Floats, count: int = 
     shares = np.round(count * probabilities / probabilities.sum()).astype(int)
     return np.concatenate(
         [
-            own[np.linspace(0, len(own) - 1, n).astype(int)]
-            for own, n in zip(draws, shares, strict=True)
+            rows[np.linspace(0, len(rows) - 1, n).astype(int)]
+            for rows, n in zip(draws, shares, strict=True)
         ]
     )

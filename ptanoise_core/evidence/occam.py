@@ -5,27 +5,19 @@ from collections.abc import Iterable
 
 from ..data.names import with_ascii_minus
 from ..data.pulsar import Pulsar
-from ..model.kernels import KAPPA, PERIOD, SLOPE, UPPER_SLOPE
-from ..model.model import GP, Event, Model
-from ..model.parameters import N_439, N_EARTH
-from ..model.priors import Uniform
-from ..model.waveforms import ONSET
+from ..model.events import Event
+from ..model.model import Model
+from ..model.processes import GP
+from ..model.wind import is_wind_parameter
 from ..units import DAY
 
 INDICES = (1.0, 2.0, 4.0)
 """The chromatic indices that the event search tries."""
 
-_FROM_THEORY = {quantity.key for quantity in (SLOPE, UPPER_SLOPE, KAPPA, PERIOD)}
-"""A number for one of these usually needs no data, as γ = 13/3 or a period of a year."""
-
-
-def _parts(model: Model) -> list[GP | Event]:
-    return [*model.gps, *model.events]
-
 
 def _numbers(part: GP | Event) -> dict[str, float]:
-    """The parameters that its own table fixes, by key."""
-    return {key: prior for key, prior in part.priors.items() if not isinstance(prior, Uniform)}
+    """The parameters that its table fixes, by key."""
+    return {key: prior.low for key, prior in part.priors.items() if not prior.is_free}
 
 
 def _is_frozen(part: GP | Event) -> bool:
@@ -40,13 +32,14 @@ def fitted_values(model: Model, pulsar_name: str) -> tuple[tuple[str, float], ..
     """
     fitted = {
         f"{part.name}_{key}": value
-        for part in filter(_is_frozen, _parts(model))
+        for part in filter(_is_frozen, model.components)
         for key, value in _numbers(part).items()
     }
-    stems = (*(f"{name}_" for name in model.names), N_EARTH.key, N_439.key)
+    stems = tuple(f"{name}_" for name in model.names)
     for name, value in model.fixed.items():
         short = with_ascii_minus(name.strip()).removeprefix(f"{pulsar_name}_")
-        if short.startswith(stems) and not short.endswith(("efac", "equad", "ecorr")):
+        is_white = short.endswith(("efac", "equad", "ecorr"))
+        if (short.startswith(stems) or is_wind_parameter(short)) and not is_white:
             fitted[short] = value
     return tuple(sorted(fitted.items()))
 
@@ -55,9 +48,9 @@ def ln_trials(events: Iterable[Event], pulsar: Pulsar) -> float:
     """ln of how much wider these events' priors would be, if blind to what the data chose."""
     trials = 1.0
     for event in events:
-        if "index" in event.from_data and not isinstance(event.index, Uniform):
+        if "index" in event.from_data and not event.profile.index.is_free:
             trials *= len(INDICES)
-        if "sign" in event.from_data and event.waveform.signed and event.sign != "free":
+        if "sign" in event.from_data and event.waveform.is_signed and not event.has_free_sign:
             trials *= 2
         if "t0" in event.from_data:
             trials *= window_trials(event, pulsar)
@@ -66,7 +59,7 @@ def ln_trials(events: Iterable[Event], pulsar: Pulsar) -> float:
 
 def window_trials(event: Event, pulsar: Pulsar) -> float:
     """How many times its t0 window fits into the data."""
-    if not isinstance(window := event.priors.get(ONSET.key), Uniform):
+    if (window := event.window) is None:
         return 1.0
     return max(1.0, pulsar.span / DAY / (window.high - window.low))
 
@@ -74,8 +67,8 @@ def window_trials(event: Event, pulsar: Pulsar) -> float:
 def occam_notes(model: Model, pulsar: Pulsar) -> list[str]:
     """What a Bayes factor of this model has paid for, and what it takes on trust."""
     notes = [note for event in model.events for note in _trial_notes(event, pulsar)]
-    for part in _parts(model):
-        keys = [key for key in _numbers(part) if key not in _FROM_THEORY]
+    for part in model.components:
+        keys = [q.key for q in part.quantities if q.key in _numbers(part) and not q.is_from_theory]
         if keys and not _is_frozen(part):
             notes.append(
                 f"The fixed {', '.join(keys)} of {part.name} counts as known beforehand. A value "

@@ -7,10 +7,10 @@ import numpy as np
 
 from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
-from ..sampling.chain import sweep
 from ..sampling.diagnostics import mean_ess
 from ..sampling.moves import accepts
-from ..sampling.proposals import Proposals
+from ..sampling.steps.step import Step, sweep
+from ..sampling.sweeps import steps_for
 from ..units import Floats, Ints
 from .odds import BayesFactor, ln_share
 from .surrogate import Surrogate
@@ -23,26 +23,24 @@ SWITCHES = 6
 class Submodel:
     """One model. A switch keeps its `shared` slots and draws the rest from `pseudo_prior`."""
 
-    proposals: Proposals
+    steps: list[Step]
     pseudo_prior: Surrogate
     shared: Ints
 
     @classmethod
-    def of(cls, bound: BoundModel, draws: Floats, shared_names: Sequence[str]) -> Submodel:
+    def of(cls, likelihood: Likelihood, draws: Floats, shared_names: Sequence[str]) -> Submodel:
+        bound = likelihood.bound
         shared = np.array([bound.slot(name) for name in shared_names], dtype=np.intp)
-        own = np.setdiff1d(np.flatnonzero(bound.is_free), shared)
-        return cls(
-            Proposals.of(bound, draws), Surrogate.fit(bound, bound.values(draws), own), shared
-        )
+        unshared = np.setdiff1d(np.flatnonzero(bound.is_free), shared)
+        pseudo_prior = Surrogate.fit(bound, bound.values(draws), unshared)
+        return cls(steps_for(likelihood, draws), pseudo_prior, shared)
 
 
 def shared_names(bounds: Sequence[BoundModel], draws: Sequence[Floats]) -> list[str]:
     """The white-noise parameters on whose prior and posterior all models agree."""
     names = []
     for parameter in bounds[0].free_parameters:
-        if bounds[0].model.role_of(parameter.owner) != "white":
-            continue
-        if all(parameter in bound.free_parameters for bound in bounds):
+        if parameter.quantity.is_white and all(parameter in b.free_parameters for b in bounds):
             columns = [
                 d[:, b.free_names.index(parameter.name)] for b, d in zip(bounds, draws, strict=True)
             ]
@@ -69,7 +67,7 @@ def advance_switching(
         )
 
     for number in range(sweeps):
-        state = sweep(state, submodels[active].proposals, number, rng)[0]
+        state = sweep(state, submodels[active].steps, number, rng)
         current = height(active, state.ln_l, state.values)
         for _ in range(SWITCHES):
             other = (active + int(rng.integers(1, len(submodels)))) % len(submodels)
@@ -106,8 +104,8 @@ def bayes_factors(visits: Ints, ln_weights: Floats) -> tuple[int, list[BayesFact
         if share.relation != "=" and model != best:
             factors.append(share.shifted(float(offset)))
             continue
-        own = visits == model
-        contrast = own / own.mean() - reference / reference.mean()
+        visited = visits == model
+        contrast = visited / visited.mean() - reference / reference.mean()
         error = np.sqrt(contrast.var() / mean_ess(contrast))
-        factors.append(BayesFactor(float(np.log(own.mean()) + offset), float(error)))
+        factors.append(BayesFactor(float(np.log(visited.mean()) + offset), float(error)))
     return best, factors

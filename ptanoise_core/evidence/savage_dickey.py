@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import InputError
-from ..likelihood.pulsar import Likelihood, LikelihoodState
+from ..likelihood.pulsar import Likelihood, PulsarState
 from ..model.bound import BoundModel
-from ..model.kernels import GAMMA_P, RHO
 from ..model.priors import Uniform
 from ..units import Floats
 from .occam import ln_trials
@@ -39,10 +38,10 @@ class Nested:
 
 def savage_dickey(bound: BoundModel, draws: Floats, with_white: bool = True) -> list[Nested]:
     """For each amplitude, EQUAD, ECORR and Γ. `draws` is (chain, draw, parameter)."""
-    switches = [p.slots[0] for p in bound.processes if p.kernel.quantities[0] is not RHO]
-    switches += [slot for slot, p in enumerate(bound.parameters) if p.quantity is GAMMA_P]
-    switches += [event.slots[0] for event in bound.events]
-    slots = bound.free_among(np.append(switches, bound.white.slots[:, 1:] if with_white else []))
+    quantities = [parameter.quantity for parameter in bound.parameters]
+    switches = [n for n, q in enumerate(quantities) if q.is_switch and not q.is_white]
+    switches += [n for n, q in enumerate(quantities) if q.is_switch and q.is_white and with_white]
+    slots = bound.free_among(switches)
     likelihood, values = Likelihood(bound), bound.values(draws)
     charges = {event.slots[0]: ln_trials([event.spec], bound.pulsar) for event in bound.events}
     found = {slot: _at_lower_edge(likelihood, values, slot) for slot in slots.tolist()}
@@ -60,7 +59,7 @@ def _at_lower_edge(likelihood: Likelihood, values: Floats, slot: int) -> Nested:
     probes = [likelihood.at(row) for row in pooled[np.argsort(depth.ravel())[:_PROBES]]]
     without = np.array([probe.moved(slots, off).ln_l for probe in probes])
 
-    def gain(probes: list[LikelihoodState], share: float) -> Floats:
+    def gain(probes: list[PulsarState], share: float) -> Floats:
         level = bound.low[slots] + share * width
         return np.array([probe.moved(slots, level).ln_l for probe in probes]) - without
 
@@ -94,6 +93,6 @@ def narrowed(bound: BoundModel, draws: Floats, name: str, prior: Uniform) -> Bay
         raise InputError(
             f"Reweighting can only narrow a prior: give a range within {low:g} to {high:g}."
         )
-    own = bound.values(draws)[:, :, slot]
-    share = ln_share((own >= prior.low) & (own <= prior.high), own)
+    chains = bound.values(draws)[:, :, slot]
+    share = ln_share((chains >= prior.low) & (chains <= prior.high), chains)
     return share.shifted(math.log((high - low) / (prior.high - prior.low)))

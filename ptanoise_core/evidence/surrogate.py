@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.space import ParameterSpace
+from ..model.parameters import ParameterSpace
 from ..sampling.dependence import dependent_sets
 from ..sampling.mixture import Mixture
 from ..sampling.moves import Block

@@ -90,7 +90,7 @@ def read_chain(path: Path) -> Chain:
             raise InputError(f"It names {len(names)} parameters, but has {rows.shape[-1]} columns.")
         notes.append(f"The first {burn:,} of {len(rows):,} draws were left out as burn-in.")
         draws = {n: rows[burn:, i] for i, n in enumerate(names) if n not in _STATISTICS}
-        if broken := [name for name, own in draws.items() if not np.isfinite(own).all()]:
+        if broken := [name for name, series in draws.items() if not np.isfinite(series).all()]:
             raise InputError(f"Some draws of {broken[0]} are not numbers.")
         if SWITCH in draws and len(rows) > burn:
             draws, note = most_visited(draws, path)
@@ -116,7 +116,7 @@ def _read_folder(folder: Path) -> tuple[list[str], Floats, int, list[str]]:
             rows = np.loadtxt(io.BytesIO(whole), ndmin=2, encoding="utf-8-sig")
     except (ValueError, EOFError) as error:
         raise InputError(f"{chain.name} or {listing.name} cannot be read: {error}") from error
-    notes = ["An unfinished last line was left out."] * bool(rest.strip())
+    notes = ["An unfinished last line was left out."] if rest.strip() else []
     return names, rows, int(BURN * len(rows)), notes
 
 

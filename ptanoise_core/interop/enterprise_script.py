@@ -32,21 +32,6 @@ from enterprise_extensions import gp_kernels
 from enterprise_extensions.chromatic import chromatic, solar_wind
 
 DAY = 86400.0
-KERNELS = {
-    "ridge": gp_kernels.dmx_ridge_prior,
-    "se": gp_kernels.se_dm_kernel,
-    "qp": gp_kernels.periodic_kernel,
-    "se_rf": gp_kernels.sf_kernel,
-    "qp_rf": gp_kernels.tf_kernel,
-    "powerlaw": gp_priors.powerlaw,
-    "broken_powerlaw": gp_priors.broken_powerlaw,
-    "free_spectrum": gp_priors.free_spectrum,
-}
-WAVEFORMS = {
-    "dip": chromatic.chrom_exp_decay,
-    "cusp": chromatic.chrom_exp_cusp,
-    "annual": chromatic.chrom_yearly_sinusoid,
-}
 
 
 def build_pta(pulsar: Any, model: dict[str, Any]) -> Any:
@@ -65,10 +50,20 @@ def build_signals(model: dict[str, Any]) -> Any:
     signals = [gp_signals.TimingModel(use_svd=True), *white_noise(model["white"], named)]
     signals += [process(gp, parameters(gp)) for gp in model["gps"]]
     for event in model["events"]:
-        waveform = WAVEFORMS[event["kind"]](**event["constants"], **parameters(event))
-        signals.append(deterministic_signals.Deterministic(waveform, name=event["name"]))
+        waveform = getattr(chromatic, event["function"])(**event["constants"], **parameters(event))
+        where = {"selection": flagged(event["flag"]), "name": event["name"]}
+        signals.append(deterministic_signals.Deterministic(waveform, **where))
     signals += [wind(term, named(term["parameter"])) for term in model["solar_wind"]]
     return reduce(add, signals)
+
+
+def has_flag(flag: str | None, flags: Any, count: int) -> np.ndarray:
+    """A selection of TOAs is a flag of pulsar.feather, named after its conditions."""
+    return np.ones(count, dtype=bool) if flag is None else flags[flag] == "1"
+
+
+def flagged(flag: str | None) -> Any:
+    return selections.Selection(lambda toas, flags: {"": has_flag(flag, flags, len(toas))})
 
 
 def white_noise(white: dict[str, Any], named: Callable[[str], Any]) -> list[Any]:
@@ -78,22 +73,28 @@ def white_noise(white: dict[str, Any], named: Callable[[str], Any]) -> list[Any]
         def __new__(cls, name: str) -> Any:
             return named(name)
 
-    each = selections.Selection(selections.by_backend)
+    def by_backend(backends: list[str]) -> Any:
+        def masks(backend_flags: np.ndarray, flags: Any) -> dict[str, np.ndarray]:
+            selected = has_flag(white["flag"], flags, len(backend_flags))
+            return {backend: selected & (backend_flags == backend) for backend in backends}
+
+        return selections.Selection(masks)
+
+    each = by_backend(white["backends"])
     t2equad = ByName if white["equad"] == "t2" else None
     signals = [white_signals.MeasurementNoise(efac=ByName, log10_t2equad=t2equad, selection=each)]
     if white["equad"] == "tn":
         signals.append(white_signals.TNEquadNoise(log10_tnequad=ByName, selection=each))
     if backends := white["ecorr_backends"]:
-        some = selections.Selection(lambda backend_flags: {b: backend_flags == b for b in backends})
-        signals.append(white_signals.EcorrKernelNoise(log10_ecorr=ByName, selection=some))
+        signals.append(white_signals.EcorrKernelNoise(ByName, selection=by_backend(backends)))
+    if flag := white["flag"]:
+        rest = selections.Selection(lambda flags: {"unselected": flags[flag] != "1"})
+        signals.append(white_signals.MeasurementNoise(parameter.Constant(1), None, rest, "raw"))
     return signals
 
 
 def process(gp: dict[str, Any], parameters: dict[str, Any]) -> Any:
-    def selected(backend_flags: np.ndarray, freqs: np.ndarray) -> dict[str, np.ndarray]:
-        low, high = gp["band"] or (0, np.inf)
-        on_backend = (gp["backend"] is None) | (backend_flags == gp["backend"])
-        return {"": on_backend & (freqs >= low) & (freqs < high)}
+    function = getattr(gp_kernels, gp["function"], None) or getattr(gp_priors, gp["function"])
 
     def basis(toas: Any, freqs: Any, planetssb: Any, sunssb: Any, pos_t: Any, idx: Any = 0) -> Any:
         if gp["basis"] == "fourier":
@@ -109,9 +110,9 @@ def process(gp: dict[str, Any], parameters: dict[str, Any]) -> Any:
         return columns * profile[:, None], labels
 
     def prior(labels: Any, **values: Any) -> np.ndarray:
-        if gp["kind"] == "free_spectrum":
+        if function is gp_priors.free_spectrum:
             values = {"log10_rho": np.array([values[key] for key in parameters])}
-        covariance = KERNELS[gp["kind"]](labels, **values)
+        covariance = function(labels, **gp["constants"], **values)
         if covariance.ndim == 2:
             # enterprise_extensions has already added (sigma / 500)^2.
             extra = 100 ** values["log10_sigma"] * (gp["regulariser"] ** -2 - 500.0**-2)
@@ -123,7 +124,7 @@ def process(gp: dict[str, Any], parameters: dict[str, Any]) -> Any:
         gp_signals.BasisGP(
             parameter.Function(prior, **parameters),
             parameter.Function(basis, **index),
-            selection=selections.Selection(selected),
+            selection=flagged(gp["flag"]),
             # enterprise 3.5.0 mis-indexes combined columns that follow a free-index basis.
             combine=False,
             name=gp["name"],
@@ -145,7 +146,8 @@ def band_basis(toas: Any, freqs: Any, dt: float, edges: list[float]) -> Any:
 
 def without_stale_priors(signal: Any) -> Any:
     """enterprise 3.5.0 remembers having built two priors but holds only the last, or none after
-    rebuilding a basis. This makes it forget the ones that it no longer holds."""
+    rebuilding a basis. This makes it forget the ones that it no longer holds. No public
+    interface reaches that cache."""
 
     class Guarded(signal):
         def get_phi(self, params: dict[str, float]) -> Any:
@@ -203,8 +205,8 @@ def sample(
 
     prior_draws("any", list(range(len(names))), 5)
     for number, part in enumerate(model["gps"] + model["events"]):
-        if own := [names.index(name) for name in part["parameters"].values() if name in names]:
-            prior_draws(f"component_{number}", own, 10)
+        if among := [names.index(name) for name in part["parameters"].values() if name in names]:
+            prior_draws(f"component_{number}", among, 10)
     (folder / "pars.txt").write_text("\n".join(names) + "\n", encoding="utf-8")
     sampler.sample(rng.uniform(low, high), iterations, SCAMweight=30, AMweight=15, DEweight=50)
 

@@ -21,19 +21,21 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ..data.flag_table import FlagTable
 from ..data.formats.feather import encode_feather
 from ..data.pulsar import Pulsar
+from ..data.selection import Selection
 from ..errors import InputError
 from ..likelihood.array import red_noise_of
-from ..model.bases import FourierBasis
 from ..model.bound import BoundModel
-from ..model.components import ABSENT, Process
-from ..model.priors import Uniform
+from ..model.columns import FourierColumns
+from ..model.events import EventDelay
+from ..model.parts import Kind
+from ..model.processes import PulsarProcess
 from ..model.variants import unused_name
+from ..model.wind import STEEP_POWER, is_wind_parameter
 from ..units import Floats, Ints
 from .gamma_sign import stating_sign
-
-_KNOWN_KINDS = "ridge se qp se_rf qp_rf powerlaw broken_powerlaw free_spectrum dip cusp annual"
 
 
 @cache
@@ -75,7 +77,7 @@ def array_files(fits: Iterable[tuple[BoundModel, Floats]]) -> dict[str, bytes]:
     for bound, values in fits:
         name, model, red = bound.pulsar.name, describe(bound), red_noise_of(bound)
         # Pulsars that were fitted apart each have their own solar wind.
-        names = {p.name: f"{name}_" * (p.owner == "solar_wind") + p.name for p in bound.parameters}
+        names = {n: f"{name}_{n}" if is_wind_parameter(n) else n for n in model["parameters"]}
         for term in model["solar_wind"]:
             term["parameter"] = names[term["parameter"]]
         model["parameters"] = {names[old]: prior for old, prior in model["parameters"].items()}
@@ -88,7 +90,17 @@ def array_files(fits: Iterable[tuple[BoundModel, Floats]]) -> dict[str, bytes]:
 
 
 def _data(bound: BoundModel) -> bytes:
-    return encode_feather(as_modelled(bound))
+    """Each selection travels as a flag, which is "1" on its TOAs."""
+    parts: list[Any] = [*bound.model.components, bound.model.white]
+    flags: dict[str, Any] = dict(FlagTable.of(bound.pulsar.flags).columns)
+    for part in parts:
+        if flag := _flag(part.selection):
+            flags[flag] = np.where(part.selection.mask(bound.pulsar), "1", "")
+    return encode_feather(replace(as_modelled(bound), flags=flags))
+
+
+def _flag(selection: Selection) -> str | None:
+    return None if selection.is_everything else f"select {selection}"
 
 
 def as_modelled(bound: BoundModel) -> Pulsar:
@@ -106,43 +118,60 @@ def as_modelled(bound: BoundModel) -> Pulsar:
 
 def describe(bound: BoundModel) -> dict[str, Any]:
     """The model with nothing left to defaults, in the terms of `enterprise_script`."""
-    kinds = {gp.kind for gp in bound.model.gps} | {event.kind for event in bound.model.events}
-    if unknown := kinds - set(_KNOWN_KINDS.split()):
-        raise InputError(f"enterprise has no counterpart of the kind '{min(unknown)}'.")
-    with_ecorr = np.array(bound.pulsar.backend_names)[bound.white.slots[:, 2] != ABSENT]
-    events = []
-    for event in bound.events:
-        constants = {} if len(event.profile.slots) else {"idx": event.spec.index}
-        if event.spec.waveform.signed and event.spec.sign != "free":
-            constants["sign_param"] = event.spec.sign
-        named = {"name": event.name, "kind": event.spec.kind}
-        events.append(named | {"constants": constants, "parameters": _names(bound, event.slots)})
+    white = bound.model.white
     return {
         "label": bound.model.title,
-        "parameters": {
-            p.name: [p.prior.low, p.prior.high] if isinstance(p.prior, Uniform) else p.prior
-            for p in bound.parameters
+        "parameters": {parameter.name: parameter.prior.entry for parameter in bound.parameters},
+        "white": {
+            "equad": white.equad,
+            "flag": _flag(white.selection),
+            "backends": [term.backend for term in bound.white.efacs],
+            "ecorr_backends": [term.backend for term in bound.white.ecorrs],
         },
-        "white": {"equad": bound.model.white.equad, "ecorr_backends": with_ecorr.tolist()},
         "gps": [_process(bound, process) for process in bound.processes],
-        "events": events,
+        "events": [_event(bound, event) for event in bound.events],
         "solar_wind": _solar_wind(bound),
     }
 
 
 def _names(bound: BoundModel, slots: Ints) -> dict[str, str]:
-    own = [bound.parameters[slot] for slot in slots]
-    return {p.quantity.key + ("" if p.element is None else f"_{p.element}"): p.name for p in own}
+    chosen = [bound.parameters[slot] for slot in slots]
+    return {p.quantity.key + ("" if p.element is None else f"_{p.element}"): p.name for p in chosen}
 
 
-def _process(bound: BoundModel, process: Process) -> dict[str, Any]:
-    spec = process.spec
-    keys = ("name", "kind", "dt", "modes", "backend", "band", "rf_edges", "regulariser")
-    return {key: getattr(spec, key) for key in keys} | {
-        "basis": spec.kernel.basis,
-        "span": process.basis.span if isinstance(process.basis, FourierBasis) else None,
-        "index": None if isinstance(spec.index, Uniform) else spec.index,
+def _counterpart(part: Kind) -> str:
+    if part.enterprise_name is None:
+        raise InputError(f"enterprise has no counterpart of the kind '{part.kind}'.")
+    return part.enterprise_name
+
+
+def _process(bound: BoundModel, process: PulsarProcess) -> dict[str, Any]:
+    spec, constants = process.spec, process.kernel.table()
+    return spec.basis.table() | {
+        "name": spec.name,
+        "function": _counterpart(spec.kernel),
+        "regulariser": constants.pop("regulariser", None),
+        "constants": constants,
+        "basis": spec.basis.kind,
+        "span": process.basis.span if isinstance(process.basis, FourierColumns) else None,
+        "index": None if len(process.profile.slots) else spec.profile.entry,
+        "flag": _flag(spec.selection),
         "parameters": _names(bound, np.append(process.slots, process.profile.slots)),
+    }
+
+
+def _event(bound: BoundModel, event: EventDelay) -> dict[str, Any]:
+    spec, constants = event.spec, event.spec.waveform.table()
+    if not len(event.profile.slots):
+        constants["idx"] = spec.profile.entry
+    if spec.waveform.is_signed and not spec.has_free_sign:
+        constants["sign_param"] = spec.sign
+    return {
+        "name": spec.name,
+        "function": _counterpart(spec.waveform),
+        "constants": constants,
+        "flag": _flag(spec.selection),
+        "parameters": _names(bound, event.slots),
     }
 
 
@@ -152,8 +181,8 @@ def _solar_wind(bound: BoundModel) -> list[dict[str, Any]]:
     if wind is None:
         return []
     for column, slot in enumerate(wind.slots):
-        own = toas if wind.is_logarithmic[column] else toas[wind.column_of_toa == column]
-        power = 4.39 if wind.is_logarithmic[column] else 2
+        times = toas if wind.is_logarithmic[column] else toas[wind.column_of_toa == column]
+        power = STEEP_POWER if wind.is_logarithmic[column] else 2
         name = bound.parameters[slot].name
-        terms.append({"parameter": name, "power": power, "first": own.min(), "last": own.max()})
+        terms.append({"parameter": name, "power": power, "first": times.min(), "last": times.max()})
     return terms

@@ -24,17 +24,17 @@ def stating_sign[Value](noise: Mapping[str, Value]) -> dict[str, Value | int]:
 
 
 def is_negated(
-    pulsar: Pulsar, name: str, noise: Mapping[str, Any], own_names: Collection[str]
+    pulsar: Pulsar, name: str, noise: Mapping[str, Any], short_names: Collection[str]
 ) -> bool:
     """Whether the negative red-noise slope `noise[name]` is −γ.
 
-    `own_names` are those of the pulsar's entries, without the pulsar's.
+    `short_names` are those of the pulsar's entries, without the pulsar's.
     """
     if RED_GAMMA_SIGN in noise:
         if noise[RED_GAMMA_SIGN] not in (1, -1):
             raise InputError(f"{RED_GAMMA_SIGN} = {noise[RED_GAMMA_SIGN]!r}: give 1 or -1.")
         return bool(noise[RED_GAMMA_SIGN] == -1)
-    white = set(own_names) - {RED_GAMMA, "red_noise_log10_A"}
+    white = set(short_names) - {RED_GAMMA, "red_noise_log10_A"}
     slopes = [v for n, v in noise.items() if n.endswith(RED_GAMMA) and isinstance(v, int | float)]
     if white and all(map(_NANOGRAV_WHITE.fullmatch, white)) and max(slopes, default=0) < 0:
         return True

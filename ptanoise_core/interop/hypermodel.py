@@ -31,14 +31,14 @@ def most_visited(draws: Mapping[str, Floats], path: Path) -> tuple[dict[str, Flo
             f"model {number}. The others are draws of their priors. {remedy}"
         )
     # A summary lists a vector once, without the numbers of its elements.
-    own = [n for n in draws if n != SWITCH and {n, re.sub(r"_\d+$", "[]", n)} & set(listed)]
-    if not own:
+    active = [n for n in draws if n != SWITCH and {n, re.sub(r"_\d+$", "[]", n)} & set(listed)]
+    if not active:
         raise InputError(f"None of its parameters is among those listed for model {number}.")
-    off = [name for name in draws if name != SWITCH and name not in own]
+    off = [name for name in draws if name != SWITCH and name not in active]
     note = f"Only the most visited model, {number}, is used."
     if off:
         note += f" Left out, as they were off in it: {', '.join(off)}."
-    return {name: draws[name][models == number] for name in own}, note
+    return {name: draws[name][models == number] for name in active}, note
 
 
 def _in_folder(folder: Path) -> dict[str, list[str]]:

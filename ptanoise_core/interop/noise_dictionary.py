@@ -13,9 +13,13 @@ from ..data.formats.feather import decode_feather
 from ..data.names import NAME, usual_name, with_ascii_minus
 from ..data.partim.par import Par
 from ..errors import InputError, decode_text, naming, parse_json, read_bytes, suggest
+from ..model.bases import FourierBasis
 from ..model.bound import BoundModel
-from ..model.model import GP, Event
-from ..model.priors import Uniform
+from ..model.events import Event
+from ..model.priors import Fixed
+from ..model.processes import CHROMATIC, DM, GP, RED_NOISE
+from ..model.profiles import DISPERSIVE, Chromatic
+from ..model.spectra import AMPLITUDE
 from ..units import DISPERSION, REFERENCE_MHZ, Floats
 from .gamma_sign import RED_GAMMA, RED_GAMMA_SIGN, is_negated, stating_sign
 
@@ -42,10 +46,10 @@ _ALIASES = {
     r"(?:sw_r2_|solar_wind_)(n_earth.*)": r"\1",
 }
 _INDEX_IN_NAME = re.compile(r"(?:cn_|expd-)(\d+(?:\.\d+)?)_")
-_INDEX_OF_ALIAS = {"red_noise": 0.0, "dm_gp": 2.0}
+_INDEX_OF_ALIAS = {usual.name: usual.profile.entry for usual in (RED_NOISE, DM)}
 """What such names as rn_gamma and TNDMAmp imply."""
-_MODE_COUNTS = {"red_components": "red_noise", "dm_gp_components": "dm_gp"}
-_MODE_COUNTS |= {"chrom_components": "chrom_gp"}
+MODE_COUNTS = {"red_components": RED_NOISE, "dm_gp_components": DM, "chrom_components": CHROMATIC}
+"""The entries in which EPTA DR2 files give each process's number of frequencies."""
 _MISLABELLED = "The EPTA's log10_t2equad values are TempoNest EQUADs, and are read as such."
 
 
@@ -124,13 +128,13 @@ class _Matcher:
         }
 
     def _without_pulsar(self, name: str) -> str | None:
-        name, own = with_ascii_minus(name.strip()), self.bound.pulsar.name
+        name, pulsar = with_ascii_minus(name.strip()), self.bound.pulsar.name
         prefix, _, rest = name.partition("_")
         # Chain folders cannot hold names with spaces.
-        for written in (own, "_".join(own.split())):
+        for written in (pulsar, "_".join(pulsar.split())):
             if name.startswith(f"{written}_"):
                 return name.removeprefix(f"{written}_")
-        if usual_name(prefix).lower() == usual_name(own).lower():
+        if usual_name(prefix).lower() == usual_name(pulsar).lower():
             return rest
         return None if NAME.fullmatch(prefix) else name
 
@@ -144,9 +148,9 @@ class _Matcher:
         if (slot := self.bound.slot(short)) is not None:
             return slot, short.lower()
         for spelling in self._spellings(short):
-            own = re.sub(r"(t2|tn|)equad$", f"{self.bound.model.white.equad}equad", spelling)
-            if own in self.slots:
-                return self.slots[own], spelling
+            ours = re.sub(r"(t2|tn|)equad$", f"{self.bound.model.white.equad}equad", spelling)
+            if ours in self.slots:
+                return self.slots[ours], spelling
         return None
 
     def match(self) -> Match:
@@ -164,10 +168,10 @@ class _Matcher:
             if equad := _EQUAD.fullmatch(spelling):
                 form = self._equad_form(name, equad["form"])
                 value = value + self._equad_shift(name, slot, form, given)
-            if parameter.quantity.key == "log10_A":
+            if parameter.quantity == AMPLITUDE:
                 value = value + self._amplitude_shift(name, parameter.owner)
             for extreme in (np.min(value), np.max(value)):
-                parameter.quantity.check(float(extreme), name)
+                parameter.quantity.check(Fixed(float(extreme)), name)
             if not np.allclose(used.setdefault(parameter.name, value), value, rtol=0, atol=1e-9):
                 raise InputError(f"The noise dictionary gives {parameter.name} twice, differently.")
         if not used:
@@ -176,7 +180,8 @@ class _Matcher:
                 f", such as '{self.bound.parameters[0].name}'."
             )
         self._compare_modes(used)
-        self.notes += [f"{self.foreign} entries belong to other pulsars."] * bool(self.foreign)
+        if self.foreign:
+            self.notes.append(f"{self.foreign} entries belong to other pulsars.")
         plain = {name: value if np.ndim(value) else float(value) for name, value in used.items()}
         unused = [name for name in self.entries if name not in found and name not in indices]
         return Match(plain, unused, self.notes)
@@ -186,14 +191,12 @@ class _Matcher:
         short, value = self.entries[name]
         if RED_GAMMA not in self._spellings(short) or np.ndim(value) or value >= 0:
             return False
-        own_names = [short for short, _ in self.entries.values()]
-        return is_negated(self.bound.pulsar, name, self.noise, own_names)
+        short_names = [short for short, _ in self.entries.values()]
+        return is_negated(self.bound.pulsar, name, self.noise, short_names)
 
     def _agreeing_indices(self, found: Mapping[str, tuple[int, str]]) -> set[str]:
         """Refuses values of another chromatic index. Returns the entries that state the model's."""
-        model = self.bound.model
-        parts: dict[str, GP | Event] = {gp.name: gp for gp in model.gps}
-        parts |= {event.name: event for event in model.events}
+        parts = {part.name: part for part in self.bound.model.components}
         idx_entries: dict[str, list[str]] = {}
         for name, (short, _) in self.entries.items():
             for spelling in set(self._spellings(short)) if name not in found else ():
@@ -231,22 +234,23 @@ class _Matcher:
             raise InputError(f"The noise dictionary's {name} = {value!r} is not a number.")
         return np.asarray(value, dtype=float)
 
-    def _is_eptas_own(self, short: str, value: Any) -> bool:
+    def _is_embedded_by_epta(self, short: str, value: Any) -> bool:
         """Whether an EPTA DR2 feather file, known by its mode counts, holds this very value."""
         embedded, prefix = self.bound.pulsar.noise, f"{self.bound.pulsar.name}_"
-        is_epta = any(prefix + count in embedded for count in _MODE_COUNTS)
+        is_epta = any(prefix + count in embedded for count in MODE_COUNTS)
         return is_epta and np.array_equal(embedded.get(prefix + short, math.nan), value)
 
     def _equad_form(self, name: str, written: str) -> str:
         # A bare log10_equad predates enterprise 3.3, when there was only the TempoNest form.
         if written != "t2":
             return "tn"
-        if self._is_eptas_own(*self.entries[name]):
-            self.notes += [_MISLABELLED] * (_MISLABELLED not in self.notes)
+        if self._is_embedded_by_epta(*self.entries[name]):
+            if _MISLABELLED not in self.notes:
+                self.notes.append(_MISLABELLED)
             return "tn"
         # A par file's mode counts, unlike theirs, come without the pulsar's name.
         prefixed = {each: short for each, (short, _) in self.entries.items() if each != short}
-        if counts := [each for each, short in prefixed.items() if short in _MODE_COUNTS]:
+        if counts := [each for each, short in prefixed.items() if short in MODE_COUNTS]:
             raise InputError(
                 f"{name} could be in either EQUAD convention: this dictionary is laid out like "
                 "the EPTA DR2 files, which hold TempoNest EQUADs under that name. Rename those "
@@ -257,22 +261,20 @@ class _Matcher:
     def _equad_shift(self, name: str, slot: int, form: str, given: dict[int, Floats]) -> Any:
         if form == self.bound.model.white.equad:
             return 0
-        slots = self.bound.white.slots
-        efac_slot = int(slots[slots[:, 1] == slot, 0][0])
+        efac_slot = next(term.efac.slot for term in self.bound.white.equads if term.slot == slot)
         efac = self.bound.parameters[efac_slot]
         if efac_slot not in given:
             raise InputError(
                 f"{name} is in the other EQUAD convention than the model's, and cannot be "
                 f"converted without {efac.name}. Add that, or change the model's equad."
             )
-        efac.quantity.check(float(given[efac_slot].min()), efac.name)
-        key = self.bound.parameters[slot].quantity.key
+        efac.quantity.check(Fixed(float(given[efac_slot].min())), efac.name)
+        key = f"log10_{self.bound.model.white.equad}equad"
         self.notes.append(f"{name} was converted to {key} with its EFAC.")
         return np.log10(given[efac_slot]) * (1 if form == "t2" else -1)
 
     def _amplitude_shift(self, name: str, owner: str) -> float:
-        (gp,) = (gp for gp in self.bound.model.gps if gp.name == owner)
-        if gp.index != 2:
+        if (gp := self.bound.model.gp(owner)) is None or gp.profile != DISPERSIVE:
             return 0
         if self._dm_convention(name) == "temponest":
             self.notes.append(f"{name} was converted from TempoNest's DM units.")
@@ -284,7 +286,7 @@ class _Matcher:
         if self.stated is not None:
             return str(self.stated).lower()
         short, value = self.entries[name]
-        if self._is_eptas_own("dm_gp_log10_A", value):
+        if self._is_embedded_by_epta("dm_gp_log10_A", value):
             return "temponest"
         if any(_EPTA_LAYOUT.fullmatch(each.lower()) for each, _ in self.entries.values()):
             whose = (
@@ -300,22 +302,24 @@ class _Matcher:
         return "enterprise"
 
     def _compare_modes(self, used: Mapping[str, Any]) -> None:
-        counts = {_MODE_COUNTS.get(short): value for short, value in self.entries.values()}
-        for gp in self.bound.model.gps:
-            is_fixed = f"{self.bound.pulsar.name}_{gp.name}_log10_A" in used
-            count = counts.get(gp.name)
-            if is_fixed and isinstance(count, int | float) and count != gp.modes:
+        for short, count in self.entries.values():
+            gp = self.bound.model.gp(MODE_COUNTS[short].name) if short in MODE_COUNTS else None
+            if gp is None or not isinstance(gp.basis, FourierBasis):
+                continue
+            is_fixed = f"{self.bound.pulsar.name}_{gp.name}_{AMPLITUDE.key}" in used
+            if is_fixed and isinstance(count, int | float) and count != gp.basis.modes:
                 self.notes.append(
-                    f"{gp.name} was fitted with {count:g} modes; the model has {gp.modes}."
+                    f"{gp.name} was fitted with {count:g} modes; the model has {gp.basis.modes}."
                 )
 
 
 def _check_index(name: str, source: str, index: Floats, part: GP | Event) -> None:
     """`source` introduces the index in a sentence."""
-    if isinstance(part.index, int | float) and np.allclose(index, part.index, rtol=0, atol=1e-6):
+    prior = part.profile.index if isinstance(part.profile, Chromatic) else None
+    if isinstance(prior, Fixed) and np.allclose(index, prior.value, rtol=0, atol=1e-6):
         return
     theirs = f"{source}{index.mean():g}" if np.ptp(index) == 0 else "a free index"
-    ours = "a free index" if isinstance(part.index, Uniform) else f"index = {part.index}"
+    ours = "a free index" if prior and prior.is_free else f"index = {part.profile.entry}"
     raise InputError(
         f"{name} goes with {theirs}, but {part.name} has {ours}. Give the model that index, or "
         "leave that component's entries out."

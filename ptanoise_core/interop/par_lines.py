@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Literal
 
+import numpy as np
+
 from ..model.bound import BoundModel
-from ..model.components import ABSENT, Process
+from ..model.processes import PulsarProcess
 from ..units import Floats
 from .noise_dictionary import TEMPONEST_SHIFT
 
@@ -18,7 +20,11 @@ def par_lines(bound: BoundModel, values: Floats, dialect: Dialect) -> tuple[str,
     roles: set[str] = set()
     for process in bound.processes:
         spec = process.spec
-        if spec.kind == "powerlaw" and spec.role in _STEMS.keys() - roles and spec.span is None:
+        if (
+            spec.kernel.is_power_law
+            and spec.role in _STEMS.keys() - roles
+            and "span" not in spec.table()
+        ):
             roles.add(spec.role)
             lines += _power_law(process, values, dialect)
         else:
@@ -35,7 +41,8 @@ def par_lines(bound: BoundModel, values: Floats, dialect: Dialect) -> tuple[str,
         remarks.append("PINT and tempo2 read TNDMAmp in different units.")
     if bound.model.dmx != "keep" and bound.pulsar.dmx:
         remarks.append(f"Fitted with {bound.timing.description}: change the par file to match.")
-    remarks += [f"No keyword for: {'; '.join(lacking)}."] * bool(lacking)
+    if lacking:
+        remarks.append(f"No keyword for: {'; '.join(lacking)}.")
     comments = [f"# {' '.join(remark.split())}" for remark in remarks]
     return "\n".join([*comments, *lines, ""]), lacking
 
@@ -43,27 +50,28 @@ def par_lines(bound: BoundModel, values: Floats, dialect: Dialect) -> tuple[str,
 def _white(bound: BoundModel, values: Floats) -> tuple[list[str], list[str]]:
     """Always T2EQUAD, since PINT scales TNEQ by EFAC and tempo2 does not."""
     flag, lines, lacking = bound.pulsar.provenance.backend_flag, [], []
-    for backend, (efac, equad, ecorr) in zip(
-        bound.pulsar.backend_names, bound.white.slots, strict=True
-    ):
-        if not flag.isalpha() or backend.split() != [backend]:
+    for efac in bound.white.efacs:
+        backend, (equad, ecorr) = efac.backend, bound.white.terms_with(efac)
+        is_whole = len(efac.rows) == np.sum(bound.pulsar.backends == backend)
+        if not (flag.isalpha() and backend.split() == [backend] and is_whole):
             lacking.append(f"the white noise of '{backend}', which no one flag selects")
             continue
-        lines.append(f"T2EFAC -{flag} {backend} {values[efac]:.6g}")
-        if equad != ABSENT:
-            scale = 1 if bound.white.efac_scales_equad else values[efac]
-            lines.append(f"T2EQUAD -{flag} {backend} {10 ** (values[equad] + 6) / scale:.6g}")
-        if ecorr != ABSENT:
-            lines.append(f"ECORR -{flag} {backend} {10 ** (values[ecorr] + 6):.6g}")
+        lines.append(f"T2EFAC -{flag} {backend} {values[efac.slot]:.6g}")
+        if equad:
+            scale = 1 if equad.is_scaled else values[efac.slot]
+            lines.append(f"T2EQUAD -{flag} {backend} {10 ** (values[equad.slot] + 6) / scale:.6g}")
+        if ecorr:
+            lines.append(f"ECORR -{flag} {backend} {10 ** (values[ecorr.slot] + 6):.6g}")
     return lines, lacking
 
 
-def _power_law(process: Process, values: Floats, dialect: Dialect) -> list[str]:
+def _power_law(process: PulsarProcess, values: Floats, dialect: Dialect) -> list[str]:
     role, (amplitude, gamma) = process.spec.role, values[process.slots]
-    amplitude -= TEMPONEST_SHIFT * (role == "dm" and dialect == "tempo2")
-    numbers = {"Amp": amplitude, "Gam": gamma, "C": process.spec.modes}
+    if role == "dm" and dialect == "tempo2":
+        amplitude -= TEMPONEST_SHIFT
+    numbers = {"Amp": amplitude, "Gam": gamma, "C": process.basis.size // 2}
     if role == "chromatic":
         numbers["Idx"] = process.profile.index(values)
     lines = [f"{_STEMS[role]}{key} {value:.7g}" for key, value in numbers.items()]
     # PINT keeps the index in its chromatic-measure component, which needs a CM.
-    return lines + ["CM 0"] * (role == "chromatic" and dialect == "pint")
+    return [*lines, "CM 0"] if role == "chromatic" and dialect == "pint" else lines

@@ -3,7 +3,7 @@
 import logging
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -63,15 +63,15 @@ def connect(options: Cluster, workers: int, in_background: bool) -> Client:
         raise InputError(f"Cannot use the scheduler at {options.scheduler}: {error}") from error
 
 
-def check_versions(client: Client) -> None:
-    """Another ptanoise is refused. Other libraries only change the last digits of the draws."""
-    for package in ("ptanoise", *_NUMERICAL):
+def check_versions(client: Client, plug_ins: Collection[str] = ()) -> None:
+    """Another ptanoise or plug-in is refused. Other libraries only change the last digits."""
+    for package in ("ptanoise", *plug_ins, *_NUMERICAL):
         found = client.run(version, package, on_error="return")
         for worker, theirs in found.items():
             if theirs != (ours := version(package)) and not isinstance(theirs, OSError):
                 has = f"{package} {theirs}" if isinstance(theirs, str) else f"no {package}"
                 text = f"The Dask worker {worker} has {has}, but this machine has {ours}."
-                if package == "ptanoise":
+                if package not in _NUMERICAL:
                     raise InputError(f"{text} Install the same on the scheduler and all workers.")
                 logger.warning(text)
                 break

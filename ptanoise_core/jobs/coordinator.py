@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -112,6 +112,7 @@ class Coordinator:
         def prepare() -> None:
             if run.status().state == "damaged":
                 run.roll_back()
+            run.check_plug_ins()
             settings, status = run.settings, run.status()
             _, spent = run.forecast_sweeps(), spent_sweeps(run.rounds())
             # An interrupted run may have spent its budget without having been judged.
@@ -154,7 +155,7 @@ class Coordinator:
         stored = store.find(bounds, None if reuses_any_seed else seed)
         for bound, run in zip(bounds, stored, strict=True):
             if run is None or (run.is_read_only and not _has_reached(run, ess)):
-                identity = bound.pulsar.fingerprint + model_identity(bound)
+                identity = bound.pulsar.full_fingerprint + model_identity(bound)
                 if identity not in created:
                     self.check_room(store)
                     created[identity] = store.create(bound, seed, ess)
@@ -216,9 +217,9 @@ class Coordinator:
             if cluster is not None:
                 cluster.close()
 
-    def _check_cluster(self) -> None:
+    def _check_cluster(self, plug_ins: Collection[str] = ()) -> None:
         """Workers come and go, so this precedes every run."""
-        check_versions(self.client)
+        check_versions(self.client, plug_ins)
         self.workers = max(1, sum(self.client.nthreads().values()))
 
     def _drive(self, run: Sampled) -> None:
@@ -231,7 +232,7 @@ class Coordinator:
                     if strikes:
                         trial.enter_context(self._on_trial(run))
                     if self._options.scheduler:
-                        self._check_cluster()
+                        self._check_cluster(run.plug_ins)
                     workers = self.workers_for(run.home)
                     Driver(run, workers, lambda: self.should_stop(run)).drive(trial.close)
                     return

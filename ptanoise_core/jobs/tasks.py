@@ -4,7 +4,6 @@ Those that belong to a run also return the CPU seconds that they took.
 """
 
 import time
-from typing import Any
 
 import numpy as np
 
@@ -14,8 +13,9 @@ from ..model.bound import BoundModel
 from ..model.demo import Campaign, observe
 from ..model.modelfile import parse_model
 from ..sampling.chain import Segment, advance
-from ..sampling.proposals import Proposals
 from ..sampling.schedule import RoundPlan
+from ..sampling.steps.step import Step
+from ..sampling.sweeps import steps_for
 from ..store.problems import Problem
 from ..units import Floats
 
@@ -25,14 +25,14 @@ def hold(problem: Problem) -> Problem:
     return problem
 
 
-def learn(problem: Problem, draws: Floats | None, plan: RoundPlan) -> tuple[Any, float]:
+def learn(problem: Problem, draws: Floats | None, plan: RoundPlan) -> tuple[list[Step], float]:
     began = time.thread_time()
-    return problem.learn(draws, plan.stage == "tuning"), time.thread_time() - began
+    return steps_for(problem.likelihood, draws, plan.stage == "tuning"), time.thread_time() - began
 
 
 def extend(
     problem: Problem,
-    learnt: tuple[Any, float],
+    learnt: tuple[list[Step], float],
     start: Floats | tuple[Segment, float] | None,
     stream: tuple[int, ...],
     sweeps: int,
@@ -40,7 +40,7 @@ def extend(
     """The segment that follows a draw or an earlier segment."""
     began = time.thread_time()
     draw = start[0].draws[-1] if isinstance(start, tuple) else start
-    segment = problem.advance(learnt[0], draw, stream, sweeps)
+    segment = advance(problem.likelihood, learnt[0], draw, stream, sweeps)
     return segment, time.thread_time() - began
 
 
@@ -60,5 +60,5 @@ def warm_up() -> None:
     """Load the libraries and compiled loops, so that the first run need not wait for them."""
     model = parse_model('[[gp]]\nkind = "se"\n[[gp]]\nkind = "powerlaw"\nindex = 2\nmodes = 2')
     bound = BoundModel(observe("warm-up", Campaign(years=2, sub_bands=4), 0), model)
-    segment = advance(Likelihood(bound), Proposals.of(bound), None, (0,), 4)
-    Proposals.of(bound, segment.draws)
+    likelihood = Likelihood(bound)
+    steps_for(likelihood, advance(likelihood, steps_for(likelihood), None, (0,), 4).draws)

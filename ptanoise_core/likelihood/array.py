@@ -1,29 +1,36 @@
 """The likelihood of an array, in which each pulsar is one small matrix.
 
-With its other parameters fixed, a pulsar is [B r]ᵀ C⁻¹ [B r], where B holds its own red-noise
+With its other parameters fixed, a pulsar is [B r]ᵀ C⁻¹ [B r], where B holds its intrinsic red-noise
 basis and then the common one, and C is all of its other noise.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from ..errors import InputError
 from ..model.array import ArrayModel
-from ..model.bases import FourierBasis, Frequencies
 from ..model.bound import BoundModel, leniently_bound
-from ..model.components import Process
+from ..model.columns import FourierColumns, Frequencies
+from ..model.processes import Process, PulsarProcess
+from ..model.spectra import Spectrum
 from ..model.variants import without
-from ..units import Floats
+from ..units import Floats, Mask
+from .conditional import CORNER_PAD, Conditional, DiagonalConditional
 from .linear import diagonal_view, factorise, solve_lower
-from .pulsar import CORNER_PAD, Likelihood, Solver
+from .pulsar import Likelihood
+from .solver import Solver
+from .state import AnyLikelihood, LikelihoodState
 
 
-def red_noise_of(bound: BoundModel) -> Process | None:
+def red_noise_of(bound: BoundModel) -> PulsarProcess | None:
     found = [process for process in bound.processes if process.spec.role == "achromatic"]
-    if len(found) > 1 or any(process.kernel.basis != "fourier" for process in found):
+    if len(found) > 1 or not all(isinstance(process.kernel, Spectrum) for process in found):
         raise InputError(
             f"A common process needs the red noise of {bound.pulsar.name} to be one Fourier "
             f"process, but it is {' + '.join(process.spec.title for process in found)}."
@@ -36,9 +43,8 @@ def reduce_pulsar(bound: BoundModel, values: Floats, common: Frequencies) -> tup
     red, everywhere = red_noise_of(bound), np.ones(bound.pulsar.n_toas, dtype=bool)
     model = without(bound.model, red.name) if red else bound.model
     rest = leniently_bound(bound.pulsar, replace(model, label=""))[0]
-    known = dict(zip((p.name for p in bound.parameters), values.tolist(), strict=True))
-    state = Likelihood(rest).at(rest.starting_values(known))
-    shared = FourierBasis(bound.epochs, everywhere, len(common.frequencies), common.span)
+    state = Likelihood(rest).at(rest.starting_values(bound.by_name(values)))
+    shared = FourierColumns(bound.epochs, everywhere, len(common.frequencies), common.span)
     bases = [red.basis, shared] if red else [shared]
     columns = bound.epochs.spread(np.hstack([basis.pieces[0].matrix for basis in bases]))
     # The timing model's share would only cancel later, and cost digits.
@@ -55,68 +61,78 @@ def eliminated(matrix: Floats, variances: Floats) -> tuple[Floats, float]:
     diagonal_view(block)[:] += 1 / variances
     factor = factorise(block)
     solved = solve_lower(factor, matrix[:size, size:])
-    return matrix[size:, size:] - solved.T @ solved, -np.log(
-        factor.diagonal() ** 2 * variances
-    ).sum() / 2
+    ln_det = np.log(factor.diagonal() ** 2 * variances).sum()
+    return matrix[size:, size:] - solved.T @ solved, -ln_det / 2
 
 
-def integrated(stack: Floats, variances: Floats) -> float:
-    """The summed ln L of matrices in which only columns of these variances, and r, are left."""
-    systems, size = stack.copy(), len(variances)
-    np.einsum("kii->ki", systems)[:, :size] += 1 / variances
-    try:
-        pivots = np.array([factorise(system).diagonal() for system in systems])
-    except np.linalg.LinAlgError:
-        return -np.inf
-    ln_det = np.log(pivots[:, :size] ** 2 * variances).sum()
-    return -float(ln_det + pivots[:, -1] @ pivots[:, -1]) / 2
+class ArrayLikelihood(AnyLikelihood):
+    """Of an uncorrelated common process. Pulsars are known by their number in the array."""
 
+    bound: ArrayModel
 
-class ArrayLikelihood:
-    """Of an uncorrelated common process. Its constant is the sum of the pulsars' own."""
-
-    def __init__(
-        self, bound: ArrayModel, matrices: Sequence[Floats], constants: Sequence[float]
-    ) -> None:
-        self.bound, self.matrices, self.constants = bound, matrices, constants
-        self._common_first = []
-        for matrix, red in zip(matrices, bound.reds, strict=True):
-            own, last = red.size if red else 0, len(matrix) - 1
-            order = np.r_[own:last, :own, last]
+    def __init__(self, bound: ArrayModel, matrices: Sequence[Floats]) -> None:
+        self.bound, self.matrices, self._common_first = bound, matrices, []
+        self.pulsar_of_slot = np.full(len(bound.parameters), -1)
+        for pulsar, (matrix, red) in enumerate(zip(matrices, bound.reds, strict=True)):
+            intrinsic, last = red.basis.size if red else 0, len(matrix) - 1
+            order = np.r_[intrinsic:last, :intrinsic, last]
             self._common_first.append(matrix[np.ix_(order, order)])
+            self.pulsar_of_slot[red.slots if red else []] = pulsar
+
+    def at(self, values: Floats) -> ArrayState:
+        return ArrayState(self, values)
 
     def on_common(self, pulsar: int, values: Floats) -> tuple[Floats, float]:
         """A pulsar's matrix on the common basis, and the rest of its ln L."""
         red, matrix = self.bound.reds[pulsar], self.matrices[pulsar]
-        left, share = eliminated(matrix, red.variances(values[red.slots])) if red else (matrix, 0)
-        return left, share + self.constants[pulsar]
+        left, share = eliminated(matrix, red.entries(values[red.slots])) if red else (matrix, 0)
+        return left, share + self.bound.pulsars[pulsar].constant
 
-    def on_own(self, pulsar: int, values: Floats) -> Floats:
-        """A pulsar's matrix on its own red-noise basis."""
+    def on_intrinsic(self, pulsar: int, values: Floats) -> Floats:
+        """A pulsar's matrix on the basis of its intrinsic red noise."""
         common = self.bound.common
-        return eliminated(self._common_first[pulsar], common.variances(values[common.slots]))[0]
+        return eliminated(self._common_first[pulsar], common.entries(values[common.slots]))[0]
 
     def without_common(self, pulsar: int) -> Floats:
-        size = self.bound.common.size
+        size = self.bound.common.basis.size
         return self._common_first[pulsar][size:, size:]
 
-    def stack(self, values: Floats) -> tuple[Floats, Floats]:
-        """`on_common` of every pulsar."""
-        matrices, shares = zip(
-            *(self.on_common(n, values) for n in range(len(self.matrices))), strict=True
-        )
-        return np.array(matrices), np.array(shares)
 
-    def ln_l(self, values: Floats) -> float:
+class ArrayState(LikelihoodState):
+    bound: ArrayModel
+    likelihood: ArrayLikelihood
+
+    def __init__(self, likelihood: ArrayLikelihood, values: Floats) -> None:
+        super().__init__(likelihood, values)
+        self._on_common: dict[int, tuple[Floats, float]] = {}
+
+    def _inherit(self, earlier: Self, changed: Mask) -> None:
+        stale = set(self.likelihood.pulsar_of_slot[changed].tolist())
+        self._on_common = {n: each for n, each in earlier._on_common.items() if n not in stale}
+
+    @cached_property
+    def stack(self) -> Floats:
+        """Every pulsar's matrix on the common basis."""
+        pulsars = range(len(self.bound.pulsars))
+        for pulsar in pulsars:
+            if pulsar not in self._on_common:
+                self._on_common[pulsar] = self.likelihood.on_common(pulsar, self.values)
+        return np.array([self._on_common[pulsar][0] for pulsar in pulsars])
+
+    def conditional(self, process: Process) -> Conditional:
+        if process is self.bound.common:
+            return DiagonalConditional(process, self.stack)
+        pulsar = self.likelihood.pulsar_of_slot[process.slots[0]]
+        return DiagonalConditional(process, self.likelihood.on_intrinsic(pulsar, self.values)[None])
+
+    @cached_property
+    def ln_l(self) -> float:
+        common = self.bound.common
         try:
-            stack, shares = self.stack(values)
+            ln_l = self.conditional(common)(self.values[common.slots])
         except np.linalg.LinAlgError:
             return -np.inf
-        common = self.bound.common
-        return integrated(stack, common.variances(values[common.slots])) + float(shares.sum())
-
-    def ln_l_of(self, rows: Floats) -> Floats:
-        return np.array([self.ln_l(values) for values in rows])
+        return ln_l + math.fsum(share for _, share in self._on_common.values())
 
 
 def correlated(stack: Floats, variances: Floats, overlap: Floats) -> float:

@@ -62,9 +62,9 @@ def timing_sums(
     sums = np.zeros((len(profiles), len(toa_bounds) - 1, rows.shape[1]))
     for p in range(len(profiles)):
         for epoch in range(len(toa_bounds) - 1):
-            own, start = slice(toa_bounds[epoch], toa_bounds[epoch + 1]), row_bounds[epoch]
+            toas, start = slice(toa_bounds[epoch], toa_bounds[epoch + 1]), row_bounds[epoch]
             for k in range(row_bounds[epoch + 1] - start):
-                _add(sums[p, epoch], _dot(profiles[p, own], shares[k, own]), rows[start + k])
+                _add(sums[p, epoch], _dot(profiles[p, toas], shares[k, toas]), rows[start + k])
     return sums
 
 
@@ -91,14 +91,14 @@ def weighted_rows(
     scaled, root = np.zeros(rows.shape), np.empty((len(shares), len(shares)))
     weighted = np.empty(len(weights))
     for epoch in range(len(toa_bounds) - 1):
-        own, start = slice(toa_bounds[epoch], toa_bounds[epoch + 1]), row_bounds[epoch]
+        toas, start = slice(toa_bounds[epoch], toa_bounds[epoch + 1]), row_bounds[epoch]
         rank = row_bounds[epoch + 1] - start
         for i in range(rank):
-            for toa in range(own.start, own.stop):
+            for toa in range(toas.start, toas.stop):
                 weighted[toa] = weights[toa] * shares[i, toa]
             inverse_pivot = 0.0
             for j in range(i, rank):
-                entry = _dot(weighted[own], shares[j, own])
+                entry = _dot(weighted[toas], shares[j, toas])
                 for k in range(i):
                     entry -= root[k, i] * root[k, j]
                 if j == i and entry > 0:

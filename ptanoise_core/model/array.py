@@ -1,22 +1,39 @@
 """An array of pulsars that share a red process."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..units import MICROSECOND, Floats, Ints
-from .bases import Frequencies
-from .kernels import AMPLITUDE, KERNELS, RHO, SLOPE, Spectrum
-from .parameters import Parameter
-from .priors import Prior, Uniform
-from .space import ParameterSpace
+from .bases import FourierBasis
+from .columns import Frequencies
+from .parameters import ParameterList, ParameterSpace
+from .priors import Fixed, Prior, Uniform
+from .processes import GP, Process
+from .spectra import RHO, SLOPE, FreeSpectrum, PowerLaw, Spectrum
 
 COMMON = "crn"
 COMMON_AMPLITUDE = Uniform(-18, -11)
 MAX_COMMON_MODES = 200
+
+
+@dataclass(frozen=True)
+class RedProcess:
+    """An achromatic Fourier process on `span` seconds, with a prior for each of its parameters."""
+
+    name: str
+    kernel: Spectrum
+    modes: int
+    span: float
+    priors: tuple[Prior, ...]
+
+    def bind(self, parameters: ParameterList) -> Process:
+        gp = GP(self.name, FourierBasis(self.modes), self.kernel)
+        process = Process(gp, Frequencies(self.modes, self.span), parameters)
+        for slot, prior in zip(process.slots, self.priors, strict=True):
+            parameters[slot] = replace(parameters[slot], prior=prior)
+        return process
 
 
 @dataclass(frozen=True)
@@ -31,7 +48,7 @@ class Common:
         if not isinstance(self.modes, int) or not 1 <= self.modes <= MAX_COMMON_MODES:
             raise InputError(f"modes = {self.modes}: give a number from 1 to {MAX_COMMON_MODES}.")
         if self.gamma is not None:
-            SLOPE.check(self.gamma, "gamma")
+            SLOPE.check(Fixed(self.gamma), "gamma")
             if self.free_spectrum:
                 raise InputError("A free spectrum has no γ to fix.")
 
@@ -41,65 +58,37 @@ class Common:
         shape = "free spectrum" if self.free_spectrum else f"power law, {slope}"
         return f"Common {shape}, {self.modes} modes"
 
-    def process(self, span: float) -> dict[str, Any]:
-        """In the form of `Term.of`."""
-        gamma = SLOPE.default if self.gamma is None else float(self.gamma)
-        priors = [RHO.default] * self.modes if self.free_spectrum else [COMMON_AMPLITUDE, gamma]
-        kind = "free_spectrum" if self.free_spectrum else "powerlaw"
-        return describe_term(COMMON, kind, Frequencies(self.modes, span), priors)
+    def process(self, span: float) -> RedProcess:
+        """On the array's `span` in seconds."""
+        if self.free_spectrum:
+            return RedProcess(COMMON, FreeSpectrum(), self.modes, span, (RHO.default,) * self.modes)
+        gamma = SLOPE.default if self.gamma is None else Fixed(float(self.gamma))
+        return RedProcess(COMMON, PowerLaw(), self.modes, span, (COMMON_AMPLITUDE, gamma))
 
 
-def describe_term(
-    name: str, kind: str, basis: Frequencies, priors: Sequence[Prior]
-) -> dict[str, Any]:
-    limits = [[p.low, p.high] if isinstance(p, Uniform) else p for p in priors]
-    size = {"modes": len(basis.frequencies), "span": basis.span}
-    return {"name": name, "kind": kind, "priors": limits, **size}
+@dataclass(frozen=True)
+class ArrayPulsar:
+    """One pulsar of an array, with all but its red noise fixed at the best draw of its `run`.
 
+    `constant` is the share of its ln L that no red process changes, and `direction` an equatorial
+    unit vector.
+    """
 
-@dataclass(frozen=True, eq=False)
-class Term:
-    """An achromatic Fourier process, and its `slots` among the array's parameters."""
-
-    kernel: Spectrum
-    basis: Frequencies
-    slots: Ints
-
-    @classmethod
-    def of(cls, described: Mapping[str, Any], parameters: list[Parameter]) -> Term:
-        """Appends its own to `parameters`."""
-        name, kernel, first = described["name"], KERNELS[described["kind"]], len(parameters)
-        assert isinstance(kernel, Spectrum)
-        for number, limits in enumerate(described["priors"]):
-            prior = Uniform(*limits) if isinstance(limits, list) else float(limits)
-            quantity = kernel.quantities[number % len(kernel.quantities)]
-            parameter = Parameter(f"{name}_{quantity.key}", name, quantity, prior)
-            if quantity is RHO:
-                parameter = replace(parameter, name=f"{parameter.name}_{number}", element=number)
-            parameters.append(parameter)
-        basis = Frequencies(described["modes"], described["span"])
-        return cls(kernel, basis, np.arange(first, len(parameters)))
-
-    @property
-    def size(self) -> int:
-        return 2 * len(self.basis.frequencies)
-
-    @property
-    def is_power_law(self) -> bool:
-        return self.kernel.quantities == (AMPLITUDE, SLOPE)
-
-    def variances(self, own_values: Floats) -> Floats:
-        """Of each column, in µs²."""
-        return self.kernel.entries(self.basis, own_values, 1) / MICROSECOND**2
+    name: str
+    run: str
+    constant: float
+    red: RedProcess | None
+    direction: tuple[float, ...] | None
 
 
 class ArrayModel(ParameterSpace):
-    """The common process, and each pulsar's own red noise or None."""
+    """The `common` process that `shared` describes, and each pulsar's intrinsic one or None."""
 
-    def __init__(self, common: Mapping[str, Any], members: Sequence[Mapping[str, Any]]) -> None:
-        parameters: list[Parameter] = []
-        self.common = Term.of(common, parameters)
-        self.reds = [each["red"] and Term.of(each["red"], parameters) for each in members]
-        self.pulsar_names: list[str] = [each["pulsar"] for each in members]
-        self.directions = np.array([each["direction"] or [np.nan] * 3 for each in members])
+    def __init__(self, common: RedProcess, pulsars: Sequence[ArrayPulsar]) -> None:
+        parameters = ParameterList()
+        self.shared, self.pulsars, self.common = common, pulsars, common.bind(parameters)
+        self.reds = [each.red.bind(parameters) if each.red else None for each in pulsars]
+        self.processes = [*filter(None, self.reds), self.common]
+        self.pulsar_names = [each.name for each in pulsars]
+        self.directions = np.array([each.direction or [np.nan] * 3 for each in pulsars])
         super().__init__(parameters)

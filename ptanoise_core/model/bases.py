@@ -1,146 +1,105 @@
-"""Time bases, evaluated once per epoch."""
+"""The time bases on which a Gaussian process is expanded."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from typing import ClassVar
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from ..data.epochs import Epochs, group_times
-from ..data.pulsar import Pulsar, check_size
+from ..data.epochs import Epochs
+from ..data.pulsar import Pulsar
 from ..errors import InputError
-from ..units import Floats, Ints, Mask
+from ..units import DAY, Mask
+from .columns import BandColumns, Columns, FourierColumns, GridColumns
+from .parts import Part, edges, number
+
+ALL_BANDS_MHZ = (0.0, 600.0, 1000.0, 1900.0, 3000.0, 5000.0, math.inf)
 
 
-@dataclass(frozen=True, eq=False)
-class Piece:
-    """Basis columns that share a selection of TOAs. `matrix` has one row per epoch."""
+class Basis(Part):
+    """`kind` names it in exports."""
 
-    selected: Mask
-    matrix: Floats | csr_array
-
-    @property
-    def size(self) -> int:
-        return int(self.matrix.shape[1])
-
-
-@dataclass(frozen=True, eq=False)
-class Lags:
-    """The distinct separations between nodes, in seconds and MHz.
-
-    Nodes i and j are separated by entry `lookup[i, j]`. Entry 0 is a node's lag to itself.
-    """
-
-    time: Floats
-    radio: Floats
-    lookup: Ints
-
-
-class Basis:
-    pieces: tuple[Piece, ...]
+    kind: ClassVar[str]
 
     @property
-    def size(self) -> int:
-        return sum(piece.size for piece in self.pieces)
+    def size_text(self) -> str:
+        raise NotImplementedError
 
     @property
-    def lags(self) -> Lags:
-        raise TypeError(f"{type(self).__name__} has no nodes.")
+    def least_columns(self) -> int:
+        """Known before any are built, so that too many are refused quickly."""
+        return 0
+
+    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+        raise NotImplementedError
 
 
-class Frequencies:
-    """k / span for k = 1 … modes, in Hz."""
+def _span(pulsar: Pulsar, selected: Mask) -> float:
+    if (span := float(np.ptp(pulsar.toas[selected]))) < DAY:
+        raise InputError("its TOAs span less than a day, too short for a process.")
+    return span
 
-    def __init__(self, modes: int, span: float) -> None:
-        self.span, self.frequencies = span, np.arange(1, modes + 1) / span
 
-
-class FourierBasis(Basis, Frequencies):
+class FourierBasis(Basis):
     """sin, then cos, of 2π k t / span for k = 1 … modes."""
 
-    def __init__(self, epochs: Epochs, selected: Mask, modes: int, span: float) -> None:
-        super().__init__(modes, span)
-        self.angles = 2 * np.pi * (epochs.times / span % 1)
-        self.pieces = (Piece(selected, harmonics(self.angles, np.arange(1, modes + 1))),)
+    kind = "fourier"
+    modes: int = number(30, "Modes", "The number of Fourier frequencies.", 1, 3000)
+    span: float | None = number(
+        None,
+        "Span (days)",
+        "The lowest frequency is 1 / span. Empty: that of the selected TOAs.",
+        1,
+        1e6,
+    )
+
+    @property
+    def size_text(self) -> str:
+        return f"{self.modes} modes"
+
+    @property
+    def least_columns(self) -> int:
+        return 2 * self.modes
+
+    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+        span = self.span * DAY if self.span else _span(pulsar, selected)
+        return FourierColumns(epochs, selected, self.modes, span)
 
 
-def harmonics(angles: Floats, multiples: Ints) -> Floats:
-    """For each angle, the sine and then the cosine of each multiple."""
-    phases = np.outer(angles, multiples)
-    return np.stack([np.sin(phases), np.cos(phases)], axis=2).reshape(len(angles), -1)
+class NodeBasis(Basis):
+    """Values at nodes in time."""
+
+    dt: float = number(15.0, "dt (days)", "The spacing of the nodes.", 0.1, 3650)
+
+    @property
+    def size_text(self) -> str:
+        return f"dt {self.dt:g}"
 
 
-class GridBasis(Basis):
-    """Linear interpolation between nodes `step` seconds apart, from the first selected TOA on.
+class GridBasis(NodeBasis):
+    """Linear interpolation between nodes dt apart, from the first selected TOA on.
 
     Nodes that no TOA touches are dropped.
     """
 
-    def __init__(self, pulsar: Pulsar, epochs: Epochs, selected: Mask, step: float) -> None:
-        self.step = step
-        rows = np.flatnonzero(epochs.total(selected.astype(int)))
-        position = np.maximum(epochs.times[rows] - pulsar.toas[selected].min(), 0) / step
-        left = np.floor(position).astype(np.intp)
-        weights = np.concatenate([1 - (position - left), position - left])
-        used = weights > 0
-        self.nodes, columns = np.unique(np.concatenate([left, left + 1])[used], return_inverse=True)
-        check_size(0, len(self.nodes))
-        entries = (weights[used], (np.tile(rows, 2)[used], columns))
-        self.pieces = (Piece(selected, csr_array(entries, shape=(len(epochs), len(self.nodes)))),)
+    kind = "grid"
 
-    @cached_property
-    def lags(self) -> Lags:
-        steps = np.abs(self.nodes[:, None] - self.nodes)
-        occurs = np.bincount(steps.ravel()) > 0
-        time = np.flatnonzero(occurs).astype(float) * self.step
-        return Lags(time, np.zeros_like(time), (np.cumsum(occurs) - 1)[steps])
+    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+        _span(pulsar, selected)
+        return GridColumns(pulsar, epochs, selected, self.dt * DAY)
 
 
-class BandBasis(Basis):
+class BandBasis(NodeBasis):
     """One column per bin of time and radio band.
 
-    In each band a bin opens at the earliest unused TOA and is `step` seconds long. Its node lies
-    at the mean time and radio frequency of its TOAs.
+    In each band a bin opens at the earliest unused TOA and is dt long. Its node lies at the mean
+    time and radio frequency of its TOAs.
     """
 
-    def __init__(
-        self, pulsar: Pulsar, epochs: Epochs, selected: Mask, step: float, edges: tuple[float, ...]
-    ) -> None:
-        self.step = step
-        band = np.searchsorted(edges, pulsar.radio_mhz, side="right")
-        pieces, times, radio = [], [], []
-        for number in range(1, len(edges)):
-            for rows, bins in _uncut_bins(pulsar, epochs, selected & (band == number), step):
-                counts = np.bincount(bins)
-                times.append(np.bincount(bins, pulsar.toas[rows]) / counts)
-                radio.append(np.bincount(bins, pulsar.radio_mhz[rows]) / counts)
-                touched, first = np.unique(epochs.of_toa[rows], return_index=True)
-                entries = (np.ones(len(touched)), (touched, bins[first]))
-                pieces.append(Piece(rows, csr_array(entries, shape=(len(epochs), len(counts)))))
-        if not pieces:
-            raise InputError(
-                f"No TOA lies between the rf_edges {edges[0]:g} and {edges[-1]:g} MHz."
-            )
-        self.pieces = tuple(pieces)
-        check_size(0, self.size)
-        self.times, self.radio_mhz = np.concatenate(times), np.concatenate(radio)
+    kind = "bands"
+    rf_edges: tuple[float, ...] = edges(
+        ALL_BANDS_MHZ, "Band edges (MHz)", "TOAs outside the edges are left out of this process."
+    )
 
-    @cached_property
-    def lags(self) -> Lags:
-        i, j = np.triu_indices(self.size, 1)
-        lookup = np.zeros((self.size, self.size), dtype=np.intp)
-        lookup[i, j] = lookup[j, i] = np.arange(1, len(i) + 1)
-        time, radio = (np.append(0, np.abs(x[i] - x[j])) for x in (self.times, self.radio_mhz))
-        return Lags(time, radio, lookup)
-
-
-def _uncut_bins(pulsar: Pulsar, epochs: Epochs, rows: Mask, step: float) -> list[tuple[Mask, Ints]]:
-    """Split `rows` into sets within which each epoch lies in one bin; number the bins of each."""
-    if not rows.any():
-        return []
-    bins = group_times(pulsar.toas[rows], step)
-    if not ((np.diff(epochs.of_toa[rows]) == 0) & (np.diff(bins) != 0)).any():
-        return [(rows, bins)]
-    odd = rows.copy()
-    odd[rows] = bins % 2 == 1
-    return [(rows & ~odd, bins[bins % 2 == 0] // 2), (odd, bins[bins % 2 == 1] // 2)]
+    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+        _span(pulsar, selected)
+        return BandColumns(pulsar, epochs, selected, self.dt * DAY, self.rf_edges)

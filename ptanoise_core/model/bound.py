@@ -10,10 +10,15 @@ from ..data.names import with_ascii_minus
 from ..data.pulsar import Pulsar
 from ..data.timing import prepare_timing
 from ..errors import InputError, suggest
+from ..toml_tables import is_number
 from ..units import Floats
-from .components import EventDelay, Layout, Process, SolarWindDelay, WhiteNoise
+from .events import EventDelay
 from .model import Model
-from .space import ParameterSpace
+from .parameters import ParameterList, ParameterSpace
+from .priors import Fixed
+from .processes import PulsarProcess
+from .white import WhiteNoise
+from .wind import SolarWindDelay
 
 
 class BoundModel(ParameterSpace):
@@ -24,28 +29,31 @@ class BoundModel(ParameterSpace):
 
     def __init__(self, pulsar: Pulsar, model: Model) -> None:
         self.pulsar, self.model = pulsar, model
-        has_own_wind = model.solar_wind is not None and pulsar.applied_wind is not None
-        self.timing = prepare_timing(pulsar, model.dmx, model.dm_terms, has_own_wind)
-        self.epochs = Epochs.of(pulsar)
-        layout = Layout(pulsar)
-        self.white = WhiteNoise(model.white, self.epochs, layout)
+        models_wind = model.solar_wind is not None and pulsar.applied_wind is not None
+        self.timing = prepare_timing(pulsar, model.dmx, model.dm_terms, models_wind)
+        self.epochs = epochs = Epochs.of(pulsar)
+        # Stored draws have their parameters in this order.
+        parameters = ParameterList(pulsar.name)
+        self.white = WhiteNoise(model.white, pulsar, epochs, parameters)
         self.n_timing = self.n_columns = int(self.timing.basis.shape[1])
-        self.processes: list[Process] = []
+        self.processes: list[PulsarProcess] = []
         for gp in model.gps:
-            self.processes.append(Process(gp, self.epochs, layout, self.n_columns))
+            self.processes.append(PulsarProcess(gp, pulsar, epochs, parameters, self.n_columns))
             self.n_columns = self.processes[-1].columns.stop
-        self.events = [EventDelay(event, layout) for event in model.events]
-        self.solar_wind = SolarWindDelay(model.solar_wind, layout) if model.solar_wind else None
+        self.events = [EventDelay(event, pulsar, parameters) for event in model.events]
         self.delays: list[EventDelay | SolarWindDelay] = [*self.events]
-        self.delays += [self.solar_wind] if self.solar_wind else []
+        self.solar_wind = None
+        if model.solar_wind is not None:
+            self.solar_wind = SolarWindDelay(model.solar_wind, pulsar, parameters)
+            self.delays.append(self.solar_wind)
 
-        self.parameters = layout.parameters
-        self._slots = {parameter.name: slot for slot, parameter in enumerate(self.parameters)}
-        if len(self._slots) < len(self.parameters):
+        self.parameters = parameters
+        self._slots = {parameter.name: slot for slot, parameter in enumerate(parameters)}
+        if len(self._slots) < len(parameters):
             raise InputError("Two parameters share a name; rename one of the components.")
         for slot, value in self._by_slot(model.fixed, "[fixed]").items():
-            self.parameters[slot] = replace(self.parameters[slot], prior=value)
-        super().__init__(self.parameters)
+            parameters[slot] = replace(parameters[slot], prior=Fixed(value))
+        super().__init__(parameters)
 
     def slot(self, name: str) -> int | None:
         """Where a parameter is. Its name may come with or without the pulsar's."""
@@ -83,17 +91,18 @@ class BoundModel(ParameterSpace):
         timing = self.timing.basis @ coefficients[: self.n_timing]
         return sum((process.delay(values, coefficients) for process in self.processes), timing)
 
-    def draw_noise(self, values: Floats, rng: np.random.Generator, count: int) -> Floats:
-        """The processes and the white noise in µs, drawn from the model, one draw to a column."""
-        coefficients = np.zeros((self.n_columns, count))
+    def draw_coefficients(self, values: Floats, rng: np.random.Generator, *count: int) -> Floats:
+        """From the processes' priors, with the timing model's at zero. Draws follow on axis 1."""
+        coefficients = np.zeros((self.n_columns, *count))
         for process in self.processes:
             root = np.linalg.cholesky(process.covariance(values))
-            coefficients[process.columns] = root @ rng.standard_normal((len(root), count))
-        white, ecorr_variances = (
-            np.sqrt(variances)[:, None] * rng.standard_normal((len(variances), count))
-            for variances in (self.white.variances(values), self.white.ecorr_variances(values))
-        )
-        return self.stochastic(values, coefficients) + white + self.epochs.spread(ecorr_variances)
+            coefficients[process.columns] = root @ rng.standard_normal((len(root), *count))
+        return coefficients
+
+    def draw_noise(self, values: Floats, rng: np.random.Generator, count: int) -> Floats:
+        """The processes and the white noise in µs, drawn from the model, one draw to a column."""
+        processes = self.stochastic(values, self.draw_coefficients(values, rng, count))
+        return processes + self.white.draw(values, rng, count)
 
     def _by_slot(self, named: Mapping[str, float], where: str) -> dict[int, float]:
         found = {}
@@ -106,9 +115,9 @@ class BoundModel(ParameterSpace):
                     name.removeprefix(prefix), (n.removeprefix(prefix) for n in self._slots)
                 )
                 raise InputError(f"{where} '{name}' is not a parameter of this model. {hint}")
-            if isinstance(value, bool) or not isinstance(value, int | float):
+            if not is_number(value):
                 raise InputError(f"{where} {name} = {value!r} is not a number.")
-            self.parameters[slot].quantity.check(float(value), f"{where} {name}")
+            self.parameters[slot].quantity.check(Fixed(value), f"{where} {name}")
             found[slot] = float(value)
         return found
 

@@ -54,7 +54,9 @@ def observe(name: str, campaign: Campaign, seed: int) -> Pulsar:
         for number, receiver in enumerate(campaign.receivers):
             radio = np.linspace(*receiver.band_mhz, 2 * count + 1)[1::2]
             # Scintillation brightens whole epochs, and single sub-bands within them.
-            errors = receiver.error_us * rng.lognormal(rng.normal(0.4 * is_old, 0.3), 0.3, count)
+            errors = receiver.error_us * rng.lognormal(
+                rng.normal(0.4 if is_old else 0.0, 0.3), 0.3, count
+            )
             time = (campaign.start_mjd + day + receiver.delay_days) * DAY
             backend = f"{receiver.name}_{'GASP' if is_old else 'GUPPI'}"
             rows += [

@@ -1,121 +1,18 @@
 """A noise model as plain values, independent of any pulsar."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
+from ..data.pulsar import Pulsar
 from ..data.timing import DmxChoice
-from .kernels import KERNELS, Kernel
-from .parameters import Quantity, as_density
-from .priors import Prior
-from .waveforms import HEIGHT, WAVEFORMS, Waveform
-
-SOLAR_WIND_ORIGIN_MJD = 53215.0
-WIND_BIN_DAYS = 188.76
-"""The NANOGrav paper's."""
-TYPICAL_DENSITY = 6.9
-"""In cm⁻³ at 1 AU. The NANOGrav paper's selection starts from it."""
-ALL_BANDS_MHZ = (0.0, 600.0, 1000.0, 1900.0, 3000.0, 5000.0, math.inf)
-
-_SHORT_NAMES = {"red_noise": "Red noise", "dm_gp": "DM", "chrom_gp": "Chromatic"}
-
-Role = Literal["achromatic", "dm", "chromatic", "system", "event", "solar", "white"]
-"""What a component stands for physically."""
-
-
-def role_of_index(index: object) -> Role:
-    if index == "solar_wind":
-        return "solar"
-    return "achromatic" if index == 0 else "dm" if index == 2 else "chromatic"
-
-
-@dataclass(frozen=True)
-class White:
-    """EFAC, EQUAD and ECORR for each backend.
-
-    The variance of a TOA is EFAC² (σ² + EQUAD²) for "t2", and EFAC² σ² + EQUAD² for "tn". ECORR
-    applies to epochs of two or more TOAs.
-    """
-
-    equad: Literal["t2", "tn", "none"] = "t2"
-    ecorr: bool = True
-    priors: Mapping[str, Prior] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class GP:
-    """A time basis × a chromatic profile × a selection of TOAs, with a prior on its coefficients.
-
-    `dt` and `span` are in days, `band` and `rf_edges` in MHz.
-    """
-
-    name: str
-    kind: str
-    index: Prior | Literal["solar_wind"] = 0.0
-    dt: float = 15.0
-    modes: int = 30
-    span: float | None = None
-    backend: str | None = None
-    band: tuple[float, ...] | None = None
-    rf_edges: tuple[float, ...] = ALL_BANDS_MHZ
-    regulariser: float = 500.0
-    priors: Mapping[str, Prior] = field(default_factory=dict)
-
-    @property
-    def kernel(self) -> Kernel:
-        return KERNELS[self.kind]
-
-    @property
-    def title(self) -> str:
-        """With the size of the basis, unless that is the usual one."""
-        is_fourier = self.kernel.basis == "fourier"
-        size = f", {self.modes} modes" * (self.modes != GP.modes) if is_fourier else ""
-        size += f", dt {self.dt:g}" * (not is_fourier and self.dt != GP.dt)
-        return f"{_SHORT_NAMES.get(self.name, self.name)} ({self.kernel.title}{size})"
-
-    @property
-    def role(self) -> Role:
-        is_local = self.backend is not None or self.band is not None
-        return "system" if is_local else role_of_index(self.index)
-
-    @property
-    def quantities(self) -> tuple[Quantity, ...]:
-        """The kernel's parameters. With the solar-wind profile its amplitude is a density."""
-        amplitude, *others = self.kernel.quantities
-        return (as_density(amplitude) if self.index == "solar_wind" else amplitude, *others)
-
-
-@dataclass(frozen=True)
-class Event:
-    """A waveform × a chromatic profile.
-
-    `from_data` names those of t0, index and sign that were chosen by looking at the same data.
-    """
-
-    name: str
-    kind: str
-    index: Prior = 2.0
-    sign: Literal[-1, 1, "free"] = -1
-    priors: Mapping[str, Prior] = field(default_factory=dict)
-    from_data: tuple[str, ...] = ()
-
-    @property
-    def waveform(self) -> Waveform:
-        return WAVEFORMS[self.kind]
-
-    @property
-    def quantities(self) -> tuple[Quantity, ...]:
-        return (HEIGHT, *self.waveform.quantities)
-
-
-@dataclass(frozen=True)
-class SolarWind:
-    """One density, or one for each bin between `edges` (MJD) or of `bin_days`."""
-
-    edges: tuple[float, ...] | None = None
-    bin_days: float | None = None
-    priors: Mapping[str, Prior] = field(default_factory=dict)
+from .bases import NodeBasis
+from .events import Event
+from .parameters import Quantity
+from .processes import GP, RED_NOISE
+from .profiles import Role
+from .registry import KERNELS, WAVEFORMS
+from .white import White
+from .wind import N_EARTH, UNKNOWN_WIND, SolarWind, SolarWindDelay
 
 
 @dataclass(frozen=True)
@@ -125,7 +22,7 @@ class Model:
     label: str = ""
     dmx: DmxChoice = "replace"
     dm_terms: int = 3
-    white: White = White()
+    white: White = field(default_factory=White)
     gps: tuple[GP, ...] = ()
     events: tuple[Event, ...] = ()
     solar_wind: SolarWind | None = None
@@ -135,23 +32,70 @@ class Model:
         return replace(self, fixed={**self.fixed, **values})
 
     @property
+    def components(self) -> list[GP | Event]:
+        return [*self.gps, *self.events]
+
+    @property
     def names(self) -> list[str]:
-        return [*(gp.name for gp in self.gps), *(event.name for event in self.events)]
+        return [component.name for component in self.components]
+
+    def gp(self, name: str) -> GP | None:
+        return next((gp for gp in self.gps if gp.name == name), None)
+
+    @property
+    def red_noise(self) -> GP | None:
+        """The achromatic process on all TOAs. Of several, the one with the usual name."""
+        found = [gp for gp in self.gps if gp.role == "achromatic"]
+        return next((gp for gp in found if len(found) == 1 or gp.name == RED_NOISE.name), None)
+
+    def red_power_law(self, pulsar_name: str) -> list[str]:
+        """The names of the red noise's log10 A and γ; none unless it is a power law."""
+        if (red := self.red_noise) is None or not red.kernel.is_power_law:
+            return []
+        return [f"{pulsar_name}_{red.name}_{quantity.key}" for quantity in red.quantities]
+
+    @property
+    def time_steps(self) -> set[float]:
+        """The dt, in days, of each time-domain process."""
+        return {gp.basis.dt for gp in self.gps if isinstance(gp.basis, NodeBasis)}
+
+    @property
+    def plug_ins(self) -> dict[str, str]:
+        """By name, the versions of the packages from which it takes kernels or waveforms."""
+        kernels, waveforms = [gp.kernel for gp in self.gps], [e.waveform for e in self.events]
+        return KERNELS.versions(kernels) | WAVEFORMS.versions(waveforms)
 
     def role_of(self, owner: str) -> Role:
         """The role of a component by name; anything else is a backend's white noise."""
-        roles: dict[str, Role] = {gp.name: gp.role for gp in self.gps}
+        roles: dict[str, Role] = {SolarWindDelay.name: "solar"}
+        roles |= {gp.name: gp.role for gp in self.gps}
         roles |= {event.name: "event" for event in self.events}
-        return "solar" if owner == "solar_wind" else roles.get(owner, "white")
+        return roles.get(owner, "white")
 
     @property
     def title(self) -> str:
         """The label, or else a summary of the components."""
-        parts = [gp.title for gp in self.gps]
-        parts += [event.name for event in self.events]
+        parts = [*(gp.title for gp in self.gps), *(event.name for event in self.events)]
         if (wind := self.solar_wind) is not None:
-            is_fixed = isinstance(wind.priors.get("n_earth"), float) or "n_earth" in self.fixed
-            is_binned = wind.edges is not None or wind.bin_days is not None
-            parts.append("wind bins" if is_binned else "fixed wind" if is_fixed else "free wind")
-        parts += ["DMX"] * (self.dmx != "replace")
+            is_fixed = wind.fixed_density is not None or N_EARTH.key in self.fixed
+            parts.append(
+                "wind bins" if wind.is_binned else "fixed wind" if is_fixed else "free wind"
+            )
+        if self.dmx != "replace":
+            parts.append("DMX")
         return self.label or " + ".join(parts) or "White noise only"
+
+
+def wind_notes(pulsar: Pulsar, model: Model) -> list[str]:
+    """What a density means on data from which an unknown wind was already removed."""
+    if pulsar.wind_is_known or model.solar_wind is None:
+        return []
+    note = f"{UNKNOWN_WIND}, so n_earth is an excess over that wind, not a density."
+    if (added := model.solar_wind.fixed_density or 0) > 0:
+        note += f" This model adds {added:g} cm⁻³ to it, which may count the wind twice."
+    return [note]
+
+
+def stating_density_prior(model: Model, usual: Quantity) -> Model:
+    """A wind without a prior gets that of `usual`, written out."""
+    return replace(model, solar_wind=model.solar_wind and model.solar_wind.stating_prior(usual))

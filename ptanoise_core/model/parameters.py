@@ -1,10 +1,19 @@
-"""Priors, and the kinds of parameter that components are made of."""
+"""The kinds of parameter that components are made of, and a model's vector of them."""
 
 import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ..errors import InputError
-from .priors import Prior, Uniform
+from ..toml_tables import TomlTable
+from ..units import Floats, Ints
+from .priors import Prior, Uniform, prior_of
+
+if TYPE_CHECKING:
+    from .processes import Process
 
 
 @dataclass(frozen=True)
@@ -17,6 +26,13 @@ class Quantity:
         default: its prior unless the model gives one.
         limits: the values that make sense at all.
         start: where a preview begins.
+        is_amplitude: it is the log of a size, so that its component fades as it falls.
+        is_switch: its lower limit turns something off, which Savage-Dickey ratios then test.
+        is_white: it belongs to the white noise.
+        is_period: it is the log of a period, whose narrow modes the warm-up searches for.
+        is_cyclic: the edges of its prior are no bounds, as for a phase or a sign.
+        is_from_theory: a fixed value usually needs no data, as γ = 13/3 or a period of a year.
+        per_frequency: a process has one for each of its Fourier frequencies.
     """
 
     key: str
@@ -25,28 +41,64 @@ class Quantity:
     default: Uniform
     limits: Uniform
     start: float
+    is_amplitude: bool = False
+    is_switch: bool = False
+    is_white: bool = False
+    is_period: bool = False
+    is_cyclic: bool = False
+    is_from_theory: bool = False
+    per_frequency: bool = False
+
+    def read(self, table: TomlTable, key: str) -> Prior:
+        if (prior := prior_of(table.values[key])) is None:
+            raise table.fault(key, "expected a number (fixed) or [low, high] (a uniform prior).")
+        self.check(prior, f"{table.where}{key}")
+        return prior
 
     def check(self, prior: Prior, where: str) -> None:
-        ends = (prior.low, prior.high) if isinstance(prior, Uniform) else (prior,)
-        shown = ", ".join(f"{end:g}" for end in ends)
-        shown = f"[{shown}]" if isinstance(prior, Uniform) else shown
-        if not all(math.isfinite(end) for end in ends):
-            raise InputError(f"{where} = {shown} is not finite.")
-        if isinstance(prior, Uniform) and prior.low >= prior.high:
+        if not (math.isfinite(prior.low) and math.isfinite(prior.high)):
+            raise InputError(f"{where} = {prior} is not finite.")
+        if prior.is_free and prior.low >= prior.high:
             raise InputError(
-                f"{where} = {shown} is an empty prior: the lower bound must be below the upper. "
+                f"{where} = {prior} is an empty prior: the lower bound must be below the upper. "
                 "To fix the parameter, give one number."
             )
-        if min(ends) < self.limits.low or max(ends) > self.limits.high:
+        if prior.low < self.limits.low or prior.high > self.limits.high:
             raise InputError(
-                f"{where} = {shown} is impossible: {self.symbol} must lie between "
+                f"{where} = {prior} is impossible: {self.symbol} must lie between "
                 f"{self.limits.low:g} and {self.limits.high:g}."
             )
 
 
+def quantity(
+    key: str,
+    symbol: str,
+    meaning: str,
+    default: tuple[float, float],
+    limits: tuple[float, float],
+    start: float,
+    **traits: bool,
+) -> Quantity:
+    """A Quantity whose `default` and `limits` are given as (low, high)."""
+    return Quantity(key, symbol, meaning, Uniform(*default), Uniform(*limits), start, **traits)
+
+
+LOG_AMPLITUDE = {"is_amplitude": True, "is_switch": True}
+"""The traits of most amplitudes."""
+
+
+def read_priors(table: TomlTable, quantities: Iterable[Quantity]) -> dict[str, Prior]:
+    """Those that the table gives, by key."""
+    return {each.key: each.read(table, each.key) for each in quantities if each.key in table}
+
+
+def prior_entries(priors: Mapping[str, Prior]) -> dict[str, float | list[float]]:
+    return {key: prior.entry for key, prior in priors.items()}
+
+
 @dataclass(frozen=True)
 class Parameter:
-    """One parameter of a model of one pulsar. `owner` is its component or backend."""
+    """`owner` is its component or backend, and `element` numbers a frequency or a bin."""
 
     name: str
     owner: str
@@ -63,42 +115,63 @@ class Parameter:
         return f"{self.owner} {self.symbol}"
 
 
-def quantity(
-    key: str,
-    symbol: str,
-    meaning: str,
-    default: tuple[float, float],
-    limits: tuple[float, float],
-    start: float,
-) -> Quantity:
-    return Quantity(key, symbol, meaning, Uniform(*default), Uniform(*limits), start)
+class ParameterList(list[Parameter]):
+    """Names parameters as enterprise does, and hands out their slots in the vector of values."""
+
+    def __init__(self, pulsar_name: str = "") -> None:
+        super().__init__()
+        self.pulsar_name = pulsar_name
+
+    def add(
+        self,
+        owner: str,
+        quantity: Quantity,
+        priors: Mapping[str, Prior],
+        element: int | None = None,
+        name: str | None = None,
+    ) -> int:
+        name = name or self.name_of(owner, quantity.key)
+        name = name if element is None else f"{name}_{element}"
+        prior = priors.get(quantity.key, quantity.default)
+        self.append(Parameter(name, owner, quantity, prior, element))
+        return len(self) - 1
+
+    def name_of(self, owner: str, key: str) -> str:
+        return "_".join(filter(None, [self.pulsar_name, owner, key]))
 
 
-def as_density(amplitude: Quantity) -> Quantity:
-    """A log amplitude in cm⁻³ instead of seconds: 1 cm⁻³ of solar wind delays by about 1e-7 s."""
-    default, limits = (
-        Uniform(u.low + 7, u.high + 7) for u in (amplitude.default, amplitude.limits)
-    )
-    symbol = amplitude.symbol.replace("/s", "/cm⁻³")
-    meaning = "Amplitude of the density at 1 AU"
-    return Quantity(amplitude.key, symbol, meaning, default, limits, amplitude.start + 7)
+class ParameterSpace:
+    """A vector of `values` holds every parameter in order; a `draw` holds only the free ones."""
 
+    processes: Sequence[Process] = ()
 
-EFAC = quantity("efac", "EFAC", "Scales the TOA uncertainties", (0.01, 10), (1e-4, 1e3), 1)
-EQUAD = quantity("log10_equad", "log₁₀ EQUAD/s", "Extra noise per TOA", (-8.5, -5), (-100, -1), -7)
-ECORR = quantity(
-    "log10_ecorr", "log₁₀ ECORR/s", "Noise shared by an epoch's TOAs", (-8.5, -5), (-100, -1), -7
-)
-INDEX = quantity("idx", "χ", "Delays scale as (1400 MHz / ν)^χ", (0, 7), (-10, 20), 4)
-N_EARTH = quantity("n_earth", "n_E/cm⁻³", "Electron density at 1 AU", (0, 30), (-1e3, 1e3), 7)
-N_EXCESS = quantity(
-    "n_earth",
-    "excess n_E/cm⁻³",
-    "Electron density at 1 AU, less the unknown one that was removed from the residuals",
-    (-30, 30),
-    (-1e3, 1e3),
-    0,
-)
-N_439 = quantity(
-    "log10_n_439", "log₁₀ n₄.₃₉/cm⁻³", "Density of the r^−4.39 term", (-4, -2), (-20, 3), -3
-)
+    def __init__(self, parameters: Iterable[Parameter]) -> None:
+        self.parameters = list(parameters)
+        priors = [parameter.prior for parameter in self.parameters]
+        self.is_free = np.array([prior.is_free for prior in priors])
+        self.low = np.array([prior.low for prior in priors], dtype=float)
+        self.high = np.array([prior.high for prior in priors], dtype=float)
+
+    @property
+    def free_parameters(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.prior.is_free]
+
+    @property
+    def free_names(self) -> list[str]:
+        return [parameter.name for parameter in self.free_parameters]
+
+    def free_among(self, slots: Ints | Sequence[int]) -> Ints:
+        slots = np.asarray(slots, dtype=np.intp)
+        return slots[self.is_free[slots]]
+
+    def values(self, draws: Floats) -> Floats:
+        """Complete draws with the fixed parameters."""
+        values = np.broadcast_to(self.low, (*draws.shape[:-1], len(self.low))).copy()
+        values[..., self.is_free] = draws
+        return values
+
+    def by_name(self, values: Floats) -> dict[str, float]:
+        return dict(zip((each.name for each in self.parameters), values.tolist(), strict=True))
+
+    def draw_prior(self, rng: np.random.Generator) -> Floats:
+        return rng.uniform(self.low, self.high)

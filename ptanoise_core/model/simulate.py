@@ -33,15 +33,11 @@ def simulate(
     bound = BoundModel(pulsar, model.fixing(values or {}))
     true_values = bound.draw_prior(rng)
     signals = _signals(bound, true_values, rng)
-    white = np.sqrt(bound.white.variances(true_values)) * rng.standard_normal(pulsar.n_toas)
-    ecorr_variances = np.sqrt(bound.white.ecorr_variances(true_values)) * rng.standard_normal(
-        len(bound.epochs)
-    )
-    residuals = (white + bound.epochs.spread(ecorr_variances)) * MICROSECOND
+    residuals = bound.white.draw(true_values, rng, 1)[:, 0] * MICROSECOND
     truth = Truth(
         story=story or f"Simulated from the model “{model.title}” with seed {seed}.",
         model_text=model_to_toml(model),
-        parameters={p.name: float(v) for p, v in zip(bound.parameters, true_values, strict=True)},
+        parameters=bound.by_name(true_values),
         signals=signals,
     )
     simulated = replace(
@@ -67,13 +63,11 @@ def simulate(
 def _signals(
     bound: BoundModel, values: Floats, rng: np.random.Generator
 ) -> tuple[InjectedSignal, ...]:
-    coefficients = np.zeros(bound.n_columns)
-    delays = []
-    for process in bound.processes:
-        root = np.linalg.cholesky(process.covariance(values))
-        coefficients[process.columns] = root @ rng.standard_normal(len(root))
-        delay = process.delay(values, coefficients)
-        delays.append((process.name, process.profile.index(values), delay))
+    coefficients = bound.draw_coefficients(values, rng)
+    delays = [
+        (process.name, process.profile.index(values), process.delay(values, coefficients))
+        for process in bound.processes
+    ]
     delays += [(e.name, e.profile.index(values), e.delay(values)) for e in bound.events]
     if bound.solar_wind:
         delays.append((bound.solar_wind.name, 2.0, bound.solar_wind.delay(values)))

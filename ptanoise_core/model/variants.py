@@ -8,12 +8,12 @@ from typing import Any
 
 from ..errors import InputError
 from .bound import BoundModel, leniently_bound
-from .kernels import KERNELS
 from .model import Model
-from .modelfile import BASIS_KEYS, model_from_dict, model_to_dict
+from .modelfile import model_from_dict, model_to_dict
+from .processes import GP, RED_NOISE, USUAL_PROCESSES
+from .registry import KERNELS
 
 MAX_GRID = 100
-_INDICES = {"red_noise": 0, "dm_gp": 2, "chrom_gp": 4}
 
 
 def unused_name(stem: str, taken: Collection[str]) -> str:
@@ -32,12 +32,11 @@ def with_process(model: Model, name: str, kind: str | None, **settings: Any) -> 
     """With None the process is left out. Otherwise it keeps the settings that still apply."""
     if kind is None:
         return without(model, name)
-    tables, kernel = model_to_dict(replace(model, label="")), KERNELS[kind]
-    names = [gp.name for gp in model.gps]
+    tables, names = model_to_dict(replace(model, label="")), [gp.name for gp in model.gps]
     position = names.index(name) if name in names else len(names)
-    old = tables["gp"].pop(position) if name in names else {"index": _INDICES.get(name, 0)}
-    own = (*BASIS_KEYS[kernel.basis], *(quantity.key for quantity in kernel.quantities))
-    kept = {k: v for k, v in (old | settings).items() if k in (*own, "index", "backend", "band")}
+    usual = {"index": USUAL_PROCESSES.get(name, RED_NOISE).profile.entry}
+    table = (tables["gp"].pop(position) if name in names else usual) | settings
+    kept = {key: value for key, value in table.items() if key in GP.keys(KERNELS[kind])}
     tables["gp"].insert(position, kept | {"name": name, "kind": kind})
     return model_from_dict(tables)
 
@@ -51,7 +50,7 @@ def with_event(model: Model, name: str, table: Mapping[str, Any]) -> Model:
 def with_sizes(model: Model, **sizes: float) -> Model:
     """`dt` for every time-domain process, `modes` for every Fourier one."""
     for gp in model.gps:
-        model = with_process(model, gp.name, gp.kind, **sizes)
+        model = with_process(model, gp.name, gp.kernel.kind, **sizes)
     return model
 
 
@@ -81,10 +80,11 @@ class Grid:
             for name in kernels:
                 model = with_process(model, name, next(choices))
             for name in modes:
-                count, kinds = next(choices), {gp.name: gp.kind for gp in model.gps}
+                count, kinds = next(choices), {gp.name: gp.kernel.kind for gp in model.gps}
                 model = with_process(model, name, kinds.get(name), modes=count)
             model = model if (dt := next(choices)) is None else with_sizes(model, dt=dt)
             for name in self.optional_events:
                 model = model if next(choices) else without(model, name)
-            found += [model] * (model not in found)
+            if model not in found:
+                found.append(model)
         return found

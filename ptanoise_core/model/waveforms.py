@@ -1,37 +1,40 @@
-"""Shapes of deterministic events. A subclass registers itself under its `kind`."""
+"""Shapes of deterministic events."""
 
 from typing import ClassVar
 
 import numpy as np
 
 from ..units import DAY, YEAR, Floats
-from .parameters import Quantity, quantity
+from .parameters import quantity
+from .parts import Kind
 
-HEIGHT = quantity("log10_Amp", "log₁₀ A/s", "Peak delay at 1400 MHz", (-10, -2), (-20, 1), -6.5)
-SIGN = quantity("sign_param", "sign", "The delay takes this number's sign", (-1, 1), (-1, 1), -0.5)
-# Unless the model gives one, the prior of t0 is the pulsar's span.
+# Unless the model gives one, the prior of t0 is the span of the event's TOAs.
 ONSET = quantity("t0", "t₀/MJD", "Time of the peak", (3e4, 1e5), (3e4, 1e5), 0)
 DECAY = quantity("log10_tau", "log₁₀ τ/d", "Recovery time", (0, 2.5), (-4, 6), 1.5)
 RISE = quantity("log10_tau_pre", "log₁₀ τ_pre/d", "Time scale before t₀", (0, 2.5), (-4, 6), 1.3)
 FALL = quantity("log10_tau_post", "log₁₀ τ_post/d", "Time scale after t₀", (0, 2.5), (-4, 6), 1.3)
-PHASE = quantity("phase", "φ/rad", "Phase at MJD 0", (0, 2 * np.pi), (-13, 13), 3)
-
-WAVEFORMS: dict[str, Waveform] = {}
+PHASE = quantity("phase", "φ/rad", "Phase at MJD 0", (0, 2 * np.pi), (-13, 13), 3, is_cyclic=True)
 
 
-class Waveform:
-    """A function of time with unit peak. Parameters are passed in the order of `quantities`."""
+class Waveform(Kind):
+    """A function of time with unit peak.
 
-    kind: ClassVar[str]
-    title: ClassVar[str]
-    default_name: ClassVar[str]
-    quantities: ClassVar[tuple[Quantity, ...]]
-    signed: ClassVar[bool] = True
+    Attributes:
+        default_name: of an event whose table gives none; by default its kind.
+        is_signed: its events take the key `sign`.
+        is_causal: it is zero before its ONSET.
+    """
+
+    default_name: ClassVar[str] = ""
+    is_signed: ClassVar[bool] = True
+    is_causal: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        WAVEFORMS[cls.kind] = cls()
+        super().__init_subclass__()
+        cls.default_name = vars(cls).get("default_name", getattr(cls, "kind", ""))
 
     def shape(self, times: Floats, values: Floats) -> Floats:
+        """At barycentric `times` in seconds since MJD 0."""
         raise NotImplementedError
 
 
@@ -41,10 +44,10 @@ def _decay(elapsed: Floats, log10_days: float) -> Floats:
 
 
 class Dip(Waveform):
-    """exp(−(t − t₀) / τ) from t₀ on, and zero before."""
+    """exp(−(t − t₀) / τ) from t₀ on, and zero before (EPTA paper, eq. 17)."""
 
-    kind, title, default_name = "dip", "Dip", "dmexp"
-    quantities = (ONSET, DECAY)
+    kind, title, enterprise_name = "dip", "Dip", "chrom_exp_decay"
+    default_name, quantities, is_causal = "dmexp", (ONSET, DECAY), True
 
     def shape(self, times: Floats, values: Floats) -> Floats:
         elapsed = times - values[0] * DAY
@@ -52,10 +55,10 @@ class Dip(Waveform):
 
 
 class Cusp(Waveform):
-    """exp(−|t − t₀| / τ), with one τ before t₀ and another after."""
+    """exp(−|t − t₀| / τ), with one τ before t₀ and another after (NANOGrav paper, eq. 14)."""
 
-    kind, title, default_name = "cusp", "Cusp", "dm_cusp"
-    quantities = (ONSET, RISE, FALL)
+    kind, title, enterprise_name = "cusp", "Cusp", "chrom_exp_cusp"
+    default_name, quantities = "dm_cusp", (ONSET, RISE, FALL)
 
     def shape(self, times: Floats, values: Floats) -> Floats:
         elapsed = times - values[0] * DAY
@@ -63,10 +66,10 @@ class Cusp(Waveform):
 
 
 class Annual(Waveform):
-    """sin(2π t / yr + φ)"""
+    """sin(2π t / yr + φ) (EPTA paper, eq. 18)."""
 
-    kind, title, default_name, signed = "annual", "Annual", "dm_s1yr", False
-    quantities = (PHASE,)
+    kind, title, enterprise_name = "annual", "Annual", "chrom_yearly_sinusoid"
+    default_name, quantities, is_signed = "dm_s1yr", (PHASE,), False
 
     def shape(self, times: Floats, values: Floats) -> Floats:
         return np.sin(2 * np.pi / YEAR * times + values[0])

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.bases import GridBasis
-from ..model.bound import BoundModel
+from ..model.columns import GridColumns
 from ..model.kernels import PERIOD, PERIOD_UNIT
-from ..model.space import ParameterSpace
+from ..model.parameters import ParameterSpace
 from ..units import Floats
 
 
@@ -28,15 +27,16 @@ class Aliases:
     @classmethod
     def of(cls, bound: ParameterSpace) -> list[Aliases]:
         found = []
-        for process in bound.processes if isinstance(bound, BoundModel) else ():
-            for slot in bound.free_among(process.slots).tolist():
-                if bound.parameters[slot].quantity is PERIOD and isinstance(
-                    process.basis, GridBasis
-                ):
-                    step = process.basis.step / PERIOD_UNIT
-                    found.append(
-                        cls(slot, step, step / 10 ** bound.high[slot], step / 10 ** bound.low[slot])
-                    )
+        for process in bound.processes:
+            if process.kernel.has_aliases and isinstance(process.basis, GridColumns):
+                slot = int(process.slots[process.kernel.quantities.index(PERIOD)])
+                step, low, high = (
+                    process.basis.step / PERIOD_UNIT,
+                    bound.low[slot],
+                    bound.high[slot],
+                )
+                if bound.is_free[slot]:
+                    found.append(cls(slot, step, step / 10**high, step / 10**low))
         return [aliases for aliases in found if aliases.highest > 0.5]
 
     @property

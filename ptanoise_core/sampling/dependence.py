@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from ..model.space import ParameterSpace
+from ..model.parameters import ParameterSpace
 from ..units import Floats, Ints
 from .moves import Block
 
@@ -11,7 +11,10 @@ from .moves import Block
 def ranks(columns: Floats) -> Floats:
     """From −½ to ½ within each column. Repeated values share one."""
     pairs = zip(np.sort(columns, axis=0).T, columns.T, strict=True)
-    doubled = [each.searchsorted(own) + each.searchsorted(own, "right") for each, own in pairs]
+    doubled = [
+        ordered.searchsorted(column) + ordered.searchsorted(column, "right")
+        for ordered, column in pairs
+    ]
     return (np.reshape(doubled, columns.shape[::-1]).T / len(columns) - 1) / 2
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..model.bound import BoundModel
-from ..model.kernels import PERIOD
+from ..model.profiles import ACHROMATIC
+from ..model.spectra import Spectrum
 from .moves import STEPS_PER_PARAMETER
 from .schedule import CHAINS, WARM_UP_SWEEPS
 
@@ -15,7 +16,9 @@ _EVIDENCE_SHARE = 0.08
 
 def _rivals(bound: BoundModel) -> int:
     """Components that can stand in for each other, beyond the first."""
-    count = sum(process.spec.index != 0 for process in bound.processes) + len(bound.events)
+    count = sum(process.spec.profile != ACHROMATIC for process in bound.processes) + len(
+        bound.events
+    )
     has_bins = bound.solar_wind is not None and len(bound.free_among(bound.solar_wind.slots)) > 1
     return max(count + has_bins - 1, 0)
 
@@ -23,22 +26,23 @@ def _rivals(bound: BoundModel) -> int:
 def sweep_seconds(bound: BoundModel) -> float:
     """The rough cost of a sweep on one core, from operation counts."""
     size, n_timing, n_toas = bound.n_columns, bound.n_timing, bound.pulsar.n_toas
-    dense = n_timing + sum(p.basis.size for p in bound.processes if p.kernel.basis == "fourier")
+    dense = n_timing + sum(p.basis.size for p in bound.processes if isinstance(p.kernel, Spectrum))
     factor = size**3 / 3 + 60 * size**2
     gram = 0.4 * len(bound.epochs) * dense**2
     reduction = min(n_toas, 5 * len(bound.epochs)) * n_timing * (n_timing + 100) + 3000 * n_toas
     jumps = min(1 + 2 * _rivals(bound), 5)
     operations = (2 + jumps + len(bound.processes)) * factor + reduction + gram
-    operations += bound.white.has_ecorr.any() * ((1 + jumps) * gram + size**3)
+    if bound.white.ecorrs:
+        operations += (1 + jumps) * gram + size**3
     steps = 0.0
     for process in bound.processes:
         count = 1.5 * STEPS_PER_PARAMETER * min(len(bound.free_among(process.slots)), 6)
-        inversions = (2 + jumps) * 2 * (not process.kernel.diagonal)
+        inversions = 0 if process.kernel.is_diagonal else 2 * (2 + jumps)
         operations += (count / 2 + inversions) * process.basis.size**3
         operations += 4 * len(process.profile.slots) * (factor + gram + reduction)
         steps += count
     operations += len(bound.events) * (factor + 50 * (2e6 + 4 * len(bound.epochs) * dense))
-    overhead = 2e-3 + 6e-5 * steps + 2e-4 * len(bound.white.slots) + 5e-4 * jumps
+    overhead = 2e-3 + 6e-5 * steps + 2e-4 * len(bound.white.efacs) + 5e-4 * jumps
     return float(operations / 2.1e10 + 2.5e-7 * n_toas + overhead)
 
 
@@ -49,7 +53,7 @@ def segment_sweeps(bound: BoundModel) -> int:
 
 def forecast_sweeps(bound: BoundModel, ess: float) -> float:
     """Of all chains after warm-up. Periods and rival chromatic processes slow the mixing."""
-    periods = sum(parameter.quantity is PERIOD for parameter in bound.free_parameters)
+    periods = sum(parameter.quantity.is_period for parameter in bound.free_parameters)
     return ess * min(1.9 + 0.6 * periods + 1.2 * _rivals(bound), 10)
 
 

@@ -67,8 +67,8 @@ class Mixture:
         inflation, prior_share = (1.02, 0.003) if is_tight else (1.1, 0.05)
         # Components with few draws are widened, and lose their chance correlations.
         members = (fitted.weights_ * count)[:, None, None]
-        own = fitted.covariances_ * np.eye(size)
-        covariances = (members * fitted.covariances_ + 2 * size * own) / (members + size)
+        variances = fitted.covariances_ * np.eye(size)
+        covariances = (members * fitted.covariances_ + 2 * size * variances) / (members + size)
         roots = inflation * scale[:, None] * np.linalg.cholesky(covariances)
         weights = np.append((1 - prior_share) * fitted.weights_, prior_share)
         roots = np.concatenate([roots, [np.eye(size)]])

@@ -1,14 +1,13 @@
 """Reversible moves within a box of uniform priors. They see only a log density."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..likelihood.loops import compiled
-from ..model.kernels import PERIOD
-from ..model.space import ParameterSpace
+from ..model.parameters import ParameterSpace
 from ..units import Floats, Ints
 from .aliases import Aliases
 from .mixture import Mixture, Mode
@@ -19,10 +18,7 @@ STEPS_PER_PARAMETER = 6
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Parameters that move together, by `steps` steps in `every`-th sweep.
-
-    `history` holds frozen warm-up draws in the unit cube.
-    """
+    """Parameters that move together. `history` holds frozen warm-up draws in the unit cube."""
 
     slots: Ints
     low: Floats
@@ -31,32 +27,30 @@ class Block:
     periods: tuple[int, ...] = ()
     history: Floats | None = None
     mixture: Mixture | None = None
-    steps: int = 0
-    every: int = 1
 
     @classmethod
-    def of(cls, bound: ParameterSpace, slots: Ints) -> Block:
+    def of(cls, bound: ParameterSpace, slots: Ints | Sequence[int]) -> Block:
         """The free ones among `slots`."""
         free = bound.free_among(slots)
         folded = tuple(
             (free.tolist().index(a.slot), a) for a in Aliases.of(bound) if a.slot in free
         )
         periods = tuple(
-            n for n, slot in enumerate(free) if bound.parameters[slot].quantity is PERIOD
+            n for n, slot in enumerate(free) if bound.parameters[slot].quantity.is_period
         )
         return cls(free, bound.low[free], (bound.high - bound.low)[free], folded, periods)
 
-    def to_unit(self, own_values: Floats) -> Floats:
-        unit = (own_values - self.low) / self.width
+    def to_unit(self, block_values: Floats) -> Floats:
+        unit = (block_values - self.low) / self.width
         for position, aliases in self.folded:
-            unit[..., position] = aliases.to_unit(own_values[..., position])
+            unit[..., position] = aliases.to_unit(block_values[..., position])
         return unit
 
     def from_unit(self, unit: Floats) -> Floats:
-        own_values = self.low + self.width * unit
+        block_values = self.low + self.width * unit
         for position, aliases in self.folded:
-            own_values[position] = aliases.from_unit(unit[position])
-        return own_values
+            block_values[position] = aliases.from_unit(unit[position])
+        return block_values
 
     def ln_prior(self, unit: Floats) -> float:
         if not all(0 <= each <= 1 for each in unit.tolist()):
@@ -110,7 +104,7 @@ def metropolis(
     block: Block, start: Floats, ln_density: LnDensity, steps: int, rng: np.random.Generator
 ) -> tuple[Floats, float]:
     """The end of a reversible chain over the block's values, and the change in ln density."""
-    own, unit = start, block.to_unit(start)
+    latest, unit = start, block.to_unit(start)
     current = initial = ln_density(start)
     ln_prior = block.ln_prior(unit)
     keep, shift = block.symmetric_moves(steps, rng)
@@ -119,9 +113,8 @@ def metropolis(
     for step, threshold in enumerate(-rng.standard_exponential(steps)):
         if block.mixture is not None and kinds[step] < 0.7:
             is_local = kinds[step] < 0.45
-            memory = (
-                some[step] if kinds[step] < 0.15 else np.full(len(unit), 0.7 * (kinds[step] < 0.3))
-            )
+            share = 0.7 if kinds[step] < 0.3 else 0.0
+            memory = some[step] if kinds[step] < 0.15 else np.full(len(unit), share)
             proposal, ln_hastings = block.mixture.propose(unit, memory, is_local, rng)
         else:
             proposal, ln_hastings = keep[step] * unit + shift[step], 0.0
@@ -130,8 +123,8 @@ def metropolis(
             candidate = block.from_unit(proposal)
             proposed = ln_density(candidate)
             if proposed - current + proposed_prior - ln_prior + ln_hastings > threshold:
-                own, unit, current, ln_prior = candidate, proposal, proposed, proposed_prior
-    return own, current - initial
+                latest, unit, current, ln_prior = candidate, proposal, proposed, proposed_prior
+    return latest, current - initial
 
 
 def slice_draw(

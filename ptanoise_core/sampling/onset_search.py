@@ -10,10 +10,11 @@ import numpy as np
 import scipy
 
 from ..data.epochs import group_times
-from ..likelihood.pulsar import LikelihoodState, Solver
+from ..likelihood.pulsar import PulsarState
+from ..likelihood.solver import Solver
 from ..model.bound import BoundModel
-from ..model.components import EventDelay
-from ..model.parameters import INDEX
+from ..model.events import EventDelay
+from ..model.profiles import INDEX
 from ..model.waveforms import ONSET
 from ..units import DAY, Floats, Ints
 from .mixture import Mode, to_normal
@@ -32,7 +33,7 @@ def observing_times(bound: BoundModel) -> tuple[Ints, Floats]:
     return group, np.bincount(group, bound.epochs.times) / np.bincount(group)
 
 
-def find_onsets(state: LikelihoodState, event: EventDelay, block: Block) -> list[Mode]:
+def find_onsets(state: PulsarState, event: EventDelay, block: Block) -> list[Mode]:
     """Broad Gaussians about the loudest matched-filter peaks, given the rest of `state`."""
     kinds = [state.bound.parameters[slot].quantity for slot in block.slots]
     if ONSET not in kinds:
@@ -56,8 +57,8 @@ def find_onsets(state: LikelihoodState, event: EventDelay, block: Block) -> list
             values[block.slots] = block.from_unit(unit)
             shape = event.waveform_at(values, times)
             norm, match = max(float(shape @ precision @ shape), 1e-12), float(shape @ overlap)
-            is_allowed = event.spec.sign == "free" or match * event.spec.sign > 0
-            found[number].append((is_allowed * match**2 / norm, unit))
+            is_allowed = event.spec.sign in ("free", np.sign(match))
+            found[number].append((match**2 / norm if is_allowed else 0.0, unit))
     best = [max(trials, key=lambda trial: trial[0]) for trials in found]
     power = np.array([trial[0] for trial in best])
     peaks = scipy.signal.find_peaks(np.pad(power, 1), height=4, distance=3)[0] - 1

@@ -12,13 +12,12 @@ import numpy as np
 import scipy
 from scipy.special import ndtr, ndtri
 
-from ..likelihood.pulsar import LikelihoodState
-from ..model.components import Process
+from ..likelihood.state import LikelihoodState
 from ..model.kernels import ELL, GAMMA_P
+from ..model.processes import Process
 from ..units import Floats
 from .mixture import Mode
 from .moves import Block
-from .steps.process import Conditional
 
 # Each scan lengthens log10 ℓ by so much, and sets log10 Γ.
 _SCANS = ((0.3, 0.0), (1.0, -0.7), (1.0, 0.5), (1.8, 1.5))
@@ -31,15 +30,17 @@ Cost = Callable[[Floats], float]
 
 def find_modes(state: LikelihoodState, process: Process, block: Block) -> list[Mode]:
     """Laplace approximations in z = Φ⁻¹(u), given the other parameters of `state`."""
-    conditional, own = Conditional(state, process), state.values[process.slots]
-    is_free, reference = state.bound.is_free[process.slots], conditional(own)
+    conditional, kernel_values = state.conditional(process), state.values[process.slots]
+    is_free, reference = state.bound.is_free[process.slots], conditional(kernel_values)
 
     def cost(normal: Floats) -> float:
         unit = ndtr(normal)
         if (ln_prior := block.ln_prior(unit)) == -np.inf:
             return _OUTSIDE
-        own[is_free] = block.from_unit(unit)
-        return min(reference - conditional(own) - ln_prior + float(normal @ normal) / 2, _OUTSIDE)
+        kernel_values[is_free] = block.from_unit(unit)
+        return min(
+            reference - conditional(kernel_values) - ln_prior + float(normal @ normal) / 2, _OUTSIDE
+        )
 
     scale = np.ones(len(block.slots))
     scale[block.periods[0]] = 0.01

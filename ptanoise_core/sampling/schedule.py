@@ -33,7 +33,7 @@ WARM_UP_SWEEPS = SCOUTS * SCOUT_SWEEPS + CHAINS * TUNING_SWEEPS
 
 @dataclass(frozen=True)
 class RoundPlan:
-    """The plan of a round. Proposals are frozen within a phase, and learnt from earlier ones."""
+    """Proposals are frozen within a phase, and learnt from earlier ones."""
 
     stage: Stage
     phase: int
@@ -69,10 +69,12 @@ class Round:
 
 def joined(rounds: Sequence[Round], phase: int | None = None) -> tuple[Floats, Floats]:
     """The draws and ln L of one phase, by default the latest."""
-    own = [each for each in rounds if each.phase == (rounds[-1].phase if phase is None else phase)]
+    in_phase = [
+        each for each in rounds if each.phase == (rounds[-1].phase if phase is None else phase)
+    ]
     return (
-        np.concatenate([each.draws for each in own], axis=1),
-        np.concatenate([each.ln_l for each in own], axis=1),
+        np.concatenate([each.draws for each in in_phase], axis=1),
+        np.concatenate([each.ln_l for each in in_phase], axis=1),
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..errors import InputError, read_bytes
 from ..model.array import ArrayModel
+from .array_record import array_model
 from .integrity import archive_fault
 from .problems import ArrayProblem
 from .sampled import Sampled
@@ -19,9 +20,10 @@ class ArrayRun(Sampled):
     @cached_property
     def model(self) -> ArrayModel:
         with self._reading("array.json"):
-            return ArrayModel(self.record["common"], self.record["members"])
+            return array_model(self.record)
 
     def check_inputs(self) -> None:
+        super().check_inputs()
         if fault := archive_fault(self.folder / "matrices.npz"):
             raise InputError(
                 f"The array {self.id} cannot be read: matrices.npz {fault}. Sample it again from "
@@ -35,5 +37,4 @@ class ArrayRun(Sampled):
         return _SWEEPS_PER_EFFECTIVE * self.settings.ess
 
     def summary(self) -> dict[str, Any]:
-        members = {member["pulsar"]: member["run"] for member in self.record["members"]}
-        return super().summary() | {"pulsars": members}
+        return super().summary() | {"pulsars": {each.name: each.run for each in self.model.pulsars}}

@@ -11,15 +11,10 @@ from threadpoolctl import threadpool_limits
 from ..data.formats.feather import decode_feather
 from ..likelihood.array import ArrayLikelihood
 from ..likelihood.pulsar import Likelihood
-from ..model.array import ArrayModel
 from ..model.bound import BoundModel
 from ..model.modelfile import parse_model
-from ..sampling import array_sampler
-from ..sampling import chain as sampler
-from ..sampling.array_sampler import ArrayProposals
-from ..sampling.chain import Segment
-from ..sampling.proposals import Proposals
 from ..units import Floats
+from .array_record import array_model
 
 
 @dataclass(frozen=True)
@@ -30,17 +25,6 @@ class PulsarProblem:
     @property
     def likelihood(self) -> Likelihood:
         return _pulsar_likelihood(self)
-
-    def learn(self, draws: Floats | None, is_tuning: bool) -> Proposals:
-        proposals = Proposals.of(self.likelihood.bound, draws, is_tuning)
-        if draws is not None and is_tuning:
-            return proposals.with_searched_modes(self.likelihood, draws)
-        return proposals
-
-    def advance(
-        self, proposals: Proposals, start: Floats | None, stream: tuple[int, ...], sweeps: int
-    ) -> Segment:
-        return sampler.advance(self.likelihood, proposals, start, stream, sweeps)
 
 
 @lru_cache(maxsize=12)
@@ -59,14 +43,6 @@ class ArrayProblem:
     def likelihood(self) -> ArrayLikelihood:
         return _array_likelihood(self)
 
-    def learn(self, draws: Floats | None, is_tuning: bool) -> ArrayProposals:
-        return ArrayProposals.of(self.likelihood.bound, draws)
-
-    def advance(
-        self, proposals: ArrayProposals, start: Floats | None, stream: tuple[int, ...], sweeps: int
-    ) -> Segment:
-        return array_sampler.advance(self.likelihood, proposals, start, stream, sweeps)
-
     def stored(self, kind: str, pulsar: int) -> Floats:
         """A pulsar's "matrix", or the "red" noise's values in draws of its own run."""
         with np.load(io.BytesIO(self.matrices), allow_pickle=False) as arrays:
@@ -76,11 +52,8 @@ class ArrayProblem:
 @lru_cache(maxsize=4)
 def _array_likelihood(problem: ArrayProblem) -> ArrayLikelihood:
     threadpool_limits(1)
-    record = json.loads(problem.record)
-    members = record["members"]
-    matrices = [problem.stored("matrix", number) for number in range(len(members))]
-    constants = [member["constant"] for member in members]
-    return ArrayLikelihood(ArrayModel(record["common"], members), matrices, constants)
+    model = array_model(json.loads(problem.record))
+    return ArrayLikelihood(model, [problem.stored("matrix", n) for n in range(len(model.pulsars))])
 
 
 Problem = PulsarProblem | ArrayProblem

@@ -11,10 +11,9 @@ from ..evidence.bridge import Evidence
 from ..evidence.comparison import EvidenceConditions
 from ..evidence.occam import fitted_values, ln_trials
 from ..model.bound import BoundModel
-from ..model.model import Model
+from ..model.model import Model, stating_density_prior, wind_notes
 from ..model.modelfile import model_to_toml
-from ..model.parameters import N_EARTH
-from ..model.wind import stating_density_prior, wind_notes
+from ..model.wind import N_EARTH
 from ..sampling.forecast import forecast_sweeps
 from ..units import Floats
 from .integrity import check_model, stored_model
@@ -68,6 +67,7 @@ class Run(Sampled, OfPulsar):
         return bound
 
     def check_inputs(self) -> None:
+        super().check_inputs()
         self.provenance()
         with self._reading("model.toml"):
             check_model(self.folder / "model.toml", self.record["model_crc32"])
@@ -80,7 +80,7 @@ class Run(Sampled, OfPulsar):
     def white_medians(self) -> dict[str, float]:
         medians = np.median(self.converged_draws(), axis=(0, 1)).tolist()
         pairs = zip(self.bound.free_parameters, medians, strict=True)
-        return {p.name: median for p, median in pairs if self.model.role_of(p.owner) == "white"}
+        return {p.name: median for p, median in pairs if p.quantity.is_white}
 
     def problem(self) -> PulsarProblem:
         return PulsarProblem(read_bytes(self.pulsar_path), model_to_toml(self.model).encode())

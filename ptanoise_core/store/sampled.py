@@ -4,6 +4,7 @@ import io
 import threading
 from contextlib import suppress
 from dataclasses import asdict, replace
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,10 @@ from .records import Settings, Status
 
 _STAMP = "rounds.stamp"
 """The state of the rounds when they were last found whole. It spares lists from reading them."""
+
+
+def _installed(package: str) -> str | None:
+    return next((each.version for each in distributions(name=package)), None)
 
 
 class Sampled(Job):
@@ -46,8 +51,28 @@ class Sampled(Job):
         raise NotImplementedError
 
     def check_inputs(self) -> None:
-        """Raises InputError if what the job samples from is damaged."""
-        raise NotImplementedError
+        """Raises InputError if what the job samples from is damaged or missing."""
+        for package, needed in self.plug_ins.items():
+            if _installed(package) is None:
+                raise InputError(
+                    f"The {self.noun} {self.id} needs the plug-in {package} {needed}, which is not "
+                    "installed. Nothing is lost: install it."
+                )
+
+    @property
+    def plug_ins(self) -> dict[str, str]:
+        """By name, the versions of the packages whose kernels or waveforms it began with."""
+        with self._reading(f"{self.noun}.json"):
+            return {name: self.record["versions"][name] for name in self.record.get("plug_ins", ())}
+
+    def check_plug_ins(self) -> None:
+        """Another version may compute another likelihood, and must not add to these draws."""
+        for package, needed in self.plug_ins.items():
+            if (installed := _installed(package)) != needed:
+                raise InputError(
+                    f"The {self.noun} {self.id} began with {package} {needed}, but {installed} is "
+                    f"installed. Install {needed}, or start a new {self.noun}."
+                )
 
     def status(self) -> Status:
         try:

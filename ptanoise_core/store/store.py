@@ -21,11 +21,14 @@ from ..data.pulsar import Pulsar
 from ..errors import InputError, suggest
 from ..evidence.comparison import EvidenceConditions, model_identity
 from ..files import write_atomically, write_json
+from ..model.array import ArrayModel
 from ..model.bound import BoundModel
+from ..model.model import stating_density_prior
 from ..model.modelfile import model_to_toml
-from ..model.parameters import N_EXCESS
-from ..model.wind import stating_density_prior
+from ..model.registry import KERNELS
+from ..model.wind import N_EXCESS
 from ..sampling.forecast import segment_sweeps
+from .array_record import array_entries
 from .array_run import ArrayRun
 from .integrity import pulsar_fault
 from .job import FORMAT, Job, OfPulsar, ids_in, is_id, new_id
@@ -80,8 +83,7 @@ class RunStore:
             "footing": {key: getattr(conditions, key) for key in ("data", "timing", "fixed_white")},
             "model_crc32": zlib.crc32(model_file),
             "noise_dictionary": noise_dictionary,
-            "versions": _versions(),
-        }
+        } | _versions(bound.model.plug_ins)
         draft = Run(self._draft(Run, self._keep(bound.pulsar) | record))
         (draft.folder / "rounds").mkdir()
         write_atomically(draft.folder / "model.toml", model_file)
@@ -100,9 +102,14 @@ class RunStore:
         draft.report(SelectionStatus())
         return ModelSelection(_publish(draft))
 
-    def create_array(self, record: dict[str, Any], matrices: bytes, settings: Settings) -> ArrayRun:
-        self._admit(settings, record["common"]["modes"] * len(record["members"]))
-        draft = ArrayRun(self._draft(ArrayRun, record | {"versions": _versions()}))
+    def create_array(
+        self, model: ArrayModel, names: dict[str, str], matrices: bytes, settings: Settings
+    ) -> ArrayRun:
+        """`names` holds its "title" and "identity"."""
+        self._admit(settings, model.shared.modes * len(model.pulsars))
+        plug_ins = KERNELS.versions(process.kernel for process in model.processes)
+        record = names | array_entries(model) | _versions(plug_ins)
+        draft = ArrayRun(self._draft(ArrayRun, record))
         (draft.folder / "rounds").mkdir()
         write_atomically(draft.folder / "matrices.npz", matrices)
         draft.reopen(settings, Status())
@@ -269,8 +276,9 @@ def _reported(folder: str) -> int:
         return 0
 
 
-def _versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+def _versions(plug_ins: dict[str, str]) -> dict[str, Any]:
+    ours = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    return {"versions": ours | plug_ins, "plug_ins": list(plug_ins)}
 
 
 def _publish(draft: Job) -> Path:

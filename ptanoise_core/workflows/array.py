@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,11 +17,11 @@ from ..data.pulsar import Pulsar
 from ..errors import InputError
 from ..interop.export import array_files
 from ..likelihood.array import red_noise_of, reduce_pulsar
-from ..model.array import ArrayModel, Common, describe_term
-from ..model.bases import Frequencies
+from ..model.array import ArrayModel, ArrayPulsar, Common, RedProcess
 from ..model.bound import BoundModel, leniently_bound
-from ..model.model import WIND_BIN_DAYS, SolarWind
-from ..model.parameters import N_439
+from ..model.columns import Frequencies
+from ..model.spectra import Spectrum
+from ..model.wind import N_439, N_EARTH, WIND_BIN_DAYS, SolarWind
 from ..store.array_run import ArrayRun
 from ..store.integrity import stored_pulsar
 from ..store.records import Settings
@@ -40,7 +39,7 @@ _SAME_PULSAR_RADIANS = 3e-6
 def choose_run(runs: Sequence[Run], selected: Sequence[str], rule: str) -> Run | None:
     """From one data set's runs, newest first. `selected` are the ids that selections ended in.
 
-    Only evidences on one footing compare: that of the newest run without DMX, if there is one.
+    Evidences compare under the conditions of the newest run without DMX, if there is one.
     """
     if rule not in (BEST, NEWEST):
         runs = [
@@ -59,7 +58,8 @@ def choose_run(runs: Sequence[Run], selected: Sequence[str], rule: str) -> Run |
 
 def choose_runs(store: RunStore, fingerprints: Sequence[str], rule: str) -> list[Run | None]:
     by_data = store.runs_by_data()
-    selected = [each.status().final_run or "" for each in store.selections()] * (rule == SELECTED)
+    selections = store.selections() if rule == SELECTED else []
+    selected = [each.status().final_run or "" for each in selections]
     return [choose_run(by_data.get(data, []), selected, rule) for data in fingerprints]
 
 
@@ -146,42 +146,41 @@ def create_array(
     span = max(outline(run).last for run in runs) - min(outline(run).first for run in runs)
     segment = int(np.clip(1500 / len(runs) / (1 + (common.modes / 30) ** 2), 5, 50))
     settings, basis = Settings.of(seed, ess, max_sweeps, segment), Frequencies(common.modes, span)
-    members, arrays = [], {}
+    pulsars, arrays = [], {}
     for number, run in enumerate(runs):
-        member, arrays[f"matrix_{number}"], arrays[f"red_{number}"] = _member(run.folder, basis)
-        members.append(member)
-    process, content = common.process(float(span)), io.BytesIO()
-    np.savez(content, **arrays)  # type: ignore[arg-type]
-    record = {
-        "title": f"{common.title}, {len(runs)} pulsar{'s' * (len(runs) > 1)}",
-        "parameters": ArrayModel(process, members).free_names,
+        pulsar, arrays[f"matrix_{number}"], arrays[f"red_{number}"] = _reduced(run.folder, basis)
+        pulsars.append(pulsar)
+    np.savez(content := io.BytesIO(), **arrays)  # type: ignore[arg-type]
+    names = {
+        "title": f"{common.title}, {len(runs)} {'pulsars' if len(runs) > 1 else 'pulsar'}",
         "identity": array_identity(runs, common),
-        "common": process,
-        "members": members,
     }
-    return store.create_array(record, content.getvalue(), settings)
+    model = ArrayModel(common.process(span), pulsars)
+    return store.create_array(model, names, content.getvalue(), settings)
 
 
-def _member(folder: Path, common: Frequencies) -> tuple[dict[str, Any], Floats, Floats]:
-    """The run is opened afresh, so that only one pulsar is in memory at a time."""
+def _reduced(folder: Path, common: Frequencies) -> tuple[ArrayPulsar, Floats, Floats]:
+    """With its matrix and its red noise's draws. Only one pulsar is in memory at a time."""
     run = Run(folder)
     bound, red, place = run.bound, red_noise_of(run.bound), outline(run).direction
     matrix, constant = reduce_pulsar(bound, run.best_values(), common)
-    member = {"pulsar": run.pulsar.name, "run": run.id, "constant": constant, "red": None}
-    member["direction"] = None if place is None else place.tolist()
+    direction = None if place is None else tuple(place.tolist())
+    pulsar = ArrayPulsar(run.pulsar.name, run.id, float(constant), None, direction)
     if red is None:
-        return member, matrix, np.zeros((0, 0))
+        return pulsar, matrix, np.zeros((0, 0))
     assert isinstance(red.basis, Frequencies)
-    priors = [bound.parameters[slot].prior for slot in red.slots]
-    member["red"] = describe_term(f"{run.pulsar.name}_{red.name}", red.spec.kind, red.basis, priors)
+    assert isinstance(red.kernel, Spectrum)
+    priors = tuple(bound.parameters[slot].prior for slot in red.slots)
+    modes, span = len(red.basis.frequencies), red.basis.span
+    process = RedProcess(f"{pulsar.name}_{red.name}", red.kernel, modes, span, priors)
     draws = bound.values(np.concatenate(run.draws()[0]))[:, red.slots]
-    return member, matrix, draws[:: max(1, len(draws) // 600)]
+    return replace(pulsar, red=process), matrix, draws[:: max(1, len(draws) // 600)]
 
 
 def with_free_wind(run: Run) -> BoundModel:
     """The NANOGrav paper's bins and r^-4.39 term, in place of the run's own wind."""
     wind = SolarWind(bin_days=WIND_BIN_DAYS, priors={N_439.key: N_439.default})
-    fixed = {k: v for k, v in run.model.fixed.items() if "n_earth" not in k and k != N_439.key}
+    fixed = {k: v for k, v in run.model.fixed.items() if N_EARTH.key not in k and k != N_439.key}
     return BoundModel(run.pulsar, replace(run.model, label=FREE_WIND, solar_wind=wind, fixed=fixed))
 
 
@@ -226,9 +225,6 @@ def enterprise_files(runs: Sequence[Run]) -> dict[str, bytes]:
 
 def unfavoured(run: Run) -> list[str]:
     """The parameters that switch off a part of the model for which B is under 10."""
-    own = readings(run, with_white=False).values()
-    return [
-        r.parameter.label
-        for r in own
-        if r.is_significant is False and r.parameter.owner != "red_noise"
-    ]
+    red, found = run.model.red_noise, readings(run, with_white=False).values()
+    absent = (each.parameter for each in found if each.is_significant is False)
+    return [each.label for each in absent if red is None or each.owner != red.name]

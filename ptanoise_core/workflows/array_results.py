@@ -37,7 +37,7 @@ def stored_significance(run: ArrayRun) -> Significance | None:
     if not path.exists():
         return None
     factor, dropout = map(read_json(path).get, ("factor", "dropout"))
-    each = {name: BayesFactor(**own) for name, own in dropout.items()}
+    each = {name: BayesFactor(**stored) for name, stored in dropout.items()}
     return Significance(factor and BayesFactor(**factor), each)
 
 
@@ -46,7 +46,7 @@ def significance(run: ArrayRun, workers: Workers) -> Significance:
         return stored
     model, values, status = run.model, np.concatenate(run.converged_draws()), run.status()
     values = model.values(values[:: max(1, len(values) // 1500)])
-    grid = PowerLawGrid.of(model, values) if model.common.is_power_law else None
+    grid = PowerLawGrid.of(model, values) if model.common.kernel.is_power_law else None
     submit = workers.submit
     shared = (submit(tasks.hold, run.problem()), submit(np.asarray, values), grid)
     found = workers.gather([submit(_pulsar_evidence, *shared, n) for n in range(len(model.reds))])

@@ -1,15 +1,18 @@
 """An independent check of a run's likelihood, as a Dask job."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..errors import InputError
 from ..interop.export import missing_enterprise, to_pta
-from ..jobs.fairness import Workers
 from ..store.problems import PulsarProblem
 from ..store.run import Run
 from ..units import Floats
+
+if TYPE_CHECKING:
+    from ..jobs.fairness import Workers
 
 TOLERANCE = 1e-3
 

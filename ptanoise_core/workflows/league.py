@@ -19,8 +19,6 @@ from ..store.records import Status
 from ..store.run import Run
 from ..units import Floats
 
-RED_NOISE = ("red_noise_log10_A", "red_noise_gamma")
-
 
 @dataclass(frozen=True, eq=False)
 class Entry:
@@ -102,11 +100,8 @@ class League:
         """Draws of (log10 A, γ), averaged over the converged models that have a free power law."""
         draws, weights = [], []
         for entry in self.settled:
-            names = [f"{entry.run.record['pulsar']}_{name}" for name in RED_NOISE]
-            is_plain = any(
-                gp.name == "red_noise" and gp.kind == "powerlaw" for gp in entry.run.model.gps
-            )
-            if is_plain and set(names) <= set(entry.status.estimates) and entry.evidence:
+            names = entry.run.model.red_power_law(entry.run.record["pulsar"])
+            if names and set(names) <= set(entry.status.estimates) and entry.evidence:
                 chains = entry.run.chains()
                 draws.append(np.column_stack([chains[name].ravel() for name in names]))
                 weights.append(entry.evidence)

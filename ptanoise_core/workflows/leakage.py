@@ -13,9 +13,12 @@ from ..analysis.trades import Absorbed, Trade, trades
 from ..data.timing import dmx_columns
 from ..errors import InputError
 from ..evidence.savage_dickey import Nested, savage_dickey
+from ..model.bases import FourierBasis
 from ..model.bound import BoundModel, leniently_bound
-from ..model.model import GP, Model, White
+from ..model.model import Model
 from ..model.parameters import Parameter
+from ..model.processes import GP, RED_NOISE
+from ..model.spectra import PowerLaw
 from ..model.variants import with_sizes
 from ..sampling.schedule import joined
 from ..store.run import Run
@@ -31,22 +34,21 @@ def standard_model(bound: BoundModel) -> BoundModel:
     """NANOGrav's: DMX, red noise, and free white noise in this model's convention."""
     model, pulsar = bound.model, bound.pulsar
     is_fitted = pulsar.design[:, dmx_columns(pulsar)].any(axis=1).mean() > 0.9
-    priors = {
-        key: prior for key, prior in model.white.priors.items() if not isinstance(prior, float)
-    }
-    own = [gp for gp in model.gps if gp.name == "red_noise" and gp.kind == "powerlaw"]
+    priors = {key: prior for key, prior in model.white.priors.items() if prior.is_free}
+    if (red := model.red_noise) is None or not red.kernel.is_power_law:
+        red = GP(RED_NOISE.name, FourierBasis(), PowerLaw())
     standard = Model(
         label=STANDARD,
         dmx="keep" if is_fitted else DMX_DAYS,
-        white=White(model.white.equad, model.white.ecorr, priors),
-        gps=tuple(own) or (GP("red_noise", "powerlaw"),),
+        white=replace(model.white, priors=priors),
+        gps=(red,),
     )
     return BoundModel(pulsar, standard)
 
 
 def ladder(bound: BoundModel) -> dict[float, BoundModel]:
     """The model at each dt, if it has a time-domain process."""
-    steps = {gp.dt for gp in bound.model.gps if gp.kernel.basis != "fourier"}
+    steps = bound.model.time_steps
     steps = {*LADDER_DAYS, *steps} if len(steps) == 1 else set(LADDER_DAYS if steps else ())
     rungs = ((dt, with_sizes(bound.model, dt=dt)) for dt in sorted(steps, reverse=True))
     return {dt: leniently_bound(bound.pulsar, model)[0] for dt, model in rungs}
@@ -81,8 +83,8 @@ def readings(run: Run, with_white: bool = True) -> dict[str, Reading]:
     nested = _nested(run.folder, status.rounds, with_white) if status.converged else {}
     pooled = np.concatenate(joined(run.rounds())[0]).T
     return {
-        parameter.name: Reading(parameter, own, nested.get(parameter.name))
-        for parameter, own in zip(run.bound.free_parameters, pooled, strict=True)
+        parameter.name: Reading(parameter, draws, nested.get(parameter.name))
+        for parameter, draws in zip(run.bound.free_parameters, pooled, strict=True)
     }
 
 
@@ -96,7 +98,7 @@ def ladder_readings(
         f"dt {dt:g}": run for dt, run in zip(rungs, stored, strict=True)
     }
     return {
-        name + ", not converged" * (not status.converged): readings(run)
+        name if status.converged else f"{name}, not converged": readings(run)
         for name, run in runs.items()
         if run is not None and (status := run.status()).rounds
     }
@@ -160,20 +162,27 @@ class Leakage:
     absorbed: Absorbed | None
     leftovers: list[Leftover]
 
+    @property
+    def red_shifts(self) -> tuple[Shift, Shift] | None:
+        """Those of the red noise's log10 A and γ, if both runs sample them."""
+        names = self.run.model.red_power_law(self.run.record["pulsar"])
+        found = [self.shifts[name] for name in names if name in self.shifts]
+        return (found[0], found[1]) if len(found) == 2 else None
+
     @classmethod
     def of(cls, run: Run, baseline: Run | None = None) -> Leakage:
         status = run.status()
-        own = _own_leakage(run.folder, status.rounds, status.converged)
+        alone = _leakage_alone(run.folder, status.rounds, status.converged)
         if baseline is None:
-            return own
+            return alone
         is_converged = status.converged and baseline.status().converged
         return replace(
-            own, baseline=baseline, is_converged=is_converged, shifts=shifts(baseline, run)
+            alone, baseline=baseline, is_converged=is_converged, shifts=shifts(baseline, run)
         )
 
 
 @lru_cache(maxsize=8)
-def _own_leakage(folder: Path, rounds: int, is_converged: bool) -> Leakage:
+def _leakage_alone(folder: Path, rounds: int, is_converged: bool) -> Leakage:
     run = Run(folder)
     traded, absorbed = trades(run.bound, stored_draws(run.bound, run.rounds()))
     left = leftovers(run.bound, run.best_values()) if is_converged else []

@@ -70,7 +70,7 @@ def product_space(
 
 
 def _submodel(problem: PulsarProblem, draws: Floats, shared: list[str]) -> Submodel:
-    return Submodel.of(problem.likelihood.bound, draws, shared)
+    return Submodel.of(problem.likelihood, draws, shared)
 
 
 def _advance(

@@ -25,7 +25,7 @@ from ptanoise_core.analysis.spectra import (
 from ptanoise_core.errors import InputError
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import Receiver
-from ptanoise_core.model.kernels import KERNELS, PERIOD_UNIT, qp_spectrum
+from ptanoise_core.model.kernels import PERIOD_UNIT, qp_spectrum
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.simulate import simulate
@@ -57,7 +57,7 @@ def test_a_grids_spectrum_gives_back_its_covariance(logs, dt, kind):
     (process,) = bind(blank_pulsar(), {"gp": [{"kind": kind, "dt": dt}]}).processes
     own = np.array([-6, min(logs[0], 3), *logs[1:]])[: len(process.slots)]
     frequencies = (np.arange(3000) + 0.5) / 3000 / (2 * dt * DAY)
-    psd = KERNELS[kind].psd(process.basis, own, 500, frequencies)
+    psd = process.kernel.psd(process.basis, own, frequencies)
     lags = process.basis.lags.time[:4] if kind != "ridge" else np.zeros(1)
     covariances = np.cos(2 * np.pi * np.outer(lags, frequencies)) @ psd * 2 * frequencies[0]
     assert covariances * 1e12 == pytest.approx(process.entries(own)[: len(lags)], abs=1e-6)
@@ -150,7 +150,7 @@ def test_leakage_points_to_scattering_and_is_quiet_once_it_is_modelled(
     assert "like scattering" in first.text
     assert leaky.leftovers[0].ecorr_left < 0.5
     mended = leakage_of(BoundModel(pulsar, first.next))
-    assert [gp.index for gp in mended.run.model.gps] == [2, 4]
+    assert [gp.profile.entry for gp in mended.run.model.gps] == [2, 4]
     assert not any(each.is_alert for each in findings(mended))
     assert mended.shifts["J0000+0000_430_GUPPI_log10_ecorr"].after.upper_limit < -6
 

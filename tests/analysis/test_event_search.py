@@ -8,7 +8,8 @@ from scipy import stats
 
 from ptanoise_core.analysis.event_search import search_events
 from ptanoise_core.evidence.occam import ln_trials
-from ptanoise_core.likelihood.pulsar import Likelihood, Solver
+from ptanoise_core.likelihood.pulsar import Likelihood
+from ptanoise_core.likelihood.solver import Solver
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
 from ptanoise_core.units import DAY

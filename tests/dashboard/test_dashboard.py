@@ -74,7 +74,11 @@ def test_pick_toggle_run_and_read_the_result(app, folder):
     app.text(re.compile("^Converged posterior"))
 
     run = newest_run(folder)
-    assert (run.settings.seed, run.model.gps[1].kind, run.status().converged) == (7, "qp", True)
+    assert (run.settings.seed, run.model.gps[1].kernel.kind, run.status().converged) == (
+        7,
+        "qp",
+        True,
+    )
     fit, dm = ptanoise.reconstruct(run), app.data("dm-data")
     for row, column in enumerate(("q025", "q16", "median", "q84", "q975")):
         np.testing.assert_allclose(dm[column], fit.dm.bands[row], rtol=1e-5, atol=1e-10)
@@ -189,7 +193,7 @@ def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
 
     model = ptanoise.load_model(tmp_path / "saved.toml")
     assert model.events[-1].from_data == ("t0",)
-    assert [gp.kind for gp in model.gps] == ["broken_powerlaw", "qp_rf", "powerlaw"]
+    assert [gp.kernel.kind for gp in model.gps] == ["broken_powerlaw", "qp_rf", "powerlaw"]
     assert model.gps[2].priors["log10_A"] == Uniform(-18, -10)
     window = model.events[1].priors["t0"]
     assert (window.low + window.high) / 2 == pytest.approx(56545, abs=40)

@@ -26,7 +26,7 @@ from ptanoise_core.model.variants import Grid
 from ptanoise_core.sampling.moves import Block
 from ptanoise_core.sampling.onset_search import find_onsets
 from ptanoise_core.sampling.period_search import find_modes
-from ptanoise_core.sampling.steps.delays import update_event
+from ptanoise_core.sampling.steps.delays import EventStep
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.league import League
 from ptanoise_core.workflows.product_space import product_space
@@ -296,7 +296,7 @@ def test_the_onset_search_finds_a_brief_event_anywhere_in_the_span(event):
     best = max(find_onsets(point, bound.events[0], block), key=lambda mode: mode.ln_mass)
     found = point.moved(block.slots, block.from_unit(stats.norm.cdf(best.mean)))
     assert found.values[bound.slot("e_t0")] == pytest.approx(57777, abs=12)
-    at_best = replace(block, steps=0)
+    at_best = replace(EventStep.for_each(bound)[0], steps=0)
     for seed in range(5):
-        found = update_event(found, bound.events[0], at_best, np.random.default_rng(seed))
+        found = at_best.update(found, np.random.default_rng(seed))
     assert found.ln_l > point.ln_l + 50

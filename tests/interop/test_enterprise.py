@@ -52,6 +52,11 @@ COMPONENTS = {
     },
     "cusp": {"event": [{"kind": "cusp", "index": 4, "sign": "free"}]},
     "annual": {"event": [{"kind": "annual"}, {"name": "other", "kind": "annual", "index": [0, 7]}]},
+    "selections": {
+        "white": {"equad": "tn", "select": {"exclude": {"band": [1400, 1500]}}},
+        "gp": [FOURIER | {"select": {"flags": {"pta": "*"}, "mjd": [56000, 57500]}}],
+        "event": [{"kind": "dip", "select": {"backend": "*", "band": [1300, 1600]}}],
+    },
     "fixed wind": {"solar_wind": {"n_earth": 6.9}},
     "binned wind": {"solar_wind": {"bin_days": 365, "log10_n_439": [-4, -2]}},
     "wind process": {"solar_wind": {}, "gp": [{"kind": "se", "index": "solar_wind", "dt": 90}]},
@@ -77,6 +82,21 @@ def test_exported_models_match(data, file, component):
     points = [a, b, a, c, d, *({**d, name: c[name]} for name in bound.free_names[-5:])]
     differences = [likelihood(point) - pta.get_lnlikelihood(point) for point in points]
     assert np.abs(differences).max() < 1e-3
+
+
+def test_enterprise_still_has_the_stale_cache_that_exports_trim(tmp_path):
+    """`without_stale_priors` reaches into a private cache. Drop it once this test fails."""
+    from enterprise.signals import gp_priors, gp_signals, parameter
+
+    from ptanoise_core.interop.enterprise_script import FeatherPulsar, without_stale_priors
+
+    ptanoise.save_pulsar(small_pulsar(), tmp_path / "pulsar.feather")
+    pulsar = FeatherPulsar.read_feather(str(tmp_path / "pulsar.feather"))
+    spectrum = gp_priors.powerlaw(log10_A=parameter.Uniform(-20, -11)("A"), gamma=4)
+    stock = gp_signals.FourierBasisGP(spectrum, components=2)
+    for signal, is_stale in ((stock(pulsar), True), (without_stale_priors(stock)(pulsar), False)):
+        first, second, again = (signal.get_phi({"A": a})[0] for a in (-13.0, -14.0, -13.0))
+        assert again == (second if is_stale else first)
 
 
 def stock_model():

@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 
 import ptanoise
 from ptanoise.api import inputs
-from ptanoise.cli import EXPORT_KINDS, main
+from ptanoise.cli import main
+from ptanoise.cli.parser import EXPORT_KINDS
 from ptanoise_core.data.downloads import RELEASES, fetch
 from ptanoise_core.data.timing import dmx_columns, has_dmx
 from ptanoise_core.errors import InputError

@@ -5,29 +5,33 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ptanoise_core.likelihood.pulsar import Likelihood, Solver
+from ptanoise_core.likelihood.pulsar import Likelihood
+from ptanoise_core.likelihood.solver import Solver
 from ptanoise_core.likelihood.timing_factors import (
     factor_timing,
     row_sums,
     timing_sums,
     weighted_rows,
 )
-from ptanoise_core.model.kernels import KERNELS
-from ptanoise_core.model.waveforms import WAVEFORMS
-from ptanoise_core.sampling.steps.process import Conditional
+from ptanoise_core.model.registry import KERNELS, WAVEFORMS
 
 from .. import dense
-from ..support import DM, RED, bind, small_pulsar
+from ..support import DM, RED, bind, small_pulsar, with_flags
 
-PULSAR = small_pulsar()
+PULSAR = with_flags(small_pulsar())
 # Sub-bands that arrive a little apart, as they do in real data.
 SMEARED = replace(PULSAR, toas=PULSAR.toas + 0.3 * (800 / PULSAR.radio_mhz) ** 2)
+ODD_ONES = {
+    "flags": {"chan": ["0", "[23]"]},
+    "exclude": {"backend": "*800_GASP"},
+    "mjd": [0, 56900],
+}
 INDICES = [0, 2, 4.4, [1, 5], "solar_wind"]
-SELECTIONS = [{}, {"backend": "Rcvr1_2_GUPPI"}, {"band": [800, 1500]}]
+SELECTIONS = [{}, {"backend": "Rcvr1_2_GUPPI"}, {"band": [800, 1500]}, {"select": ODD_ONES}]
 
 
 def process(kind, index=2, selection=None, name="gp"):
-    size = {"modes": 4} if KERNELS[kind].basis == "fourier" else {"dt": 50}
+    size = {"modes": 4} if "modes" in KERNELS[kind].basis.settings() else {"dt": 50}
     return {"name": name, "kind": kind, "index": index, **size, **(selection or {})}
 
 
@@ -40,7 +44,9 @@ def near_the_data(bound, seed):
 
 
 processes = st.tuples(*map(st.sampled_from, (list(KERNELS), INDICES, SELECTIONS)))
-events = st.tuples(*map(st.sampled_from, (list(WAVEFORMS), INDICES[:4], [-1, 1, "free"])))
+events = st.tuples(
+    *map(st.sampled_from, (list(WAVEFORMS), INDICES[:4], [-1, 1, "free"], SELECTIONS))
+)
 winds = st.sampled_from([None, {}, {"n_earth": 5}, {"bin_days": 200, "log10_n_439": [-4, -2]}])
 
 
@@ -50,16 +56,17 @@ winds = st.sampled_from([None, {}, {"n_earth": 5}, {"bin_days": 200, "log10_n_43
     wind=winds,
     equad=st.sampled_from(["t2", "tn", "none"]),
     ecorr=st.booleans(),
+    noisy=st.sampled_from(SELECTIONS),
     seed=st.integers(0, 1000),
 )
-def test_any_model_matches_the_dense_likelihood(gps, listed, wind, equad, ecorr, seed):
+def test_any_model_matches_the_dense_likelihood(gps, listed, wind, equad, ecorr, noisy, seed):
     tables = {
-        "white": {"equad": equad, "ecorr": ecorr},
+        "white": {"equad": equad, "ecorr": ecorr, **noisy},
         "gp": [process(*gp, name=f"gp{n}") for n, gp in enumerate(gps)],
         "event": [
-            {"name": f"e{n}", "kind": kind, "index": index}
+            {"name": f"e{n}", "kind": kind, "index": index, **selection}
             | ({} if kind == "annual" else {"sign": sign})
-            for n, (kind, index, sign) in enumerate(listed)
+            for n, (kind, index, sign, selection) in enumerate(listed)
         ],
     } | ({} if wind is None else {"solar_wind": wind})
     bound = bind(SMEARED, tables)
@@ -141,12 +148,13 @@ def test_a_conditional_follows_the_full_likelihood(kind, position):
     gps.insert(position, process(kind, 4))
     bound = bind(PULSAR, {"gp": gps})
     point, own = Likelihood(bound).at(near_the_data(bound, 0)[0]), bound.processes[position]
-    conditional, other = Conditional(point, own), near_the_data(bound, 1)[0][own.slots]
+    conditional, other = point.conditional(own), near_the_data(bound, 1)[0][own.slots]
     change = conditional(other) - conditional(point.values[own.slots])
     moved = point.moved(own.slots, other)
     assert change == pytest.approx(moved.ln_l - point.ln_l, abs=1e-4)
-    exact = conditional.exact(moved.precision(own)) - conditional.exact(point.precision(own))
-    assert exact == pytest.approx(moved.ln_l - point.ln_l, abs=1e-6)
+    if not own.kernel.is_diagonal:
+        change = conditional.exact(moved.precision(own)) - conditional.exact(point.precision(own))
+    assert change == pytest.approx(moved.ln_l - point.ln_l, abs=1e-6)
 
 
 @given(
@@ -172,15 +180,16 @@ def test_timing_factors_give_the_dense_sums(sizes_and_ranks, seed):
     np.testing.assert_allclose(projected[:, 0], weighted.sum(axis=0), atol=1e-9)
 
 
-def test_products_and_coefficients_match_the_dense_covariance():
-    bound = bind(PULSAR, {"gp": [RED, DM]})
+@pytest.mark.parametrize("white", [{}, {"select": ODD_ONES}])
+def test_products_and_coefficients_match_the_dense_covariance(white):
+    bound = bind(PULSAR, {"white": white, "gp": [RED, DM]})
     values, named = near_the_data(bound, 0)
     point = Likelihood(bound).at(values)
     covariance, residuals = dense.covariance_and_residuals(PULSAR, bound.model, named)
     free = np.linalg.svd(bound.timing.basis)[0][:, bound.n_timing :]
     inverse = free @ np.linalg.inv(free.T @ covariance @ free * 1e12) @ free.T
-    chosen = np.array([3, 4, 30])
-    indicators = 1.0 * (bound.epochs.of_toa[:, None] == chosen)
+    chosen = np.flatnonzero(bound.white.has_ecorr)[[3, 4, 25]]
+    indicators = 1.0 * (bound.epochs.of_toa[:, None] == chosen) * bound.white.selected[:, None]
     for square, cross in (Solver(point).products(indicators), Solver(point).epoch_products(chosen)):
         np.testing.assert_allclose(square, indicators.T @ inverse @ indicators, atol=1e-7)
         np.testing.assert_allclose(cross, indicators.T @ inverse @ residuals * 1e6, atol=1e-7)
@@ -197,3 +206,17 @@ def test_products_and_coefficients_match_the_dense_covariance():
     draws = point.draw_coefficients(np.random.default_rng(0), 20000)[:, dm.columns]
     assert np.abs((draws.mean(axis=0) - gain @ residuals * 1e6) / spread).max() < 0.03
     np.testing.assert_allclose(draws.std(axis=0), spread, rtol=0.03)
+
+
+@pytest.mark.parametrize("white", [{}, {"equad": "tn", "select": ODD_ONES}])
+def test_white_noise_is_drawn_and_whitened_with_its_dense_covariance(white):
+    bound = bind(PULSAR, {"white": white})
+    values, named = near_the_data(bound, 0)
+    covariance = 1e12 * dense.covariance_and_residuals(PULSAR, bound.model, named)[0]
+    by_toa, by_epoch = bound.white.whiten(values, np.linalg.cholesky(covariance))
+    np.testing.assert_allclose(by_toa @ by_toa.T, np.eye(PULSAR.n_toas), atol=1e-9)
+    np.testing.assert_allclose(by_epoch @ by_epoch.T, np.eye(len(bound.epochs)), atol=1e-9)
+    assert bound.white.total_weight(values) == pytest.approx(np.linalg.inv(covariance).sum())
+    values[bound.white.ecorr_slots] = -5.5
+    drawn = bound.white.whiten(values, bound.white.draw(values, np.random.default_rng(0), 3000))
+    assert np.abs(np.std(np.vstack(drawn), axis=1) - 1).max() < 0.06

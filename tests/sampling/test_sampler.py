@@ -13,9 +13,12 @@ from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
 from ptanoise_core.sampling.chain import advance
 from ptanoise_core.sampling.diagnostics import Estimate, estimate, progress, rhat_limit
-from ptanoise_core.sampling.proposals import Proposals
 from ptanoise_core.sampling.schedule import Round, RoundPlan, next_plan, sampled, spent_sweeps
-from ptanoise_core.sampling.steps.white import update_equad
+from ptanoise_core.sampling.steps.collapsed_white import EquadStep
+from ptanoise_core.sampling.steps.joint import JumpStep
+from ptanoise_core.sampling.steps.process import ProcessStep
+from ptanoise_core.sampling.steps.step import Checked
+from ptanoise_core.sampling.sweeps import steps_for
 
 from ..support import DM, FIXED_WHITE, RED, bind, blank_pulsar, sample, small_pulsar
 
@@ -61,6 +64,16 @@ CUSP = {"kind": "cusp", "log10_tau_pre": 1.6, "log10_tau_post": 1.6, "log10_Amp"
 # The model, the injected values, and the quadrature points on each axis.
 CASES = {
     "white noise": ({"white": {"efac": [0.6, 1.6]}}, [1.1, -6.3, -6.2], (24, 24, 40)),
+    "white noise on part of each epoch": (
+        {"white": {"efac": [0.6, 1.6], "band": [800, 1500]}},
+        [1.1, -6.3, -6.2],
+        (24, 24, 40),
+    ),
+    "a dip in one band": (
+        {"event": [DIP | {"t0": [56400, 56600], "band": [800, 1500]}]},
+        [-6.0, 56500],
+        (40, 200),
+    ),
     "ECORR against a process": (
         {
             "white": FIXED_WHITE | {"ecorr": True},
@@ -130,9 +143,9 @@ def test_the_posterior_matches_quadrature(case):
         assert draws.std() == pytest.approx(width, rel=0.15), name
 
 
-@pytest.mark.parametrize("form", ["t2", "tn"])
-def test_the_collapsed_equad_update_matches_quadrature(form):
-    white = {"equad": form, "efac": 1.6, "log10_ecorr": -6.5, "log10_equad": [-7.5, -5.5]}
+@pytest.mark.parametrize("options", [{"equad": "t2"}, {"equad": "tn", "band": [800, 2000]}])
+def test_the_collapsed_equad_update_matches_quadrature(options):
+    white = {"efac": 1.6, "log10_ecorr": -6.5, "log10_equad": [-7.5, -5.5], **options}
     process = DM | {"kind": "ridge", "log10_sigma": -6.3}
     tables, blank = {"white": white, "gp": [process]}, blank_pulsar(years=1.5, sub_bands=2)
     blank = replace(blank, backends=np.where(blank.radio_mhz < 1000, "low", "high"))
@@ -148,12 +161,17 @@ def test_the_collapsed_equad_update_matches_quadrature(form):
     weights, draws = np.exp(ln_l - ln_l.max()).reshape(40, 40), []
     point = likelihood.at(bound.starting_values({}))
     for _ in range(1500):
-        point = update_equad(point, [0, 1], rng)
+        point = EquadStep((0, 1))(point, 0, rng)
         draws.append(point.values[bound.is_free])
     for axis, name in enumerate(bound.free_names):
         cumulative = np.append(0, weights.sum(axis=1 - axis).cumsum()) / weights.sum()
         own = np.reshape(draws, (2, -1, 2))[:, :, axis]
         assert_follows(own, lambda x, c=cumulative: np.interp(x, edges, c), name)
+
+
+def flattened(steps):
+    for step in steps:
+        yield from flattened(step.steps) if isinstance(step, Checked) else [step]
 
 
 def test_effort_goes_to_slow_and_linked_components():
@@ -162,14 +180,14 @@ def test_effort_goes_to_slow_and_linked_components():
     normal[:, 2] = lfilter([0.45], [1, -0.9], normal[:, 2])
     normal[:, 4] = normal[:, 2] + 0.3 * normal[:, 4]
     draws = (bound.low + (bound.high - bound.low) * 0.5)[bound.is_free] + 0.1 * normal
-    proposals, tuning = Proposals.of(bound, draws), Proposals.of(bound, draws, is_tuning=True)
-    assert [(block.every, block.steps) for block in proposals.processes] == [
-        (3, 12),
-        (1, 36),
-        (1, 36),
-    ]
-    assert [block.every for block in tuning.processes] == [1, 1, 1]
-    (jump,) = proposals.jumps
+    frozen, tuning = (
+        list(flattened(steps_for(Likelihood(bound), draws, is_tuning)))
+        for is_tuning in (False, True)
+    )
+    processes = [step for step in frozen if isinstance(step, ProcessStep)]
+    assert [(step.every, step.steps) for step in processes] == [(3, 12), (1, 36), (1, 36)]
+    assert [step.every for step in tuning if isinstance(step, ProcessStep)] == [1, 1, 1]
+    (jump,) = (step.block for step in frozen if isinstance(step, JumpStep))
     assert {bound.parameters[slot].owner for slot in jump.slots} == {"dm_gp", "rival"}
 
 
@@ -178,7 +196,7 @@ def test_recorded_coefficients_belong_to_the_recorded_parameters():
     likelihood, dm = Likelihood(bound), bound.processes[1]
     squares, start = [], None
     for number in range(12):
-        segment = advance(likelihood, Proposals.of(bound), start, (number,), 25)
+        segment = advance(likelihood, steps_for(likelihood), start, (number,), 25)
         start = segment.draws[-1]
         for draw, ln_l, coefficients in zip(
             *(segment.draws, segment.ln_l, segment.coefficients), strict=True

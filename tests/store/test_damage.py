@@ -17,7 +17,8 @@ import pytest
 import yaml
 
 import ptanoise
-from ptanoise.cli import EXPORT_KINDS, main
+from ptanoise.cli import main
+from ptanoise.cli.parser import EXPORT_KINDS
 from ptanoise_core.data.formats.feather import encode_feather
 from ptanoise_core.errors import InputError
 from ptanoise_core.store.store import RunStore

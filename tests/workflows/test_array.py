@@ -19,9 +19,9 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.interop.export import array_files
 from ptanoise_core.likelihood.array import ArrayLikelihood, reduce_pulsar
 from ptanoise_core.likelihood.pulsar import Likelihood
-from ptanoise_core.model.array import ArrayModel, Common, describe_term
-from ptanoise_core.model.bases import Frequencies
+from ptanoise_core.model.array import ArrayModel, ArrayPulsar, Common, RedProcess
 from ptanoise_core.model.bound import BoundModel
+from ptanoise_core.model.columns import Frequencies
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows import array, array_results
 
@@ -53,7 +53,7 @@ def test_both_likelihoods_and_the_optimal_statistic_are_enterprises(data, enterp
     names = ("J1738+0333", "J1744-1134", "J1843-1113", "J1910+1256", "J2322+2057")
     pulsars = [ptanoise.load_pulsar(data / f"epta_dr2/{name}.feather") for name in names]
     span = max(p.toas.max() for p in pulsars) - min(p.toas.min() for p in pulsars)
-    fits, members, reduced = [], [], []
+    fits, members, matrices = [], [], []
     for number, pulsar in enumerate(pulsars):
         model = released_model(pulsar)
         if number == 0:
@@ -61,15 +61,16 @@ def test_both_likelihoods_and_the_optimal_statistic_are_enterprises(data, enterp
         bound = BoundModel(pulsar, model)
         values = bound.starting_values(match_fixed(bound, pulsar.noise).used)
         red = next((p for p in bound.processes if p.name == "red_noise"), None)
-        priors = red and [bound.parameters[slot].prior for slot in red.slots]
-        term = red and describe_term(f"{pulsar.name}_red_noise", "powerlaw", red.basis, priors)
-        direction = array.Outline.of(pulsar).direction.tolist()
-        members.append({"pulsar": pulsar.name, "direction": direction, "red": term})
-        reduced.append(reduce_pulsar(bound, values, Frequencies(9, span)))
+        if red is not None:
+            priors = tuple(bound.parameters[slot].prior for slot in red.slots)
+            size = (red.spec.basis.modes, red.basis.span)
+            red = RedProcess(f"{pulsar.name}_red_noise", red.kernel, *size, priors)
+        matrix, constant = reduce_pulsar(bound, values, Frequencies(9, span))
+        direction = tuple(array.Outline.of(pulsar).direction)
+        members.append(ArrayPulsar(pulsar.name, "", constant, red, direction))
+        matrices.append(matrix)
         fits.append((bound, values))
-    ours = ArrayLikelihood(
-        ArrayModel(Common(9).process(span), members), *zip(*reduced, strict=True)
-    )
+    ours = ArrayLikelihood(ArrayModel(Common(9).process(span), members), matrices)
     assert 0 < sum(red is not None for red in ours.bound.reds) < 5
 
     write_files(tmp_path / "export", array_files(fits))
@@ -146,20 +147,18 @@ def test_an_injected_process_is_recovered_as_quadrature_has_it(runs, coordinator
 
 def test_one_pulsars_evidence_is_that_of_two_red_processes(runs):
     run, basis = runs[0], Frequencies(4, 1.3 * runs[0].pulsar.span)
-    member, matrix, _ = array._member(run.folder, basis)
-    ours = ArrayLikelihood(
-        ArrayModel(Common(4).process(basis.span), [member]), [matrix], [member["constant"]]
-    )
+    member, matrix, _ = array._reduced(run.folder, basis)
+    ours = ArrayLikelihood(ArrayModel(Common(4).process(basis.span), [member]), [matrix])
     second = {"name": "crn", "kind": "powerlaw", "modes": 4, "span": basis.span / 86400}
     both = Likelihood(bind(run.pulsar, MODEL | {"gp": [second, *MODEL["gp"]]}))
     own = np.array([-13.1, 3.0, -13.6, 2.0])
-    assert ours.ln_l(own) == pytest.approx(both.at(both.bound.values(own)).ln_l, abs=1e-5)
+    assert ours.at(own).ln_l == pytest.approx(both.at(both.bound.values(own)).ln_l, abs=1e-5)
 
 
 def test_a_free_spectrum_follows_the_injected_power_law(runs, coordinator, shared_store):
     run = sampled(coordinator, shared_store, runs, Common(3, free_spectrum=True), ess=100)
     basis = run.model.common.basis
-    injected = ArrayModel(Common(3).process(basis.span), []).common.variances(
+    injected = ArrayModel(Common(3).process(basis.span), []).common.entries(
         np.array([-13.3, GAMMA])
     )
     low, high = np.quantile(run.chains()["crn_log10_rho_1"], [0.001, 0.999])

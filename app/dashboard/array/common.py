@@ -107,7 +107,7 @@ class ArrayRunView(RosterView):
 
 def _kind(run: ArrayRun) -> str:
     """A plot's axes cannot change between linear and logarithmic."""
-    return "posterior" if run.model.common.is_power_law else "spectrum"
+    return "posterior" if run.model.common.kernel.is_power_law else "spectrum"
 
 
 class CommonView(ArrayRunView):

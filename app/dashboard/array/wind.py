@@ -9,7 +9,7 @@ import panel_material_ui as pmui
 from ptanoise_core.analysis.wind import SharedDensity
 from ptanoise_core.errors import InputError
 from ptanoise_core.model.bound import BoundModel
-from ptanoise_core.model.parameters import N_439
+from ptanoise_core.model.wind import N_439
 from ptanoise_core.store.run import Run
 from ptanoise_core.workflows import array
 

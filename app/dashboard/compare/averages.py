@@ -1,8 +1,9 @@
 """Results averaged over the models of the league."""
 
 from ptanoise_core.analysis.marginals import interval
-from ptanoise_core.model.kernels import AMPLITUDE, SLOPE
 from ptanoise_core.model.priors import Uniform
+from ptanoise_core.model.processes import RED_NOISE
+from ptanoise_core.model.spectra import AMPLITUDE, SLOPE
 from ptanoise_core.workflows.league import League
 
 from ...figures.palette import COLOURS
@@ -50,10 +51,14 @@ def _averages(league: League) -> tuple[str, Sheet | None]:
     if draws is None:
         return text, None
     series, rows = [], []
-    for quantity, own in zip((AMPLITUDE, SLOPE), draws.T, strict=True):
-        reach = Uniform(min(quantity.default.low, own.min()), max(quantity.default.high, own.max()))
-        series.append(Series("red_noise", quantity.symbol, COLOURS["achromatic"], own[None], reach))
-        median, low, high = (f"{value:.2f}".replace("-", "−") for value in interval(own))
+    for quantity, column in zip((AMPLITUDE, SLOPE), draws.T, strict=True):
+        reach = Uniform(
+            min(quantity.default.low, column.min()), max(quantity.default.high, column.max())
+        )
+        series.append(
+            Series(RED_NOISE.name, quantity.symbol, COLOURS["achromatic"], column[None], reach)
+        )
+        median, low, high = (f"{value:.2f}".replace("-", "−") for value in interval(column))
         rows.append((quantity.symbol, median, f"{low} to {high}"))
     heading = span("Red noise, averaged over the models that have it", "heading")
     return f"{text}<br>{heading}{table(('', 'Median', '68%'), rows)}", corner_sheet(series)

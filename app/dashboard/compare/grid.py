@@ -7,8 +7,10 @@ import panel_material_ui as pmui
 from panel.viewable import Viewer
 
 from ptanoise_core.errors import InputError
+from ptanoise_core.model.bases import FourierBasis
 from ptanoise_core.model.bound import BoundModel
-from ptanoise_core.model.kernels import KERNELS
+from ptanoise_core.model.processes import CHROMATIC, DM, RED_NOISE
+from ptanoise_core.model.registry import KERNELS
 from ptanoise_core.model.variants import Grid
 from ptanoise_core.sampling.forecast import batch_seconds
 
@@ -20,7 +22,7 @@ from ..theme import html_pane
 from ..workspace import Workspace
 
 _OFF = "off"
-_PROCESSES = {"dm_gp": "DM", "chrom_gp": "Chromatic", "red_noise": "Red noise"}
+_PROCESSES = {usual.name: usual.title for usual in (DM, CHROMATIC, RED_NOISE)}
 
 
 class GridLauncher(Viewer):
@@ -76,11 +78,13 @@ class GridLauncher(Viewer):
 
     def _grid(self, bound: BoundModel) -> Grid:
         """Also shows just the axes that can matter."""
-        present = {gp.name: gp.kind for gp in bound.model.gps}
+        present = {gp.name: gp.kernel.kind for gp in bound.model.gps}
         kernels = {name: list(ticks.value) for name, (ticks, _) in self._kernels.items()}
         for name, (_, row) in self._modes.items():
             kinds = kernels[name] or [present.get(name, _OFF)]
-            row.visible = any(kind != _OFF and KERNELS[kind].basis == "fourier" for kind in kinds)
+            row.visible = any(
+                kind != _OFF and KERNELS[kind].basis is FourierBasis for kind in kinds
+            )
         events, (ticks, row) = [event.name for event in bound.model.events], self._events
         row.visible = bool(events)
         if list(ticks.options) != events:
@@ -115,9 +119,8 @@ class GridLauncher(Viewer):
             ]
             time = duration(batch_seconds(needed, ess, services.coordinator.workers))
             count = f"{len(bounds)} {'model' if len(bounds) == 1 else 'models'}"
-            text = (
-                f"{count}, {len(bounds) - len(needed)} already run."
-                + f" Forecast: about {time}." * bool(needed)
+            text = f"{count}, {len(bounds) - len(needed)} already run." + (
+                f" Forecast: about {time}." if needed else ""
             )
             return f"{text} What is not ticked stays as in the builder."
 

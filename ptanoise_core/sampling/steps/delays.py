@@ -1,67 +1,115 @@
 """Updates of events and the solar wind, against the existing factor of the covariance."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from ...likelihood.pulsar import LikelihoodState, Solver
-from ...model.components import EventDelay, SolarWindDelay
-from ...units import Floats
-from ..moves import Block, accepts, metropolis, slice_draw
+from ...likelihood.pulsar import PulsarState
+from ...likelihood.solver import Solver
+from ...model.bound import BoundModel
+from ...units import Floats, Ints
+from ..moves import STEPS_PER_PARAMETER, Block, accepts, metropolis, slice_draw
+from ..onset_search import find_onsets
 from .heights import Heights
+from .step import BlockStep, Step, WarmUp
 
 _SHAPE_EFFORT = 2
 """Shapes are cheap to try, and an onset has a mode in every gap between observations."""
 
 
-def update_event(
-    state: LikelihoodState, event: EventDelay, block: Block, rng: np.random.Generator
-) -> LikelihoodState:
-    """Walk among shapes with the height integrated out, and the waveform taken once per epoch.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EventStep(BlockStep[PulsarState]):
+    """Walks among shapes with the height integrated out, and the waveform taken once per epoch.
 
-    That walk is reversible for its own density, so one test of its end makes the step exact.
+    That walk is reversible for the density that it sees, so one test of its end makes it exact.
     """
-    values, heights = state.values.copy(), Heights(state.bound, event)
-    solver, times = Solver(state, restored=event.delay(values)), state.bound.epochs.times
-    by_index: dict[float, Callable[[Floats], tuple[float, float]]] = {}
 
-    def products(own_values: Floats) -> tuple[float, float]:
-        values[block.slots] = own_values
-        if (index := event.profile.index(values)) not in by_index:
-            by_index[index] = solver.scaled_products(event.profile(values))
-        return by_index[index](event.waveform_at(values, times))
+    event: int
+    slots: Ints
 
-    shape = state.values[block.slots]
-    before = heights.level(*products(shape), values)
-    if len(shape):
-        steps = _SHAPE_EFFORT * block.steps
-        shape = metropolis(block, shape, lambda x: heights.ln_marginal(*products(x)), steps, rng)[0]
-    after = products(shape)
-    values[event.height_slots] = heights.draw(*after, rng)
-    proposal, change = state.moved(event.slots, values[event.slots]), heights.level(*after, values)
-    return proposal if accepts(proposal.ln_l - state.ln_l - change + before, rng) else state
+    @classmethod
+    def for_each(cls, bound: BoundModel) -> list[Self]:
+        steps = []
+        for number, event in enumerate(bound.events):
+            if len(bound.free_among(event.slots)):
+                shape = Block.of(bound, event.shape_slots)
+                count = STEPS_PER_PARAMETER * len(shape.slots)
+                steps.append(cls(shape, count, 8, event=number, slots=event.slots))
+        return steps
+
+    @property
+    def moved_slots(self) -> Ints:
+        return self.slots
+
+    def learnt(self, warm_up: WarmUp) -> Self:
+        step = super().learnt(warm_up)
+        if not warm_up.is_tuning:
+            return step
+        state = warm_up.best_state
+        modes = find_onsets(state, state.bound.events[self.event], step.block)
+        return replace(step, block=step.block.including(modes))
+
+    def update(self, state: PulsarState, rng: np.random.Generator) -> PulsarState:
+        event, block, values = state.bound.events[self.event], self.block, state.values.copy()
+        heights, times = Heights(state.bound, event), state.bound.epochs.times
+        solver = Solver(state, restored=event.delay(values))
+        by_index: dict[float, Callable[[Floats], tuple[float, float]]] = {}
+
+        def products(shape: Floats) -> tuple[float, float]:
+            values[block.slots] = shape
+            if (index := event.profile.index(values)) not in by_index:
+                by_index[index] = solver.scaled_products(event.profile(values))
+            return by_index[index](event.waveform_at(values, times))
+
+        def ln_density(shape: Floats) -> float:
+            return heights.ln_marginal(*products(shape))
+
+        shape = state.values[block.slots]
+        before = heights.level(*products(shape), values)
+        if len(shape):
+            shape = metropolis(block, shape, ln_density, _SHAPE_EFFORT * self.steps, rng)[0]
+        after = products(shape)
+        values[event.height_slots] = heights.draw(*after, rng)
+        proposal = state.moved(event.slots, values[event.slots])
+        change = heights.level(*after, values)
+        return proposal if accepts(proposal.ln_l - state.ln_l - change + before, rng) else state
 
 
-def update_solar_wind(
-    state: LikelihoodState, wind: SolarWindDelay, rng: np.random.Generator
-) -> LikelihoodState:
-    """ln L is Gaussian in the densities; draw them one at a time within their priors."""
-    bound = state.bound
-    free = np.flatnonzero(bound.is_free[wind.slots])
-    slots, densities = wind.slots[free], wind.densities(state.values)[free]
-    own = state.values[slots]
-    precision, gradient = Solver(state).products(wind.templates[:, free].toarray())
-    for k in list(range(len(free))) * (3 if len(free) > 1 else 1):
-        terms = (float(densities[k]), float(gradient[k]), float(precision[k, k]))
-        is_logarithmic = bool(wind.is_logarithmic[free[k]])
+class WindStep(Step[PulsarState]):
+    """ln L is Gaussian in the densities; they are drawn one at a time within their priors."""
 
-        def ln_density(value: float, terms: tuple = terms, is_log: bool = is_logarithmic) -> float:
-            density, slope, curvature = terms
-            change = (10**value if is_log else value) - density
-            return change * (slope - change * curvature / 2)
+    def __call__(self, state: PulsarState, number: int, rng: np.random.Generator) -> PulsarState:
+        bound, wind = state.bound, state.bound.solar_wind
+        if wind is None or not len(free := np.flatnonzero(bound.is_free[wind.slots])):
+            return state
+        slots, densities = wind.slots[free], wind.densities(state.values)[free]
+        values, is_logarithmic = state.values[slots], wind.is_logarithmic[free].tolist()
+        precision, gradient = Solver(state).products(wind.templates[:, free].toarray())
+        for k in list(range(len(free))) * (3 if len(free) > 1 else 1):
+            limits = (bound.low[slots[k]], bound.high[slots[k]])
+            parabola = (gradient[k], precision[k, k])
+            values[k] = draw_density(values[k], is_logarithmic[k], parabola, limits, rng)
+            change = (10 ** values[k] if is_logarithmic[k] else values[k]) - densities[k]
+            densities[k] += change
+            gradient -= precision[k] * change
+        return state.moved(slots, values)
 
-        own[k] = slice_draw(ln_density, own[k], (bound.low[slots[k]], bound.high[slots[k]]), rng)
-        change = (10 ** own[k] if is_logarithmic else own[k]) - densities[k]
-        densities[k] += change
-        gradient -= precision[k] * change
-    return state.moved(slots, own)
+
+def draw_density(
+    start: float,
+    is_logarithmic: bool,
+    parabola: tuple[float, float],
+    limits: tuple[float, float],
+    rng: np.random.Generator,
+) -> float:
+    """A density, or its log10, given the slope and the curvature of ln L at `start`."""
+    start, (slope, curvature) = float(start), map(float, parabola)
+    density = 10**start if is_logarithmic else start
+
+    def ln_density(value: float) -> float:
+        change = (10**value if is_logarithmic else value) - density
+        return change * (slope - change * curvature / 2)
+
+    return slice_draw(ln_density, start, (float(limits[0]), float(limits[1])), rng)

@@ -7,8 +7,8 @@ summed and drawn from exactly; a Metropolis test afterwards removes the differen
 import numpy as np
 
 from ...likelihood.loops import compiled
-from ...model.components import EventDelay
-from ...model.space import ParameterSpace
+from ...model.events import EventDelay
+from ...model.parameters import ParameterSpace
 from ...units import MICROSECOND, Floats
 
 _OFFSETS = 2 * np.sinh(np.linspace(-3.7, 3.7, 121))

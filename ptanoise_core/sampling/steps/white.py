@@ -1,132 +1,73 @@
-"""Updates of EFAC, EQUAD and ECORR."""
+"""The coefficients, and the white noise given them."""
 
-from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from ...likelihood.linear import factorise, solve_lower, tridiagonal_form
 from ...likelihood.loops import compiled, sum_of_logs
-from ...likelihood.pulsar import LikelihoodState, Solver
+from ...likelihood.pulsar import PulsarState
+from ...model.bound import BoundModel
+from ...model.white import Efac
 from ...units import Floats, Mask
-from ..moves import Block, slice_draw
+from ..moves import Block
+from .step import Step, WarmUp
 
-MAX_COLLAPSED_TOAS = 250
+
+class CoefficientStep(Step[PulsarState]):
+    def __call__(self, state: PulsarState, number: int, rng: np.random.Generator) -> PulsarState:
+        return state.with_coefficients(state.draw_coefficients(rng)[0])
 
 
-def update_ecorr(
-    state: LikelihoodState, backends: Sequence[int], rng: np.random.Generator
-) -> LikelihoodState:
-    """Draw ECORRs with the coefficients integrated out, as processes can stand in for them.
+@dataclass(frozen=True, eq=False)
+class WhiteStep(Step[PulsarState]):
+    """Metropolis steps given the noise that the coefficients leave.
 
-    With U a backend's epoch indicators, ln L needs only UᵀC⁻¹U and UᵀC⁻¹r. Epochs beyond the number
-    of columns are too many for the coefficients to mimic, so `update_white` alone serves them.
+    `walks` has a block and its number of steps for each EFAC, with the terms on the same TOAs.
     """
-    bound, most, parts, groups = state.bound, max(state.bound.n_columns, 150), [], []
-    room = most + 150
-    for backend in rng.permutation(backends) if backends else ():
-        epochs = np.flatnonzero(bound.white.has_ecorr & (bound.epochs.backend == backend))
-        if len(epochs) <= min(most, room):
-            parts.append((int(bound.white.slots[backend, 2]), len(epochs), 0.0))
-            groups.append(epochs)
-            room -= len(epochs)
-    if not parts:
-        return state
-    return _draw_levels(state, Solver(state).epoch_products(np.concatenate(groups)), parts, rng)
 
+    walks: list[tuple[Block, int]]
 
-def update_equad(
-    state: LikelihoodState, backends: Sequence[int], rng: np.random.Generator
-) -> LikelihoodState:
-    """As `update_ecorr`, with U the indicators of a backend's TOAs."""
-    bound, room, parts, rows = state.bound, MAX_COLLAPSED_TOAS, [], []
-    for backend in rng.permutation(backends) if backends else ():
-        own = np.arange(*bound.pulsar.backend_bounds[backend : backend + 2])
-        if len(own) <= room:
-            efac, equad, _ = bound.white.slots[backend]
-            shift = np.log10(state.values[efac]) * bound.white.efac_scales_equad
-            parts.append((int(equad), len(own), float(shift)))
-            rows.append(own)
-            room -= len(own)
-    if not parts:
-        return state
-    return _draw_levels(state, Solver(state).toa_products(np.concatenate(rows)), parts, rng)
+    @classmethod
+    def of(cls, bound: BoundModel) -> Self:
+        def walk(efac: Efac) -> tuple[Block, int]:
+            slots = [term.slot for term in (efac, *bound.white.terms_with(efac)) if term]
+            # A step costs a pass over the TOAs, so small backends can afford more.
+            return Block.of(bound, slots), int(np.clip(300_000 // len(efac.rows), 50, 150))
 
+        return cls([walk(efac) for efac in bound.white.efacs])
 
-def _draw_levels(
-    state: LikelihoodState,
-    products: tuple[Floats, Floats],
-    parts: list[tuple[int, int, float]],
-    rng: np.random.Generator,
-) -> LikelihoodState:
-    """Each part is a slot, its number of columns, and what makes its value their log10 rms."""
-    bound, (matrix, vector), drawn = state.bound, products, []
-    for slot, size, shift in parts:
-        level, limits = (
-            state.values[slot] + shift,
-            (bound.low[slot] + shift, bound.high[slot] + shift),
-        )
-        before = 100.0 ** (level + 6)
-        diagonal, beside = tridiagonal_form(matrix[:size, :size], vector[:size])
-        ln_density = partial(_level_ln_l, diagonal=diagonal, beside=beside, before=before)
-        for _ in range(3):
-            level = slice_draw(ln_density, level, limits, rng)
-        drawn.append(min(max(level - shift, bound.low[slot]), bound.high[slot]))
-        if size == len(vector):
-            break
-        # Woodbury's identity carries the new value into the backends still to come.
-        change = 100.0 ** (level + 6) - before
-        try:
-            factor = factorise(np.eye(size) + change * matrix[:size, :size])
-        except np.linalg.LinAlgError:
-            return state
-        solved = solve_lower(factor, np.column_stack([matrix[:size, size:], vector[:size]]))
-        loss = change * solved[:, :-1].T @ solved
-        matrix, vector = matrix[size:, size:] - loss[:, :-1], vector[size:] - loss[:, -1]
-    return state.moved(np.array([slot for slot, _, _ in parts]), np.array(drawn))
+    def learnt(self, warm_up: WarmUp) -> Self:
+        walks = [
+            (block.trained(warm_up.values, 0), warm_up.steps(block.slots, steps))
+            for block, steps in self.walks
+        ]
+        return replace(self, walks=walks)
 
-
-@compiled
-def _level_ln_l(log10_rms: float, diagonal: Floats, beside: Floats, before: float) -> float:
-    """The change in ln L as a variance in µs² leaves `before`.
-
-    `diagonal` and `beside` are [[0, vᵀ], [v, M]] in tridiagonal form, with v = UᵀC⁻¹r, M = UᵀC⁻¹U.
-    """
-    change, pivots = 100.0 ** (log10_rms + 6) - before, np.empty(len(beside))
-    carried = 0.0
-    for k in range(len(beside) - 1, -1, -1):
-        pivots[k] = 1 + change * (diagonal[k + 1] - carried)
-        if not pivots[k] > 0:
-            return -np.inf
-        carried = change * beside[k] ** 2 / pivots[k]
-    return (carried - sum_of_logs(pivots)) / 2
-
-
-def update_white(
-    state: LikelihoodState, noise: Floats, blocks: list[Block], rng: np.random.Generator
-) -> LikelihoodState:
-    """Metropolis steps for each backend, given the `noise` that the coefficients leave."""
-    bound, white = state.bound, state.bound.white
-    slots, drawn = [], []
-    for backend, (block, levels) in enumerate(zip(blocks, white.levels(state.values), strict=True)):
-        if len(block.slots):
-            first, last = bound.pulsar.backend_bounds[backend : backend + 2]
-            epochs = np.flatnonzero(white.has_ecorr & (bound.epochs.backend == backend))
-            edges = (bound.epochs.bounds[epochs] - first, bound.epochs.bounds[epochs + 1] - first)
-            data = (noise[first:last], white.raw_variances[first:last], *edges)
-            is_free = (white.slots[backend, :, None] == block.slots).any(axis=1)
-            thresholds = -rng.standard_exponential(block.steps)
-            moves = (*block.symmetric_moves(block.steps, rng), thresholds)
-            box = (is_free, block.low, block.width)
-            slots.append(block.slots)
-            drawn.append(_walk(levels, box, moves, data, white.efac_scales_equad)[is_free])
-    return state.moved(np.concatenate(slots), np.concatenate(drawn)) if slots else state
+    def __call__(self, state: PulsarState, number: int, rng: np.random.Generator) -> PulsarState:
+        bound, values = state.bound, state.values.copy()
+        noise = state.residuals - bound.stochastic(values, state.coefficients)
+        for efac, (block, steps) in zip(bound.white.efacs, self.walks, strict=True):
+            if not len(block.slots):
+                continue
+            terms = (_, equad, ecorr) = (efac, *bound.white.terms_with(efac))
+            levels = np.array([values[term.slot] if term else -np.inf for term in terms])
+            is_free = np.array([term is not None and bound.is_free[term.slot] for term in terms])
+            epochs = ecorr.epochs if ecorr else np.zeros(0, np.intp)
+            edges = (efac.rows.searchsorted(bound.epochs.bounds[epochs + end]) for end in (0, 1))
+            data = (noise[efac.rows], bound.white.raw_variances[efac.rows], *edges)
+            thresholds = -rng.standard_exponential(steps)
+            moves = (*block.symmetric_moves(steps, rng), thresholds)
+            box, is_t2 = (is_free, block.low, block.width), bool(equad and equad.is_scaled)
+            values[block.slots] = _walk(levels, box, moves, data, is_t2)[is_free]
+        return state.moved(np.arange(len(values)), values)
 
 
 @compiled
 def _walk(
     levels: Floats, box: tuple[Mask, Floats, Floats], moves: tuple, data: tuple, is_t2: bool
 ) -> Floats:
+    """`levels` are EFAC, log10 EQUAD and log10 ECORR; −∞ for a term that is absent."""
     is_free, low, width = box
     keep, shift, thresholds = moves
     scratch = np.empty((2, len(data[0])))
@@ -145,7 +86,7 @@ def _walk(
 @compiled
 def _backend_ln_l(levels: Floats, data: tuple, is_t2: bool, scratch: Floats) -> float:
     noise, raw_variances, starts, stops = data
-    scale, ecorr_variances = levels[0] ** 2, 100.0 ** (levels[2] + 6)
+    scale, ecorr_variance = levels[0] ** 2, 100.0 ** (levels[2] + 6)
     added = 100.0 ** (levels[1] + 6) * (scale if is_t2 else 1.0)
     weights, growth = scratch[0], scratch[1, : len(starts)]
     chi_squared = 0.0
@@ -157,6 +98,6 @@ def _backend_ln_l(levels: Floats, data: tuple, is_t2: bool, scratch: Floats) -> 
         for toa in range(np.uint64(starts[epoch]), np.uint64(stops[epoch])):
             total += weights[toa]
             weighted += weights[toa] * noise[toa]
-        growth[epoch] = 1 + ecorr_variances * total
-        chi_squared -= ecorr_variances * weighted**2 / growth[epoch]
+        growth[epoch] = 1 + ecorr_variance * total
+        chi_squared -= ecorr_variance * weighted**2 / growth[epoch]
     return (sum_of_logs(weights) - sum_of_logs(growth) - chi_squared) / 2

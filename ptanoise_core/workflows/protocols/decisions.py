@@ -11,7 +11,8 @@ from ...data.pulsar import Pulsar
 from ...errors import InputError
 from ...evidence.bridge import Evidence
 from ...evidence.odds import BayesFactor
-from ...model.model import Event, Model
+from ...model.events import Event
+from ...model.model import Model
 from ...store.model_selection import Decision, Option
 from ...store.records import Status
 

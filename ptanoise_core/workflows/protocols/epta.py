@@ -9,11 +9,13 @@ import numpy as np
 
 from ...data.epochs import Epochs
 from ...data.pulsar import Pulsar
+from ...data.selection import Selection
 from ...model.model import Model
 from ...model.modelfile import model_from_dict
-from ...model.parameters import ECORR
 from ...model.priors import Uniform
+from ...model.processes import CHROMATIC, DM, RED_NOISE
 from ...model.variants import unused_name, with_process, without
+from ...model.white import ECORR
 from ...units import DAY, YEAR, Mask
 from .decisions import Decider
 from .events import add_events
@@ -21,11 +23,12 @@ from .events import add_events
 SCREENING, DECISIVE = 10.0, 100.0
 MIN_SPAN = 3 * YEAR
 BANDS_MHZ = ([0, 1000], [1000, 2000], [2000, 3000], [3000, 10000])
-_SHORT = {"red_noise": "RN", "dm_gp": "DMv", "chrom_gp": "Sv"}
+_RED, _DM, _SCATTERING = RED_NOISE.name, DM.name, CHROMATIC.name
+_SHORT = {_RED: "RN", _DM: "DMv", _SCATTERING: "Sv"}
 _MODES = {
-    "red_noise": (10, 15, 20, 30, 150),
-    "dm_gp": (30, 50, 70, 100, 150),
-    "chrom_gp": (30, 50, 70, 100, 150),
+    _RED: (10, 15, 20, 30, 150),
+    _DM: (30, 50, 70, 100, 150),
+    _SCATTERING: (30, 50, 70, 100, 150),
 }
 ECORR_QUESTION = "ECORR"
 
@@ -35,8 +38,8 @@ def select(search: Decider) -> Model:
     # More frequencies than observing days would add columns but no freedom.
     days = len(np.unique(pulsar.toas // DAY))
     counts = {name: [n for n in each if n <= max(days, each[0])] for name, each in _MODES.items()}
-    modes = {"red_noise": min(30, counts["red_noise"][-1]), "dm_gp": min(100, counts["dm_gp"][-1])}
-    modes["chrom_gp"] = counts["chrom_gp"][-1]
+    modes = {_RED: min(30, counts[_RED][-1]), _DM: min(100, counts[_DM][-1])}
+    modes[_SCATTERING] = counts[_SCATTERING][-1]
     model = model_from_dict(
         {"white": {"equad": "tn", "efac": [0.1, 5], "log10_equad": [-9, -5], "ecorr": False}}
     )
@@ -47,12 +50,12 @@ def select(search: Decider) -> Model:
     flexible = _ecorr(search, flexible)
     search.fix_white_noise(flexible)
 
-    model = _with_only(replace(model, white=flexible.white), modes, ("red_noise", "dm_gp"))
-    for name in ("dm_gp", "red_noise"):
+    model = _with_only(replace(model, white=flexible.white), modes, (_RED, _DM))
+    for name in (_DM, _RED):
         model = _mode_count(search, model, name, counts[name], modes)
     model = _combination(search, model, modes)
-    if any(gp.name == "chrom_gp" for gp in model.gps):
-        model = _mode_count(search, model, "chrom_gp", counts["chrom_gp"], modes)
+    if model.gp(_SCATTERING):
+        model = _mode_count(search, model, _SCATTERING, counts[_SCATTERING], modes)
     before = model = _free_index(search, model, modes)
     model = add_events(search, model, DECISIVE)
     model = _local_noise(search, model, "System", systems)
@@ -89,7 +92,9 @@ def _mode_count(
 ) -> Model:
     options = {f"{_SHORT[name]}{count}": _power_law(model, name, count) for count in counts}
     model = search.choose(f"Modes of {_SHORT[name]}", options, SCREENING)
-    modes[name] = next(gp.modes for gp in model.gps if gp.name == name)
+    modes[name] = next(
+        count for count, each in zip(counts, options.values(), strict=True) if each is model
+    )
     return model
 
 
@@ -107,9 +112,9 @@ def _free_index(search: Decider, model: Model, modes: dict[str, int]) -> Model:
     """Where the index settles tells what the chromatic noise is, and whether any is left over."""
 
     def with_free_index(base: Model) -> Model:
-        return _power_law(base, "free_chrom", modes["dm_gp"], index=[0, 7])
+        return _power_law(base, "free_chrom", modes[_DM], index=[0, 7])
 
-    alone = with_free_index(_with_only(model, modes, ("red_noise",)))
+    alone = with_free_index(_with_only(model, modes, (_RED,)))
     run = search.fit("Free index", alone)
     index = run.status().estimates[f"{search.pulsar.name}_free_chrom_idx"]
     outcome = f"χ = {index.median:.2f} (68%: {index.q16:.2f} to {index.q84:.2f})"
@@ -133,11 +138,10 @@ def _systems(search: Decider) -> dict[str, dict[str, Any]]:
 
 
 def _bands(search: Decider) -> dict[str, dict[str, Any]]:
-    radio = search.pulsar.radio_mhz
     return {
         f"{low}-{high}MHz": {"band": [low, high]}
         for low, high in BANDS_MHZ
-        if _is_testable(search.pulsar, (radio >= low) & (radio < high))
+        if _is_testable(search.pulsar, Selection(band=(low, high)).mask(search.pulsar))
     }
 
 

@@ -7,10 +7,12 @@ import numpy as np
 from ...analysis.event_search import Candidate
 from ...data.pulsar import Pulsar
 from ...evidence.occam import ln_trials
-from ...model.model import Event, Model
+from ...model.events import Event
+from ...model.model import Model
 from ...model.priors import Uniform
+from ...model.registry import WAVEFORMS
 from ...model.variants import unused_name, with_event
-from ...model.waveforms import WAVEFORMS
+from ...model.waveforms import ONSET, Cusp, Dip
 from ...units import DAY
 from .decisions import Decider, EventScan
 
@@ -31,7 +33,7 @@ def add_events(search: Decider, model: Model, threshold: float) -> Model:
             )
             break
         (earlier, candidate), options = first, {"no event": model}
-        for kind in ["annual"] if candidate.kind == "annual" else ["dip", "cusp"]:
+        for kind in [candidate.kind] if candidate.window is None else [Dip.kind, Cusp.kind]:
             name = unused_name(WAVEFORMS[kind].default_name, model.names)
             table = candidate.table() | {"kind": kind}
             options[kind] = with_event(replace(model, events=earlier), name, table)
@@ -58,9 +60,9 @@ def set_apart(
     # A cusp's template sits on an observation, which then parts it from nothing.
     observed = observed[np.abs(observed - mjd) > 0.5]
     for event in scan.events:
-        prior = event.priors.get("t0")
-        is_alike = (event.index, event.sign) == (candidate.index, candidate.table()["sign"])
-        if is_alike and isinstance(prior, Uniform) and prior.low < end and start < prior.high:
+        prior = event.window
+        is_alike = (event.profile.entry, event.sign) == (candidate.index, candidate.table()["sign"])
+        if is_alike and prior and prior.low < end and start < prior.high:
             onset = scan.onsets[event.name]
             if not np.any((observed - onset) * (observed - mjd) < 0):
                 return None
@@ -69,6 +71,6 @@ def set_apart(
                 prior, start = Uniform(prior.low, min(prior.high, cut)), max(start, cut)
             else:
                 prior, end = Uniform(max(prior.low, cut), prior.high), min(end, cut)
-            event = replace(event, priors={**event.priors, "t0": prior})
+            event = replace(event, priors={**event.priors, ONSET.key: prior})
         events.append(event)
     return tuple(events), replace(candidate, window=(start, end))

@@ -4,18 +4,20 @@ from dataclasses import replace
 
 from ...data.solar import missing_geometry
 from ...evidence.occam import ln_trials
-from ...model.kernels import KERNELS
-from ...model.model import TYPICAL_DENSITY, WIND_BIN_DAYS, Model, SolarWind
+from ...model.model import Model
 from ...model.modelfile import model_from_dict
+from ...model.priors import Fixed
+from ...model.processes import CHROMATIC, DM
+from ...model.registry import KERNELS
 from ...model.variants import with_process, with_sizes, without
-from ...model.wind import UNKNOWN_WIND
+from ...model.wind import N_EARTH, TYPICAL_DENSITY, UNKNOWN_WIND, WIND_BIN_DAYS, SolarWind
 from .decisions import Decider
 from .events import add_events
 
 MOST_PROBABLE, SIGNIFICANT = 1.0, 10.0
-TYPICAL_WIND = SolarWind(priors={"n_earth": TYPICAL_DENSITY})
+TYPICAL_WIND = SolarWind(priors={N_EARTH.key: Fixed(TYPICAL_DENSITY)})
 NO_WIND = "none is added"
-_DM, _CHROMATIC = "dm_gp", "chrom_gp"
+_DM, _CHROMATIC = DM.name, CHROMATIC.name
 
 
 def select(search: Decider) -> Model:
@@ -44,7 +46,7 @@ def select(search: Decider) -> Model:
 
 
 def _kind(model: Model, name: str) -> str | None:
-    return next((gp.kind for gp in model.gps if gp.name == name), None)
+    return gp.kernel.kind if (gp := model.gp(name)) else None
 
 
 def _options(model: Model, name: str, kinds: tuple[str | None, ...]) -> dict[str, Model]:
@@ -90,7 +92,7 @@ def _fix_solar_wind(search: Decider, model: Model) -> Model:
         return model
     estimates = search.fit("Solar wind", chosen).status().estimates
     medians = {
-        name: round(e.median, 2) for name, e in estimates.items() if name.startswith("n_earth")
+        name: round(e.median, 2) for name, e in estimates.items() if name.startswith(N_EARTH.key)
     }
     search.note(
         "Solar wind", "fixed at its medians", ", ".join(map(str, medians.values())) + " cm⁻³"

@@ -1,0 +1,143 @@
+"""The columns of time bases, evaluated once per epoch."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..data.epochs import Epochs, group_times
+from ..data.pulsar import Pulsar, check_size
+from ..errors import InputError
+from ..units import Floats, Ints, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Basis columns that share a selection of TOAs. `matrix` has one row per epoch."""
+
+    selected: Mask
+    matrix: Floats | csr_array
+
+    @property
+    def size(self) -> int:
+        return int(self.matrix.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Lags:
+    """The distinct separations between nodes, in seconds and MHz.
+
+    Nodes i and j are separated by entry `lookup[i, j]`. Entry 0 is a node's lag to itself.
+    """
+
+    time: Floats
+    radio: Floats
+    lookup: Ints
+
+    @classmethod
+    def in_time(cls, time: Floats) -> Lags:
+        return cls(time, 0 * time, np.zeros(0, np.intp))
+
+
+class Columns:
+    """A basis on one pulsar's TOAs."""
+
+    pieces: tuple[Piece, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(piece.size for piece in self.pieces)
+
+    @property
+    def lags(self) -> Lags:
+        raise TypeError(f"{type(self).__name__} has no nodes.")
+
+
+class Frequencies:
+    """k / span for k = 1 … modes, in Hz."""
+
+    def __init__(self, modes: int, span: float) -> None:
+        self.span, self.frequencies = span, np.arange(1, modes + 1) / span
+
+    @property
+    def size(self) -> int:
+        return 2 * len(self.frequencies)
+
+
+class FourierColumns(Columns, Frequencies):
+    def __init__(self, epochs: Epochs, selected: Mask, modes: int, span: float) -> None:
+        super().__init__(modes, span)
+        self.angles = 2 * np.pi * (epochs.times / span % 1)
+        self.pieces = (Piece(selected, harmonics(self.angles, np.arange(1, modes + 1))),)
+
+
+def harmonics(angles: Floats, multiples: Ints) -> Floats:
+    """For each angle, the sine and then the cosine of each multiple."""
+    phases = np.outer(angles, multiples)
+    return np.stack([np.sin(phases), np.cos(phases)], axis=2).reshape(len(angles), -1)
+
+
+class GridColumns(Columns):
+    def __init__(self, pulsar: Pulsar, epochs: Epochs, selected: Mask, step: float) -> None:
+        self.step = step
+        rows = np.flatnonzero(epochs.total(selected.astype(int)))
+        position = np.maximum(epochs.times[rows] - pulsar.toas[selected].min(), 0) / step
+        left = np.floor(position).astype(np.intp)
+        weights = np.concatenate([1 - (position - left), position - left])
+        used = weights > 0
+        self.nodes, columns = np.unique(np.concatenate([left, left + 1])[used], return_inverse=True)
+        check_size(0, len(self.nodes))
+        entries = (weights[used], (np.tile(rows, 2)[used], columns))
+        self.pieces = (Piece(selected, csr_array(entries, shape=(len(epochs), len(self.nodes)))),)
+
+    @cached_property
+    def lags(self) -> Lags:
+        steps = np.abs(self.nodes[:, None] - self.nodes)
+        occurs = np.bincount(steps.ravel()) > 0
+        time = np.flatnonzero(occurs).astype(float) * self.step
+        return Lags(time, np.zeros_like(time), (np.cumsum(occurs) - 1)[steps])
+
+
+class BandColumns(Columns):
+    def __init__(
+        self, pulsar: Pulsar, epochs: Epochs, selected: Mask, step: float, edges: tuple[float, ...]
+    ) -> None:
+        self.step = step
+        band = np.searchsorted(edges, pulsar.radio_mhz, side="right")
+        pieces, times, radio = [], [], []
+        for number in range(1, len(edges)):
+            for rows, bins in _uncut_bins(pulsar, epochs, selected & (band == number), step):
+                counts = np.bincount(bins)
+                times.append(np.bincount(bins, pulsar.toas[rows]) / counts)
+                radio.append(np.bincount(bins, pulsar.radio_mhz[rows]) / counts)
+                touched, first = np.unique(epochs.of_toa[rows], return_index=True)
+                entries = (np.ones(len(touched)), (touched, bins[first]))
+                pieces.append(Piece(rows, csr_array(entries, shape=(len(epochs), len(counts)))))
+        if not pieces:
+            raise InputError(
+                f"No TOA lies between the rf_edges {edges[0]:g} and {edges[-1]:g} MHz."
+            )
+        self.pieces = tuple(pieces)
+        check_size(0, self.size)
+        self.times, self.radio_mhz = np.concatenate(times), np.concatenate(radio)
+
+    @cached_property
+    def lags(self) -> Lags:
+        i, j = np.triu_indices(self.size, 1)
+        lookup = np.zeros((self.size, self.size), dtype=np.intp)
+        lookup[i, j] = lookup[j, i] = np.arange(1, len(i) + 1)
+        time, radio = (np.append(0, np.abs(x[i] - x[j])) for x in (self.times, self.radio_mhz))
+        return Lags(time, radio, lookup)
+
+
+def _uncut_bins(pulsar: Pulsar, epochs: Epochs, rows: Mask, step: float) -> list[tuple[Mask, Ints]]:
+    """Split `rows` into sets within which each epoch lies in one bin; number the bins of each."""
+    if not rows.any():
+        return []
+    bins = group_times(pulsar.toas[rows], step)
+    if not ((np.diff(epochs.of_toa[rows]) == 0) & (np.diff(bins) != 0)).any():
+        return [(rows, bins)]
+    odd = rows.copy()
+    odd[rows] = bins % 2 == 1
+    return [(rows & ~odd, bins[bins % 2 == 0] // 2), (odd, bins[bins % 2 == 1] // 2)]
