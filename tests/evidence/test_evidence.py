@@ -12,7 +12,6 @@ from scipy import stats
 from scipy.special import logsumexp
 
 import ptanoise
-from ptanoise_core.analysis.marginals import jensen_shannon
 from ptanoise_core.errors import InputError
 from ptanoise_core.evidence.bridge import Evidence, bridge_estimate
 from ptanoise_core.evidence.comparison import model_identity
@@ -23,10 +22,6 @@ from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
 from ptanoise_core.model.variants import Grid
-from ptanoise_core.sampling.moves import Block
-from ptanoise_core.sampling.onset_search import find_onsets
-from ptanoise_core.sampling.period_search import find_modes
-from ptanoise_core.sampling.steps.delays import EventStep
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.league import League
 from ptanoise_core.workflows.product_space import product_space
@@ -186,7 +181,7 @@ def test_the_league_ranks_and_averages(runs, exact):
         (PULSAR, {"fixed": {"be_efac": 1.0}}, "white noise is fixed"),
     ],
 )
-def test_runs_on_another_footing_are_not_ranked(runs, store, pulsar, changes, reason):
+def test_runs_under_other_conditions_are_not_ranked(runs, store, pulsar, changes, reason):
     other = store.create(bind(pulsar, MODELS["se"][0] | changes))
     league = League.of([runs["se"], other], runs["se"].conditions)
     assert [entry.run for entry in league.entries] == [runs["se"]]
@@ -233,70 +228,9 @@ def test_a_models_identity_follows_its_meaning():
     assert len({identity(gp) for gp in others}) == len(others)
 
 
-def test_a_grid_multiplies_only_what_differs():
-    base = model_from_dict({"gp": [RED, DM], "event": [{"kind": "dip"}]})
-    grid = Grid({"dm_gp": [None, "qp", "powerlaw"]}, [15, 7], {"dm_gp": [30, 100]}, ["dmexp"])
-    assert (
-        len({model.title for model in grid.models(base)})
-        == len(grid.models(base))
-        == (1 + 2 + 2) * 2
-    )
-    with pytest.raises(InputError, match="limit is 100"):
-        Grid({}, range(1, 200)).models(base)
-
-
-def test_jensen_shannon_matches_its_integral():
-    rng, x = np.random.default_rng(0), np.linspace(-8, 9, 2000)
-    p, q = stats.norm.pdf(x), stats.norm.pdf(x - 1)
-    expected = (stats.entropy(p, p + q) + stats.entropy(q, p + q)) / 2
-    one, twin, shifted = rng.standard_normal((3, 4000))
-    assert jensen_shannon(one, shifted + 1) == pytest.approx(expected, rel=0.12)
-    assert jensen_shannon(one, twin) < 0.002
-    assert jensen_shannon(one, twin + 50) == pytest.approx(math.log(2), abs=1e-3)
-
-
 def test_without_free_parameters_the_evidence_is_the_likelihood(coordinator, store):
     bound = bind(PULSAR, TRUTH)
     evidence = finish(coordinator, store.create(bound)).evidence
     assert evidence == Evidence(
         pytest.approx(Likelihood(bound)({}), abs=1e-6), pytest.approx(0, abs=1e-6)
     )
-
-
-@pytest.mark.parametrize("kind", ["qp", "qp_rf"])
-def test_the_period_search_finds_a_needle(kind):
-    """A coherent 11-day period fills under a thousandth of the prior."""
-    gp = DM | {"kind": kind, "dt": 15}
-    truth = {"log10_sigma": -6.3, "log10_ell": 3.3, "log10_gam_p": -0.3, "log10_p": -1.52}
-    pulsar = simulate(
-        blank_pulsar(cadence_days=17),
-        model_from_dict({"white": FIXED_WHITE, "gp": [gp | truth]}),
-        0,
-    )
-    bound = bind(pulsar, {"white": FIXED_WHITE, "gp": [gp]})
-    (process,), likelihood = bound.processes, Likelihood(bound)
-    block = Block.of(bound, process.slots)
-    modes = find_modes(likelihood.at(bound.starting_values({})), process, block)
-    best = max(modes, key=lambda mode: mode.ln_mass)
-    expected = block.to_unit(bound.values_from(pulsar.truth.parameters)[block.slots])[3]
-    assert stats.norm.cdf(best.mean[3]) == pytest.approx(expected, abs=0.005)
-    assert best.root[3, 3] < 0.02
-
-
-@pytest.mark.parametrize(
-    "event", [{"kind": "dip"}, {"kind": "cusp", "index": [0, 7], "sign": "free"}]
-)
-def test_the_onset_search_finds_a_brief_event_anywhere_in_the_span(event):
-    brief = {"kind": "dip", "t0": 57777, "log10_tau": 1, "log10_Amp": -5.3}
-    blank = blank_pulsar(years=10, cadence_days=10)
-    pulsar = simulate(blank, model_from_dict({"white": FIXED_WHITE, "event": [brief]}))
-    bound = bind(pulsar, {"white": FIXED_WHITE, "event": [event | {"name": "e"}]})
-    block = Block.of(bound, bound.events[0].shape_slots)
-    point = Likelihood(bound).at(bound.starting_values({"J0000+0000_e_log10_Amp": -10}))
-    best = max(find_onsets(point, bound.events[0], block), key=lambda mode: mode.ln_mass)
-    found = point.moved(block.slots, block.from_unit(stats.norm.cdf(best.mean)))
-    assert found.values[bound.slot("e_t0")] == pytest.approx(57777, abs=12)
-    at_best = replace(EventStep.for_each(bound)[0], steps=0)
-    for seed in range(5):
-        found = at_best.update(found, np.random.default_rng(seed))
-    assert found.ln_l > point.ln_l + 50

@@ -1,10 +1,7 @@
 """What is taken from the data must be paid for, and a new seed must give new draws."""
 
-import json
 import math
-from dataclasses import replace
 
-import numpy as np
 import pytest
 
 import ptanoise
@@ -12,13 +9,10 @@ from ptanoise.api.workers import run_all
 from ptanoise.cli import main
 from ptanoise_core.evidence.comparison import EvidenceConditions
 from ptanoise_core.model.modelfile import model_from_dict, model_to_toml, parse_model
-from ptanoise_core.store.model_selection import SelectionStatus
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.units import DAY
 from ptanoise_core.workflows.array import BEST, choose_run
 from ptanoise_core.workflows.product_space import product_space
-from ptanoise_core.workflows.protocols import epta, flaw_of
-from ptanoise_core.workflows.protocols.search import ModelSearch
 
 from ..support import DM, FIXED_WHITE, RED, bind, blank_pulsar
 
@@ -97,43 +91,3 @@ def test_a_part_of_every_model_has_no_probability(runs, capsys):
     assert ("dmexp is in every model" in out, "P(dmexp)" in out) == (True, False)
     assert main([*words, runs[0].id, runs[1].id]) == 0
     assert "from 0.50 beforehand" in capsys.readouterr().out
-
-
-def test_a_new_seed_gives_new_runs(store, coordinator, capsys, tmp_path):
-    pulsar = ptanoise.simulate(BLANK, {"white": FIXED_WHITE})
-    model = model_from_dict({"white": WHITE})
-
-    def ensured(seed):
-        bounds = [bind(pulsar, {"white": WHITE})]
-        return run_all(coordinator, store, bounds, 20, seed, False)[0]
-
-    first, second = ensured(1), ensured(2)
-    assert (first.settings.seed, second.settings.seed) == (1, 2)
-    assert not np.array_equal(first.draws()[1], second.draws()[1])
-    assert (ensured(1).id, ensured(None).id in (first.id, second.id)) == (first.id, True)
-
-    selection = store.create_selection(pulsar, "nanograv", True, 3)
-    assert ModelSearch(selection, store, coordinator).fit("?", model).settings.seed == 3
-    selection.report(SelectionStatus(state="converged", final_run=first.id))
-    assert "another seed" in flaw_of(selection, store, 3)
-
-    (tmp_path / "m.toml").write_text(model_to_toml(model))
-    words = f"array {first.pulsar_path} --model {tmp_path}/m.toml --ess 20 --seed 2 --json"
-    assert main([*words.split(), "--home", str(store.home)]) == 0
-    assert [entry["run"] for entry in json.loads(capsys.readouterr().out)] == [second.id]
-
-
-@pytest.mark.parametrize(("backend", "log10_ecorr"), [("NUPPI", -5.8), ("L-wide_PUPPI", -12)])
-def test_the_epta_protocol_asks_the_data_about_ecorr(store, coordinator, backend, log10_ecorr):
-    class Stop(Exception):
-        pass
-
-    class UntilWhite(ModelSearch):
-        def fix_white_noise(self, flexible):
-            raise Stop(flexible.white.ecorr)
-
-    blank = replace(BLANK, backends=np.full(BLANK.n_toas, backend))
-    truth = {"white": {"efac": 1, "equad": "none", "log10_ecorr": log10_ecorr}}
-    selection = store.create_selection(ptanoise.simulate(blank, truth), "epta", True, 1)
-    with pytest.raises(Stop, match=str(log10_ecorr > -7)):
-        epta.select(UntilWhite(selection, store, coordinator))

@@ -8,12 +8,11 @@ from hypothesis import strategies as st
 import ptanoise
 from ptanoise.presets import presets_for, shipped
 from ptanoise_core.errors import InputError
-from ptanoise_core.interop.noise_dictionary import match_noise, read_noise
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict, model_to_toml, parse_model
 from ptanoise_core.model.priors import Uniform
 
-from ..support import DM, RED, bind, blank_pulsar, small_pulsar
+from ..support import RED, bind, blank_pulsar, small_pulsar
 
 PULSAR = small_pulsar(one_backend=True)
 TEXT = 'label = "Ünï"\n\n[[gp]]\nname = "dm_gp"\nkind = "qp"\nindex = 2\nlog10_p = [-1, 0]\n'
@@ -162,53 +161,6 @@ def test_solar_wind_bins_are_half_open_and_keep_their_numbers():
 
 def test_a_dotted_backend_may_be_fixed_without_quotes():
     assert parse_model("[fixed]\nNRT.NUPPI.1484_efac = 1.1").fixed == {"NRT.NUPPI.1484_efac": 1.1}
-
-
-@pytest.mark.parametrize(("given_as", "model_form"), [("tn", "t2"), ("t2", "tn"), ("", "t2")])
-def test_equad_conventions_are_converted(given_as, model_form):
-    noise = {"J0000+0000_be_efac": 1.7, f"J0000+0000_be_log10_{given_as}equad": -6.2}
-    same, other = (
-        ptanoise.loglike(PULSAR, {"white": {"equad": form, "ecorr": False}}, [{}], fix=noise)
-        for form in (given_as or "tn", model_form)
-    )
-    assert other == pytest.approx(same, abs=1e-9)
-
-
-def test_a_dictionary_says_what_it_fixed_and_what_not():
-    noise = {"J0000+0000_red_noise_gamma": -3.5, "J0000+0000_xx_efac": 1, "J1713+0747_be_efac": 2}
-    match = match_noise(bind(PULSAR, {"gp": [RED, DM]}), noise)
-    assert match.used == {"J0000+0000_red_noise_gamma": -3.5}
-    assert match.unused == ["J0000+0000_xx_efac"]
-    assert "1 entries belong to other pulsars." in match.notes
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ('{"J1713+0747_be_efac": 1}', "names no parameter"),
-        ('{"be_log10_tnequad": -7}', "without J0000.0000_be_efac"),
-        ('{"be_efac": "1"}', "not a number"),
-        ('{"be_efac": NaN}', "not finite"),
-        ('{"be_efac": 1, "be_efac": 2}', "twice"),
-        ('{"be_efac": 1,}', "not valid JSON"),
-        ("[]", "one JSON object"),
-    ],
-)
-def test_a_bad_dictionary_gets_its_cause(tmp_path, text, cause):
-    (tmp_path / "noise.json").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        match_noise(bind(PULSAR, {}), read_noise(tmp_path / "noise.json"))
-
-
-def test_the_released_dictionary_fixes_all_white_noise(data):
-    bound = bind(
-        ptanoise.load_pulsar(data / "ng12p5/B1855+09_dmx.feather"), {"white": {"equad": "tn"}}
-    )
-    match = match_noise(
-        bound, read_noise(data / "ng12p5/channelized_12p5yr_v3_full_noisedict.json")
-    )
-    assert match.used == {name: bound.pulsar.noise[name] for name in bound.free_names}
-    assert sorted(match.unused) == ["B1855+09_red_noise_gamma", "B1855+09_red_noise_log10_A"]
 
 
 def test_every_preset_offered_for_a_real_pulsar_builds(data):

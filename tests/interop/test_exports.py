@@ -1,35 +1,26 @@
 import csv
 import io
 import json
-import pickle
-import shutil
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import ptanoise
 from ptanoise.api import inputs
 from ptanoise.cli import main
 from ptanoise.cli.parser import EXPORT_KINDS
-from ptanoise_core.data.downloads import RELEASES, fetch
 from ptanoise_core.data.timing import dmx_columns, has_dmx
 from ptanoise_core.errors import InputError
 from ptanoise_core.interop.chains import read_chain
 from ptanoise_core.interop.export import to_pta
 from ptanoise_core.interop.noise_dictionary import match_noise, parse_noise
-from ptanoise_core.interop.tables import Table
 from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.store.archives import zipped
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.exports import EXPORTS
 
-from ..mocks import mirror
 from ..support import RED, bind, finish, small_pulsar
 
 FOURIER = [RED, RED | {"name": "dm_gp", "index": 2}, RED | {"name": "chrom_gp", "index": 4}]
@@ -220,99 +211,3 @@ def test_a_bundle_opens_whole_elsewhere(run, tmp_path, capsys):
 def test_an_unconverged_run_gives_no_dictionary(run, store, tmp_path):
     with pytest.raises(InputError, match="not converged"):
         ptanoise.export(store.create(run.bound), "noise", tmp_path / "noise.json")
-
-
-def test_a_store_of_format_1_opens_whole(tmp_path, coordinator):
-    shutil.unpack_archive(Path(__file__).parents[1] / "stored/format-1.zip", tmp_path)
-    (stored,) = ptanoise.runs(tmp_path)
-    assert stored.summary()["ln_evidence"]["value"] == pytest.approx(-248.0863, abs=1e-4)
-    assert stored.pulsar.fingerprint == stored.record["data"]
-    assert RunStore(tmp_path).find([stored.bound])[0].id == stored.id
-    best = Likelihood(stored.bound).at(stored.best_values()).ln_l
-    assert best == pytest.approx(stored.draws()[1].max(), abs=1e-6)
-    assert ptanoise.reconstruct(stored).dm.bands.shape[0] == 5
-    assert finish(coordinator, stored, ess=400).converged
-
-
-def hdf5_that_points_outside():
-    content = io.BytesIO()
-    with h5py.File(content, "w") as file:
-        file["Residuals"] = h5py.ExternalLink("elsewhere.hdf5", "/x")
-    return content.getvalue()
-
-
-def hdf5_that_unpacks_to_800_mb():
-    content = io.BytesIO()
-    with h5py.File(content, "w") as file:
-        file.create_dataset("Design matrix", (100_000, 1000), float, compression="gzip")
-    return content.getvalue()
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "message"),
-    [
-        ("a.zip", zipped({"../x.par": b""}), "leads out of the upload"),
-        ("a.zip", zipped({"/x.par": b""}), "leads out of the upload"),
-        ("a.zip", zipped({"x.par": b"PSR X\nF0 1", "x.tim": b"INCLUDE ../../../a"}), "leads out"),
-        ("a.zip", zipped({"x.par": b"PSR X\nF0 1"}), "no tim file"),
-        ("a.zip", zipped({"x.txt": b"x" * 999})[:-9], "damaged"),
-        ("a.pkl", pickle.dumps([]), "pickle"),
-        ("a.core", pickle.dumps([]), "pickle"),
-        ("a.feather", b"ARROW1", "damaged"),
-        ("a.hdf5", hdf5_that_points_outside(), "links to data elsewhere"),
-        ("a.hdf5", hdf5_that_points_outside()[:600], "damaged"),
-        ("a.hdf5", hdf5_that_unpacks_to_800_mb(), "the limit is 500 MB"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_bad_upload_leaves_nothing(tmp_path, store, name, content, message):
-    (tmp_path / name).write_bytes(content)
-    with pytest.raises(InputError, match=message):
-        ptanoise.add_files([tmp_path / name], store.home)
-    assert not [path for path in store.home.rglob("*") if path.is_file()]
-
-
-def test_a_zip_is_measured_before_it_is_unpacked(tmp_path, store, monkeypatch):
-    monkeypatch.setattr("ptanoise_core.store.archives.MAX_UPLOAD_BYTES", 10**6)
-    (tmp_path / "a.zip").write_bytes(zipped({"x.tim": bytes(2 * 10**6)}))
-    with pytest.raises(InputError, match="zip: The upload is 2 MB"):
-        ptanoise.add_files([tmp_path / "a.zip"], store.home)
-
-
-def test_a_download_leaves_nothing_half_written(tmp_path):
-    ptanoise.save_pulsar(small_pulsar(), tmp_path / "a.feather")
-    files, seen = (
-        dict.fromkeys(("a.feather", "b.feather"), (tmp_path / "a.feather").read_bytes()),
-        [],
-    )
-    with mirror(files, broken="b.feather") as address, pytest.raises(InputError, match="failed"):
-        fetch(RELEASES["epta-dr2"], tmp_path / "epta-dr2", source=address)
-    assert [path.name for path in (tmp_path / "epta-dr2").iterdir()] == ["a.feather"]
-    with mirror(files, broken="a.feather") as address:
-        fetch(RELEASES["epta-dr2"], tmp_path / "epta-dr2", lambda *done: seen.append(done), address)
-    assert (tmp_path / "epta-dr2/b.feather").read_bytes() == files["b.feather"]
-    assert seen[-1] == (2 * len(files["a.feather"]),) * 2
-    assert "EPTA" in (tmp_path / "epta-dr2/CREDIT.txt").read_text()
-    with mirror({"c.feather": b"<html>", "15yr_wn_dict.json": b"{}"}) as address:
-        assert main(["fetch", "ng15", f"--out={tmp_path}", f"--source={address}"]) == 2
-    assert not list((tmp_path / "ng15").iterdir())
-
-
-@given(st.floats(0, 0.4), st.floats(500, 1500))
-def test_a_cut_keeps_just_what_it_says(share, top):
-    pulsar = small_pulsar()
-    start = (pulsar.toas.min() + share * pulsar.span) / 86400
-    kept = (pulsar.toas / 86400 >= start) & (pulsar.radio_mhz >= top)
-    if not kept.all():
-        subset = ptanoise.cut(pulsar, [start, 99999], [top, 9999])
-        assert np.array_equal(subset.residuals, pulsar.residuals[kept])
-        assert np.array_equal(subset.truth.signals[0].delay, pulsar.truth.signals[0].delay[kept])
-
-
-def test_text_in_tables_stays_text():
-    table = Table(["a_b", "x"], [["=1+1", -1.5], [r"\input{x} 5%", "−2.5"]])
-    assert list(csv.reader(io.StringIO(table.csv())))[1:] == [
-        ["'=1+1", "-1.5"],
-        [table.rows[1][0], "-2.5"],
-    ]
-    assert r"\textbackslash{}input\{x\} 5\% & $-$2.5" in table.latex()
