@@ -28,7 +28,14 @@ class Task:
 
     @cached_property
     def value(self):
-        return self.function(*(a.value if isinstance(a, Task) else a for a in self.arguments))
+        return self.function(*map(_resolved, self.arguments))
+
+
+def _resolved(argument):
+    """As Dask does, also within lists."""
+    if isinstance(argument, list):
+        return [_resolved(each) for each in argument]
+    return argument.value if isinstance(argument, Task) else argument
 
 
 class InProcessWorkers:
