@@ -70,7 +70,7 @@ DRAWS, ESS = 19, 40
 
 def ranks(seed, tables):
     """For one pulsar drawn from the prior, the rank of each true value, from 0 to DRAWS."""
-    blank = blank_pulsar(one_backend=True, years=2.2, cadence_days=45, sub_bands=3)
+    blank = blank_pulsar(one_backend=True, years=2.2, cadence_days=45, sub_bands=12)
     pulsar = ptanoise.simulate(blank, tables, seed=seed)
     with tempfile.TemporaryDirectory() as home:
         # With the simulation's seed, the first scout would start at the true values.
