@@ -10,13 +10,16 @@ ENV := $(if $(CONDA),$(CURDIR)/.env-conda,$(CURDIR)/.venv)
 BIN := "$(ENV)/bin"
 STAMP := $(notdir $(ENV))/.installed
 
-.PHONY: serve test lint benchmark
+.PHONY: serve test quick-test lint benchmark
 
 serve: $(STAMP)
 	$(BIN)/ptanoise serve $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 test: $(STAMP)-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+quick-test:
+	$(MAKE) test ARGS='-m "not slow" $(ARGS)'
 
 lint: $(STAMP)-dev
 	$(BIN)/ruff check .
