@@ -68,7 +68,7 @@ def integrate(bound, cells, count=100_000):
     def ln_l_in(chosen):
         corners = np.transpose(np.unravel_index(chosen, cells))
         unit = (corners + rng.random(corners.shape)) / cells
-        return offset + np.array([conditional(own) for own in low + (high - low) * unit])
+        return offset + np.array([conditional(values) for values in low + (high - low) * unit])
 
     nearby = maximum_filter(ln_l_in(np.arange(np.prod(cells))).reshape(cells), 3).ravel()
     chance = 0.9 * softmax(0.8 * nearby) + 0.1 / len(nearby)

@@ -111,7 +111,7 @@ if __name__ == "__main__":
             for measure in (by_api, by_command, by_browser):
                 measure(file, fitted)
     rows = [
-        (job, *(" / ".join(f"{each:.1f}" for each in own[route]) for route in ROUTES))
-        for job, own in SECONDS.items()
+        (job, *(" / ".join(f"{each:.1f}" for each in seconds[route]) for route in ROUTES))
+        for job, seconds in SECONDS.items()
     ]
     publish("performance.md", "features", table(("Seconds", *ROUTES), rows))

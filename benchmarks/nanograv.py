@@ -57,7 +57,7 @@ def judge(row, reading):
     # The median and its error may each be off by half of the last digit.
     rounding = Decimal(1).scaleb(value.as_tuple().exponent)
     is_inside = value - below - rounding <= median <= value + above + rounding
-    return ours + " †" * (limit is not None), "inside" if is_inside else "outside"
+    return (ours if limit is None else f"{ours} †"), "inside" if is_inside else "outside"
 
 
 def custom_models(coordinator, store):

@@ -30,9 +30,9 @@ def released(coordinator, store):
         parameters = {each.name: each for each in run.bound.parameters}
         for name, rank in ranks(run).items():
             by_kind[parameters[name].quantity.key][name] = rank
-    for kind, own in by_kind.items():
-        distance = 2 * np.abs(np.array(list(own.values())) - 0.5)
+    for kind, ranked in by_kind.items():
+        distance = 2 * np.abs(np.array(list(ranked.values())) - 0.5)
         counts = (np.sum(distance <= level) for level in (0.68, 0.95, 0.997))
-        beyond = ", ".join(f"`{name}`" for name in np.array(list(own))[distance > 0.997])
-        rows.append((f"`{kind}`", len(own), *counts, beyond))
+        beyond = ", ".join(f"`{name}`" for name in np.array(list(ranked))[distance > 0.997])
+        rows.append((f"`{kind}`", len(ranked), *counts, beyond))
     return table(("Parameter", "Values", "Within 68%", "95%", "99.7%", "Beyond"), rows)

@@ -64,10 +64,10 @@ class Tempo2:
 
     def read(self, par, tim, folder, ephemeris="DE440"):
         """Rows of MJD, MHz, residual and uncertainty in s, the design matrix, and its precision."""
-        own = [line for line in par.read_text().splitlines() if not line.startswith("T2EFAC")]
+        lines = [line for line in par.read_text().splitlines() if not line.startswith("T2EFAC")]
         if ephemeris:
-            own.append(f"EPHEM {ephemeris}")
-        (folder / "tempo2.par").write_text("\n".join(own) + "\n")
+            lines.append(f"EPHEM {ephemeris}")
+        (folder / "tempo2.par").write_text("\n".join(lines) + "\n")
         command = [self.prefix / "bin/tempo2", "-f", "tempo2.par", tim, "-npsr", "1", "-writeres"]
         command += ["-nobs", "7000" if tim.stat().st_size > 3e5 else "1600", "-output", "general2"]
         command += ["-s", r"@ {sat} {freqSSB} {pre} {err}\n"]
@@ -101,7 +101,7 @@ def on_its_orbit(tempo2, case, folder):
     turns = (plain - moved) * Par((folder / "edit.par").read_text()).number("F0")
 
     def padded(toas):
-        return [f"{toa} -padd {own:.12f}" for toa, own in zip(case.tim(toas), turns, strict=True)]
+        return [f"{toa} -padd {turn:.12f}" for toa, turn in zip(case.tim(toas), turns, strict=True)]
 
     return replace(case, tim=padded)
 
@@ -110,8 +110,10 @@ def compare(pulsar, rows, design, redundant):
     mjd, radio, residuals, errors = rows.T
     # Both sides have the same TOAs, but in another order.
     theirs = np.column_stack([mjd * 1e3, radio, errors * 1e6])
-    own = np.column_stack([pulsar.site_toas / DAY * 1e3, pulsar.radio_mhz, pulsar.errors * 1e6])
-    order = KDTree(theirs).query(own)[1]
+    ours_by_row = np.column_stack(
+        [pulsar.site_toas / DAY * 1e3, pulsar.radio_mhz, pulsar.errors * 1e6]
+    )
+    order = KDTree(theirs).query(ours_by_row)[1]
     assert sorted(order) == list(range(len(rows))), "tempo2 has other TOAs"
     residuals, errors, design = residuals[order], errors[order], design[order]
     assert np.allclose(errors, pulsar.errors, rtol=1e-9, atol=0), "tempo2 has other uncertainties"

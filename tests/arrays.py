@@ -22,9 +22,11 @@ def simulated_array(count, log10_amplitude):
         blank = replace(
             blank_pulsar(number, years=8, cadence_days=60, ecliptic_deg=place), name=f"P{number}"
         )
-        own = MODEL["gp"][0] | {"log10_A": -13.2 if number == 0 else -19, "gamma": 2}
-        shared = own | {"name": "crn", "log10_A": log10_amplitude or -19, "gamma": GAMMA}
-        pulsars.append(simulate(blank, model_from_dict(MODEL | {"gp": [own, shared]}), number))
+        intrinsic = MODEL["gp"][0] | {"log10_A": -13.2 if number == 0 else -19, "gamma": 2}
+        shared = intrinsic | {"name": "crn", "log10_A": log10_amplitude or -19, "gamma": GAMMA}
+        pulsars.append(
+            simulate(blank, model_from_dict(MODEL | {"gp": [intrinsic, shared]}), number)
+        )
     return pulsars
 
 

@@ -67,7 +67,7 @@ class Dashboard:
         page.on("pageerror", lambda error: self.faults.append(error.stack or error.message))
         local = (url.split("?")[0], "data:", "blob:", *also)
         page.on("request", lambda r: r.url.startswith(local) or self.faults.append(r.url))
-        page.goto(url + ("&" if "?" in url else "?") * bool(query) + urlencode(query))
+        page.goto(url + ("&" if "?" in url else "?") + urlencode(query) if query else url)
         if login:
             page.get_by_label("Name").fill(login[0])
             page.get_by_label("Password").fill(login[1])

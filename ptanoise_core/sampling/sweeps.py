@@ -12,7 +12,7 @@ from .steps.collapsed_white import EcorrStep, EquadStep
 from .steps.delays import EventStep, WindStep
 from .steps.joint import LinkedJumps, MetropolisStep, RivalJumps
 from .steps.process import AliasStep, ProcessStep
-from .steps.step import Checked, Step, WarmUp
+from .steps.step import Step, StepGroup, WarmUp
 from .steps.white import CoefficientStep, WhiteStep
 
 _INDEX_STEPS = 3
@@ -40,14 +40,14 @@ def _pulsar_steps(bound: BoundModel) -> list[Step]:
     can_trade += [*(process.profile.slots for process in bound.processes), bound.white.ecorr_slots]
     return [
         # Processes go before ECORR, which from a cold start would otherwise swallow their signal.
-        Checked([EquadStep(), *ProcessStep.for_each(bound, 10)]),
-        Checked([EcorrStep(dict.fromkeys(ecorrs, 1))]),
+        StepGroup([EquadStep(), *ProcessStep.for_each(bound, 10)]),
+        StepGroup([EcorrStep(dict.fromkeys(ecorrs, 1))]),
         *_index_steps(bound),
         *EventStep.for_each(bound),
-        Checked([WindStep()]),
+        StepGroup([WindStep()]),
         *([LinkedJumps(np.concatenate(can_trade))] if bound.processes or bound.delays else []),
         CoefficientStep(),
-        Checked([WhiteStep.of(bound), *map(AliasStep, Aliases.of(bound))]),
+        StepGroup([WhiteStep.of(bound), *map(AliasStep, Aliases.of(bound))]),
     ]
 
 
@@ -69,4 +69,4 @@ def _array_steps(bound: ArrayModel) -> list[Step]:
         smooth = [red for red in bound.reds if red and not red.kernel.is_free_spectrum]
         rivals = [free for red in smooth if len(free := bound.free_among(red.slots))]
         steps.append(RivalJumps(bound.common.slots, rivals))
-    return [Checked(steps)]
+    return [StepGroup(steps)]

@@ -36,12 +36,12 @@ def test_the_qp_spectrum_is_the_kernels_transform_and_integrates_to_its_variance
 @given(QP_PRIOR, st.sampled_from([3, 15, 45]), st.sampled_from(["se", "qp", "ridge"]))
 def test_a_grids_spectrum_gives_back_its_covariance(logs, dt, kind):
     (process,) = bind(blank_pulsar(), {"gp": [{"kind": kind, "dt": dt}]}).processes
-    own = np.array([-6, min(logs[0], 3), *logs[1:]])[: len(process.slots)]
+    values = np.array([-6, min(logs[0], 3), *logs[1:]])[: len(process.slots)]
     frequencies = (np.arange(3000) + 0.5) / 3000 / (2 * dt * DAY)
-    psd = process.kernel.psd(process.basis, own, frequencies)
+    psd = process.kernel.psd(process.basis, values, frequencies)
     lags = process.basis.lags.time[:4] if kind != "ridge" else np.zeros(1)
     covariances = np.cos(2 * np.pi * np.outer(lags, frequencies)) @ psd * 2 * frequencies[0]
-    assert covariances * 1e12 == pytest.approx(process.entries(own)[: len(lags)], abs=1e-6)
+    assert covariances * 1e12 == pytest.approx(process.entries(values)[: len(lags)], abs=1e-6)
 
 
 def test_spectra_scale_with_radio_frequency_and_hold_the_variance():

@@ -62,9 +62,9 @@ def test_every_listed_preset_can_be_used(capsys):
         return {entry["name"]: entry["note"] for entry in json.loads(capsys.readouterr().out)}
 
     assert {*shipped(), "released"} <= set(listed())
-    own = listed("demo-qp")
-    assert "6.5 days" in own["nanograv-standard"]
-    for name in own:
+    for_demo = listed("demo-qp")
+    assert "6.5 days" in for_demo["nanograv-standard"]
+    for name in for_demo:
         assert inputs.bind("demo-qp", name)[0].free_names
 
 

@@ -23,8 +23,7 @@ def as_written_without_flags(pulsar):
     """As by the versions that kept only the Earth and the Sun, and wrote the backends as -f."""
     table = table_of(replace(pulsar, flags={}, planets={}, velocities={}))
     meta = json.loads(table.schema.metadata[b"json"])
-    del meta["keeps_flags"]
+    del meta["has_f_flag"]
     states = [name for name in table.column_names if name.startswith(("planetssb", "sunssb"))]
     table = table.drop_columns([name for name in states if name[-1] in "345"])
-    table = table.append_column("flags_f", table["backend_flags"])
     return encoded(table.replace_schema_metadata({"json": json.dumps(meta)}))

@@ -93,7 +93,8 @@ def test_enterprise_reads_the_flags(enterprise):
     content = encode_feather(replace(PULSAR, flags={**PULSAR.flags, "the_band": extra}))
     theirs = FeatherPulsar.read_feather(pa.BufferReader(content))
     assert as_lists(theirs.flags) == {
-        "the_band": np.where(theirs.freqs > 1000, "high", "").tolist()
+        "the_band": np.where(theirs.freqs > 1000, "high", "").tolist(),
+        "f": theirs.backend_flags.tolist(),
     }
 
 
@@ -102,6 +103,11 @@ def test_a_file_that_kept_no_flags_gives_only_that_of_its_backends(flag):
     pulsar = decode_feather(as_written_without_flags(PULSAR.with_provenance(backend_flag=flag)))
     assert as_lists(pulsar.flags) == ({flag: PULSAR.backends.tolist()} if flag else {})
     assert pulsar.fingerprint == PULSAR.fingerprint
+
+
+def test_the_f_that_stands_in_for_enterprise_is_not_read_back():
+    pulsar = replace(PULSAR.with_provenance(backend_flag="group"), flags={})
+    assert not decode_feather(encode_feather(pulsar)).flags
 
 
 def test_a_real_f_may_differ_from_the_backends():

@@ -149,7 +149,9 @@ def switching(tmp_path):
     """A product-space chain that prefers the model without the chromatic process."""
     spectrum = {"name": "dm_gp", "kind": "free_spectrum", "index": 2, "modes": 2}
     gps = [RED, spectrum]
-    bounds = [bind(PULSAR, {"white": FIXED_WHITE, "gp": own}) for own in (gps, [*gps, CHROMATIC])]
+    bounds = [
+        bind(PULSAR, {"white": FIXED_WHITE, "gp": listed}) for listed in (gps, [*gps, CHROMATIC])
+    ]
     rng, larger = np.random.default_rng(0), bounds[1]
     draws = np.array([larger.draw_prior(rng)[larger.is_free] for _ in range(800)])
     np.savetxt(

@@ -147,13 +147,15 @@ def test_a_conditional_follows_the_full_likelihood(kind, position):
     gps = [RED, DM]
     gps.insert(position, process(kind, 4))
     bound = bind(PULSAR, {"gp": gps})
-    point, own = Likelihood(bound).at(near_the_data(bound, 0)[0]), bound.processes[position]
-    conditional, other = point.conditional(own), near_the_data(bound, 1)[0][own.slots]
-    change = conditional(other) - conditional(point.values[own.slots])
-    moved = point.moved(own.slots, other)
+    point, varied = Likelihood(bound).at(near_the_data(bound, 0)[0]), bound.processes[position]
+    conditional, other = point.conditional(varied), near_the_data(bound, 1)[0][varied.slots]
+    change = conditional(other) - conditional(point.values[varied.slots])
+    moved = point.moved(varied.slots, other)
     assert change == pytest.approx(moved.ln_l - point.ln_l, abs=1e-4)
-    if not own.kernel.is_diagonal:
-        change = conditional.exact(moved.precision(own)) - conditional.exact(point.precision(own))
+    if not varied.kernel.is_diagonal:
+        change = conditional.exact(moved.precision(varied)) - conditional.exact(
+            point.precision(varied)
+        )
     assert change == pytest.approx(moved.ln_l - point.ln_l, abs=1e-6)
 
 

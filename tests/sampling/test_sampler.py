@@ -17,7 +17,7 @@ from ptanoise_core.sampling.schedule import Round, RoundPlan, next_plan, sampled
 from ptanoise_core.sampling.steps.collapsed_white import EquadStep
 from ptanoise_core.sampling.steps.joint import JumpStep
 from ptanoise_core.sampling.steps.process import ProcessStep
-from ptanoise_core.sampling.steps.step import Checked
+from ptanoise_core.sampling.steps.step import StepGroup
 from ptanoise_core.sampling.sweeps import steps_for
 
 from ..support import DM, FIXED_WHITE, RED, bind, blank_pulsar, sample, small_pulsar
@@ -165,13 +165,13 @@ def test_the_collapsed_equad_update_matches_quadrature(options):
         draws.append(point.values[bound.is_free])
     for axis, name in enumerate(bound.free_names):
         cumulative = np.append(0, weights.sum(axis=1 - axis).cumsum()) / weights.sum()
-        own = np.reshape(draws, (2, -1, 2))[:, :, axis]
-        assert_follows(own, lambda x, c=cumulative: np.interp(x, edges, c), name)
+        chains = np.reshape(draws, (2, -1, 2))[:, :, axis]
+        assert_follows(chains, lambda x, c=cumulative: np.interp(x, edges, c), name)
 
 
 def flattened(steps):
     for step in steps:
-        yield from flattened(step.steps) if isinstance(step, Checked) else [step]
+        yield from flattened(step.steps) if isinstance(step, StepGroup) else [step]
 
 
 def test_effort_goes_to_slow_and_linked_components():

@@ -100,10 +100,10 @@ def test_unsafe_settings_are_refused(tmp_path, capsys):
 
 def test_a_second_user_reaches_only_what_is_shared(browser, store, coordinator, tmp_path):
     site, port = Site([], store, coordinator, "password"), free_port()
-    own = site.services("first")
-    run = own.store.create(SECRET, 1, 50)
+    owner = site.services("first")
+    run = owner.store.create(SECRET, 1, 50)
     finish(coordinator, run)
-    own.catalog.library.add_pulsar(SECRET.pulsar, "upload")
+    owner.catalog.library.add_pulsar(SECRET.pulsar, "upload")
     (tmp_path / "private.svg").write_text("<svg>not for browsers</svg>")
     options = [f"--users={users_file(tmp_path, PASSWORDS)}", f"--port={port}", "--workers=1"]
     with serving(
@@ -116,7 +116,7 @@ def test_a_second_user_reaches_only_what_is_shared(browser, store, coordinator, 
         second.text("No runs yet")
         for query in (
             "?pulsar=mine/Unpublished-upload",
-            f"?run=../../{own.store.home.name}/runs/{run.id}",
+            f"?run=../../{owner.store.home.name}/runs/{run.id}",
         ):
             second.visit(query)
             second.text(re.compile("offers no pulsar|There is no run"))

@@ -151,8 +151,8 @@ def test_one_pulsars_evidence_is_that_of_two_red_processes(runs):
     ours = ArrayLikelihood(ArrayModel(Common(4).process(basis.span), [member]), [matrix])
     second = {"name": "crn", "kind": "powerlaw", "modes": 4, "span": basis.span / 86400}
     both = Likelihood(bind(run.pulsar, MODEL | {"gp": [second, *MODEL["gp"]]}))
-    own = np.array([-13.1, 3.0, -13.6, 2.0])
-    assert ours.at(own).ln_l == pytest.approx(both.at(both.bound.values(own)).ln_l, abs=1e-5)
+    values = np.array([-13.1, 3.0, -13.6, 2.0])
+    assert ours.at(values).ln_l == pytest.approx(both.at(both.bound.values(values)).ln_l, abs=1e-5)
 
 
 def test_a_free_spectrum_follows_the_injected_power_law(runs, coordinator, shared_store):
@@ -214,7 +214,7 @@ def test_an_injected_wind_is_recovered_and_fixed(coordinator, store):
         assert each.each["P0"].quantiles(0.5, 0.16, 0.84) == pytest.approx(
             chain, abs=0.15 * np.ptp(chain)
         )
-        widths = np.array([np.ptp(own.quantiles(0.16, 0.84)) for own in each.each.values()])
+        widths = np.array([np.ptp(density.quantiles(0.16, 0.84)) for density in each.each.values()])
         assert high - low == pytest.approx(np.sum(widths**-2) ** -0.5, rel=0.1)
     for bound in array.with_fixed_wind(runs):
         assert bound.free_names == []

@@ -101,10 +101,10 @@ def _count_design_columns(names: list[str]) -> int:
 def _flags(table: pa.Table, meta: dict[str, Any]) -> FlagTable:
     names = [name for name in table.column_names if name.startswith(_FLAG)]
     columns = {name.removeprefix(_FLAG): table[name] for name in names}
-    if "provenance" in meta and not meta.get("keeps_flags"):
-        # Such a file of ours holds the backends as -f, whichever flag they came from, if any.
-        backends = columns.pop("f", None)
-        if backends is not None and (source := meta["provenance"]["backend_flag"]):
+    if "provenance" in meta and not meta.get("has_f_flag"):
+        # This file of ours holds the backends as -f. Without the entry, it holds no other flag.
+        backends, source = columns.pop("f", None), meta["provenance"]["backend_flag"]
+        if "has_f_flag" not in meta and backends is not None and source:
             columns.setdefault(str(source), backends)
     return FlagTable.of(columns)
 
@@ -190,7 +190,8 @@ def encode_feather(pulsar: Pulsar) -> bytes:
 
 def _columns(pulsar: Pulsar) -> dict[str, np.ndarray]:
     columns = {column: getattr(pulsar, name) for name, column in _COLUMNS.items()}
-    columns["backend_flags"] = pulsar.backends
+    # Scripts for enterprise often take -f for the backend. A real -f flag replaces this one.
+    columns["backend_flags"] = columns[f"{_FLAG}f"] = pulsar.backends
     vectors = {"Mmat": [*pulsar.design.T], "pos_t": [*pulsar.direction.T]}
     positions = {**pulsar.planets, "earth": pulsar.earth, "sun": pulsar.sun}
     unknown = np.full((pulsar.n_toas, 3), np.nan)
@@ -218,7 +219,7 @@ def _description(pulsar: Pulsar) -> dict[str, Any]:
         "fitpars": pulsar.design_names,
         "noisedict": dict(pulsar.noise),
         "provenance": asdict(pulsar.provenance),
-        "keeps_flags": True,
+        "has_f_flag": "f" in pulsar.flags,
         "dmx": {
             f"DMX_{number:04d}": {
                 "DMX": w.value,

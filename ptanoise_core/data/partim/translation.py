@@ -54,7 +54,7 @@ def translate(par: Par) -> TimingModel:
         notes += _follow_tempo2(par, settings, numbers)
     notes += [*_read_settings(par, settings, numbers), *_number_windows(numbers)]
     _complete_series(par, numbers)
-    notes += [*orbit.notes, *_check_own_delays(par)]
+    notes += [*orbit.notes, *_check_added_delays(par)]
     lines = [f"PSR {par.name}"]
     if orbit.model:
         lines.append(f"BINARY {orbit.model}")
@@ -214,7 +214,7 @@ def _complete_series(par: Par, numbers: dict[str, ParValue]) -> None:
             numbers.setdefault(f"{stem}{order}", ParValue("0"))
 
 
-def _check_own_delays(par: Par) -> Iterator[str]:
+def _check_added_delays(par: Par) -> Iterator[str]:
     """Tries them on no TOAs, so that a faulty line is named before any work is done."""
     check_size(0, sum(_handling(par, key).use is Use.OURS for key, _ in par.lines))
     nowhere = Arrivals(*np.empty((4, 0)))

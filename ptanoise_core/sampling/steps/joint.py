@@ -9,7 +9,7 @@ from ...likelihood.state import LikelihoodState
 from ...units import Floats, Ints
 from ..dependence import dependence, dependent_sets, ranks
 from ..moves import Block, accepts, metropolis
-from .step import BlockStep, Checked, Step, WarmUp
+from .step import BlockStep, Step, StepGroup, WarmUp
 
 _MOST_JUMPS = 6
 _RIVALS, _RIVAL_STEPS = 3, 6
@@ -66,7 +66,7 @@ class LinkedJumps(Step[Any]):
                 # Tuning is when chains must find their way out of minor modes.
                 most = 2 * _MOST_JUMPS if warm_up.is_tuning else _MOST_JUMPS
                 jumps.append(JumpStep(block, round(most * strength), 12))
-        return Checked(jumps)
+        return StepGroup(jumps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,6 @@ class RivalJumps(Step[Any]):
         )
         pairs = (np.append(self.common, slots) for slots in closest[:_RIVALS])
         blocks = (Block.of(warm_up.likelihood.bound, slots) for slots in pairs)
-        return Checked(
+        return StepGroup(
             [MetropolisStep(b.trained(warm_up.values, 8), _RIVAL_STEPS, 8) for b in blocks]
         )

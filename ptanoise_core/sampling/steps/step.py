@@ -93,7 +93,7 @@ class BlockStep[State: LikelihoodState](Step[State]):
 
 
 @dataclass(frozen=True, eq=False)
-class Checked[State: LikelihoodState](Step[State]):
+class StepGroup[State: LikelihoodState](Step[State]):
     """Steps that are undone if they end where the likelihood is lost to round-off.
 
     The posterior is taken to be zero there. Only the end is checked, as that takes a factorisation.

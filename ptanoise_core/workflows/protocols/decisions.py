@@ -20,7 +20,7 @@ SEARCH_ESS, QUICK_ESS = 200, 100
 STRADDLE_SIGMAS = 2.0
 
 
-class Fit(Protocol):
+class ConvergedRun(Protocol):
     """What a decision reads from a converged run."""
 
     id: str
@@ -56,7 +56,7 @@ def simplest_adequate(evidences: Sequence[Evidence], ln_threshold: float) -> tup
     return best, []
 
 
-class Decider[F: Fit](ABC):
+class Decider[F: ConvergedRun](ABC):
     """Answers a protocol's questions. A subclass supplies the fits and keeps the decisions."""
 
     def __init__(self, pulsar: Pulsar, is_quick: bool) -> None:
@@ -134,7 +134,7 @@ class Decider[F: Fit](ABC):
         return self.converged(question, [model.fixing(self._fixed_white) for model in models], ess)
 
 
-def _evidences(fits: Sequence[Fit], ln_penalty: float = 0.0) -> list[Evidence]:
+def _evidences(fits: Sequence[ConvergedRun], ln_penalty: float = 0.0) -> list[Evidence]:
     """All but the first pay `ln_penalty`."""
     evidences = []
     for number, fit in enumerate(fits):
