@@ -60,6 +60,7 @@ def test_an_annual_term_is_found():
     assert abs(found.height_us) == pytest.approx(0.5, rel=0.25)
 
 
+@pytest.mark.slow
 def test_false_alarms_come_at_their_stated_rate():
     chances = [search([], seed, 1)[0].false_alarm for seed in range(150)]
     assert stats.kstest(chances, "uniform").pvalue > 0.01

@@ -25,6 +25,7 @@ def test_the_statistics_are_the_textbooks():
     assert list(without_grubbs_outliers(masses)) == list(masses[:-1])
 
 
+@pytest.mark.slow
 def test_the_checks_are_calibrated_although_the_fit_shrinks_the_residuals():
     chances, squares, shrunk = [], [], []
     for seed in range(60):

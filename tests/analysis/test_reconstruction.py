@@ -28,6 +28,7 @@ def at_the_truth(pulsar):
     )
 
 
+@pytest.mark.slow
 def test_bands_cover_the_truth_as_often_as_they_claim():
     gps = [RED, DM, DM | {"name": "wind", "index": "solar_wind", "log10_sigma": 0.5}]
     gps.append(DM | {"name": "band", "kind": "se_rf", "index": 4, "band": [700, 1500]})
@@ -69,6 +70,7 @@ def test_dm_includes_the_timing_models_terms():
     assert slope * pulsar.span / 86400 == pytest.approx(3e-3, rel=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "tables", [{"gp": [{"kind": "se", "index": 2}]}, {"dmx": "keep"}, {"dmx": 6.5}]
 )
@@ -102,6 +104,7 @@ def test_densities_hold_the_mass_that_they_claim():
         assert radius.mean() == pytest.approx(np.sqrt(-2 * np.log(1 - mass)), rel=0.04)
 
 
+@pytest.mark.slow
 def test_injections_are_recovered(coordinator, store):
     tables = {
         "white": FIXED_WHITE,

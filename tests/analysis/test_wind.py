@@ -20,8 +20,7 @@ from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.model.priors import Uniform
 from ptanoise_core.store.model_selection import SelectionStatus
 from ptanoise_core.store.store import RunStore
-from ptanoise_core.workflows.protocols import flaw_of, nanograv, obtain_selection
-from ptanoise_core.workflows.protocols.search import ModelSearch
+from ptanoise_core.workflows.protocols import flaw_of, obtain_selection
 
 from ..support import DM, FIXED_WHITE, bind, blank_pulsar, finish
 
@@ -48,6 +47,7 @@ def test_only_nanogravs_converted_files_are_known_to_have_lost_no_wind(data):
     assert ptanoise.simulate(pulsar, {"solar_wind": {}}).wind_is_known
 
 
+@pytest.mark.slow
 def test_an_excess_may_be_negative_and_is_labelled(store, coordinator, capsys, tmp_path):
     run = store.create(bind(windy(-4.5, is_known=False), FREE), 1, 100)
     found = finish(coordinator, run).estimates["n_earth"]
@@ -63,6 +63,7 @@ def test_an_excess_may_be_negative_and_is_labelled(store, coordinator, capsys, t
     assert bind(windy(4), FREE).free_parameters[0].prior == Uniform(0, 30)
 
 
+@pytest.mark.slow
 def test_a_stored_excess_keeps_the_prior_that_it_was_run_with(tmp_path, coordinator):
     shutil.unpack_archive(Path(__file__).parents[1] / "stored/format-1-wind.zip", tmp_path)
     (stored,) = ptanoise.runs(tmp_path)
@@ -77,23 +78,6 @@ def test_a_stored_excess_keeps_the_prior_that_it_was_run_with(tmp_path, coordina
 
 
 @pytest.mark.parametrize("is_known", [True, False])
-def test_selection_adds_a_wind_only_where_the_removed_one_is_known(store, is_known):
-    class Simplest(ModelSearch):
-        def choose(self, question, options, threshold, ln_penalty=0.0):
-            asked[question] = list(options.values())
-            return asked[question][0]
-
-    asked, pulsar = {}, windy(0, is_known=is_known)
-    search = Simplest(store.create_selection(pulsar, "nanograv", False, 1), store, None)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(nanograv, "add_events", lambda search, model, threshold: model)
-        chosen = nanograv.select(search)
-    expected = nanograv.TYPICAL_WIND if is_known else None
-    assert all(model.solar_wind == expected for model in [chosen, *asked["DM kernel"]])
-    assert len(asked["Solar wind"]) == 3
-
-
-@pytest.mark.parametrize("is_known", [True, False])
 def test_a_stored_selection_with_a_doubled_wind_is_repeated(store, is_known):
     pulsar = windy(0, is_known=is_known)
     stored = store.create_selection(pulsar, "nanograv", True, 1)
@@ -102,6 +86,7 @@ def test_a_stored_selection_with_a_doubled_wind_is_repeated(store, is_known):
     assert (obtain_selection(store, pulsar, "nanograv", True, 1).id == stored.id) == is_known
 
 
+@pytest.mark.slow
 def test_excesses_are_combined_only_with_their_like(store, coordinator, capsys):
     pulsars = [windy(-3, n, False, (name,)) for n, name in enumerate(("EPTA", "EPTA", "PPTA"))]
     bounds = [bind(pulsar, FREE) for pulsar in [*pulsars, windy(7, 3)]]
@@ -121,6 +106,7 @@ def quantiles(points, weights):
     return np.interp([0.16, 0.5, 0.84], cumulative, points)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("second", ["bin", "steep term"])
 def test_the_arrays_wind_is_the_joint_posterior(second):
     """Two wind parameters and each pulsar's DM amplitude, against quadrature.

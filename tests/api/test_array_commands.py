@@ -13,6 +13,8 @@ from ptanoise_core.model.modelfile import model_to_dict
 from ..support import FIXED_WHITE, blank_pulsar
 from ..workflows.in_process import without_dask
 
+pytestmark = pytest.mark.slow
+
 EDGES, DENSITIES = [56000, 56550, 57200], {"n_earth_0": 4.0, "n_earth_1": 9.0}
 EFACS = {"P0": 0.7, "P1": 1.0, "P2": 2.0}
 WIND = {"white": FIXED_WHITE, "solar_wind": {"edges": EDGES}}

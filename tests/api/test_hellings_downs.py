@@ -11,6 +11,8 @@ import ptanoise
 from ..support import FIXED_WHITE, blank_pulsar
 from ..workflows.in_process import without_dask
 
+pytestmark = pytest.mark.slow
+
 COUNT, MODES, AMPLITUDE, GAMMA = 24, 20, 1e-12, 13 / 3
 YEAR = 365.25 * 86400
 ABSORBED = 8

@@ -78,6 +78,7 @@ def entries_at(result, path):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", KEYS, ids=lambda line: line.split()[0])
 def test_a_command_gives_its_keys(line, capsys):
     result = result_of(line, capsys)

@@ -7,6 +7,8 @@ from nbclient import NotebookClient
 
 from ptanoise_core.model.demo import demo_pulsar
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_notebook_finds_the_dip_and_prefers_it(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))

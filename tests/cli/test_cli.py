@@ -47,6 +47,7 @@ def test_loglike(capsys):
     assert found == pytest.approx([dense.ln_likelihood(PULSAR, bound.model, point)] * 2, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_an_unconverged_run_exits_3_and_resumes(capsys):
     Path("noise.json").write_text('{"J0000+0000_be_efac": 1.2, "J0000+0000_other_efac": 1}')
     first = command(*RUN, "--fix", "noise.json", "--ess", 250, "--max-sweeps", 10)
@@ -67,6 +68,7 @@ def test_an_unconverged_run_exits_3_and_resumes(capsys):
         assert each["ess"] >= 250
 
 
+@pytest.mark.slow
 def test_a_killed_command_leaves_a_run_to_resume():
     words = [sys.executable, "-m", "ptanoise", *map(str, RUN), "--ess", "100000"]
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -126,6 +128,7 @@ def test_bad_input_exits_2_with_one_message_and_stores_nothing(capsys, arguments
     assert ptanoise.runs("home") == []
 
 
+@pytest.mark.slow
 def test_the_documented_script_runs_without_a_main_guard(monkeypatch):
     page = (Path(__file__).parents[2] / "docs/python.md").read_text()
     Path("script.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])

@@ -2,11 +2,15 @@ import io
 import zipfile
 from dataclasses import replace
 
+import pytest
+
 import ptanoise
 from ptanoise_core.model.modelfile import model_to_toml
 
 from ..arrays import MODEL, simulated_array
 from ..browser import MARKUP, Dashboard, serving
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_a_folder_to_correlations_and_a_shared_wind(browser, tmp_path):

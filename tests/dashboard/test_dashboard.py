@@ -57,6 +57,7 @@ def newest_run(folder):
     return ptanoise.runs(folder / "home")[0]
 
 
+@pytest.mark.slow
 def test_pick_toggle_run_and_read_the_result(app, folder):
     app.text("a-corrupt.feather: The file is damaged")
     with app.redraw():
@@ -103,6 +104,7 @@ def test_pick_toggle_run_and_read_the_result(app, folder):
     assert f"{median:.2f}" in app.page.get_by_role("row", name="n_earth").inner_text()
 
 
+@pytest.mark.slow
 def test_a_run_outlives_its_tab_and_can_be_cancelled_resumed_and_deleted(app, browser, url, folder):
     first = Dashboard(browser, url)
     first.button("Fixed parameters, ESS and seed").click()
@@ -132,6 +134,7 @@ def test_a_run_outlives_its_tab_and_can_be_cancelled_resumed_and_deleted(app, br
     assert not run.folder.exists()
 
 
+@pytest.mark.slow
 def test_bad_input_gets_a_message_and_the_page_goes_on(app, tmp_path):
     app.button("Settings", ".card-dm").click()
     app.type(".card-dm", "σ", "-4 to -9")
@@ -145,6 +148,7 @@ def test_bad_input_gets_a_message_and_the_page_goes_on(app, tmp_path):
     app.text("Did you mean 'log10_sigma'?")
 
 
+@pytest.mark.slow
 def test_a_noise_dictionary_fixes_parameters(app, tmp_path):
     (tmp_path / "noise.json").write_text('{"J0000+0000_Rcvr1_2_GASP_efac": 1.1, "J0000+0000_x": 1}')
     app.button("Fixed parameters, ESS and seed").click()
@@ -158,6 +162,7 @@ def test_a_noise_dictionary_fixes_parameters(app, tmp_path):
     app.text("Fixed, but not in this model: J0000+0000_red_noise_gamma")
 
 
+@pytest.mark.slow
 def test_a_file_without_dmx_values_offers_to_keep_dmx(app):
     app.pick("without-dmx-values")
     app.text("holds no DMX values")
@@ -168,6 +173,7 @@ def test_a_file_without_dmx_values_offers_to_keep_dmx(app):
     assert app.button("Bins", ".card-solar-wind").is_disabled()
 
 
+@pytest.mark.slow
 def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
     app.button("Broken power law", ".card-red-noise").click()
     app.wait_for_title("red_noise: Broken")
@@ -204,6 +210,7 @@ def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
     app.wait_for_title("dm_cusp")
 
 
+@pytest.mark.slow
 def test_hand_set_values_drive_the_reconstruction_and_a_simulation(app):
     with app.redraw():
         app.pick("demo-sun (simulated)")
@@ -222,6 +229,7 @@ def test_hand_set_values_drive_the_reconstruction_and_a_simulation(app):
     assert np.ptp(app.data("component-1-data")["truth"]) < 1e-2 * before
 
 
+@pytest.mark.slow
 def test_a_grid_fills_the_league_and_the_other_comparisons(app, folder):
     with app.redraw():
         app.pick("tiny")
@@ -265,6 +273,7 @@ def test_a_grid_fills_the_league_and_the_other_comparisons(app, folder):
     app.text("Its white noise is fixed")
 
 
+@pytest.mark.slow
 def test_a_found_event_is_added_in_a_click(app):
     with app.redraw():
         app.pick("demo-dip (simulated)")
@@ -279,6 +288,7 @@ def test_a_found_event_is_added_in_a_click(app):
     app.text(re.compile("Red noise.* dm(exp|_cusp)"))
 
 
+@pytest.mark.slow
 def test_markup_in_names_stays_text(app, tmp_path):
     app.pick(f"x{MARKUP}")
     (tmp_path / "model.toml").write_text(

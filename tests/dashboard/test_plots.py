@@ -3,11 +3,14 @@
 import numpy as np
 import panel as pn
 import panel_material_ui as pmui
+import pytest
 
 from ptanoise.dashboard.chart_plot import ChartPlot
 from ptanoise.figures.chart import Area, Chart, Line
 
 from ..support import free_port
+
+pytestmark = pytest.mark.slow
 
 
 def chart_of(count):

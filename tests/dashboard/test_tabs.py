@@ -18,6 +18,8 @@ from ..browser import MARKUP, Dashboard, serving
 from ..mocks import mirror
 from ..support import DM, RED, bind, finish, small_pulsar
 
+pytestmark = pytest.mark.slow
+
 MODEL = {"white": {"equad": "none"}, "gp": [RED, DM]}
 
 

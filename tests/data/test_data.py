@@ -81,6 +81,7 @@ def test_a_bad_file_gets_its_cause(table, cause):
         decode_feather(encoded(table))
 
 
+@pytest.mark.slow
 def test_every_real_file_loads_and_survives_the_store(data):
     paths = sorted(data.rglob("*.feather"))
     assert len(paths) >= 40
@@ -94,6 +95,7 @@ def test_every_real_file_loads_and_survives_the_store(data):
             assert found.sum() == len(pulsar.dmx)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NG12)
 def test_replacing_dmx_agrees_with_the_refitted_twin(data, name):
     tables = {

@@ -48,6 +48,7 @@ def ppta(data, tmp_path):
     return tmp_path / "ppta/J1832-0836.par"
 
 
+@pytest.mark.slow
 def test_ppta_is_tcb_and_keeps_repeated_flags(reader, ppta):
     pulsar = reader.read(ppta)
     # tempo2 2025.02.1 gives 1.257 µs, and 1.496 µs if the first of two -j flags is lost.
@@ -79,6 +80,7 @@ def test_the_cache_keeps_flags_and_serves_no_conversion_without_them(reader, ppt
         assert "B" in again.flags
 
 
+@pytest.mark.slow
 def test_inpta_gives_its_stated_rms(reader, data):
     pulsar = reader.read(data / "partim/inpta_dr2/J0751+1807.DMX.par")
     assert ptanoise.info(pulsar)["wrms_us"] == pytest.approx(23.7, abs=0.05)
@@ -88,6 +90,7 @@ def test_inpta_gives_its_stated_rms(reader, data):
     assert (pulsar.n_toas, len(pulsar.dmx), len(pulsar.backend_names)) == (1518, 134, 7)
 
 
+@pytest.mark.slow
 def test_par_and_feather_give_the_same_posterior(reader, data):
     converted = reader.read(data / "partim/ng12p5/J1741+1351_NANOGrav_12yv3.gls.par")
     released = ptanoise.load_pulsar(data / "ng12p5/J1741+1351_dmx.feather")
@@ -115,6 +118,7 @@ def test_par_and_feather_give_the_same_posterior(reader, data):
     assert np.abs(np.subtract(*moments) / moments[1][1]).max() < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -35,6 +35,7 @@ def notes(pulsar):
     return " ".join(pulsar.provenance.notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TESTED)
 def test_an_edit_gives_the_residuals_of_tempo2(read, name):
     assert_as_in_tempo2(read(TESTED[name]), name)

@@ -49,7 +49,7 @@ def integral(tables, sizes):
         p.low + (p.high - p.low) * (np.arange(n) + 0.5) / n
         for p, n in zip(priors, sizes, strict=True)
     ]
-    ln_l = [likelihood.at(bound.values(np.array(x))).ln_l for x in product(*axes)]
+    ln_l = likelihood.ln_l_of(bound.values(np.array(list(product(*axes)))))
     return logsumexp(ln_l) - math.log(len(ln_l))
 
 
@@ -100,6 +100,7 @@ def test_a_surrogate_that_misses_the_posterior_gives_a_large_error():
     assert bridge_estimate(rng.normal(40, 3, (4, 100)), rng.normal(-40, 3, 400)).error > 1
 
 
+@pytest.mark.slow
 def test_the_product_space_agrees(runs, exact, coordinator):
     factors = product_space(list(runs.values()), coordinator)
     for name, factor in zip(runs, factors, strict=True):

@@ -64,6 +64,7 @@ def runs(coordinator, tmp_path_factory):
     return run_all(coordinator, store, bounds, 400, 1, False)
 
 
+@pytest.mark.slow
 def test_every_bayes_factor_pays_for_a_window_from_the_data(runs, coordinator):
     _, known, chosen = runs
     result = ptanoise.compare(runs)
@@ -78,12 +79,14 @@ def test_every_bayes_factor_pays_for_a_window_from_the_data(runs, coordinator):
     assert choose_run([chosen, known], [], BEST) is known
 
 
+@pytest.mark.slow
 def test_a_searched_event_says_what_the_data_chose(runs):
     tables = {"event": [ptanoise.search_events(runs[0])[0].table()]}
     (event,) = parse_model(model_to_toml(model_from_dict(tables))).events
     assert event.from_data == ("t0", "index", "sign")
 
 
+@pytest.mark.slow
 def test_a_part_of_every_model_has_no_probability(runs, capsys):
     words = ["compare", "--home", str(runs[0].home)]
     assert main([*words, runs[1].id, runs[2].id]) == 0

@@ -125,6 +125,7 @@ def stock_model():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["ng12p5/J1741+1351_nodmx.feather", NANOGRAV, EPTA])
 def test_the_stock_blocks_on_enterprises_own_reading_of_a_file_match(data, file):
     """Nothing of ours stands between the file and enterprise, and each point gets a new PTA."""
@@ -148,6 +149,7 @@ def test_the_stock_blocks_on_enterprises_own_reading_of_a_file_match(data, file)
     assert np.ptp(differences) < 1e-3
 
 
+@pytest.mark.slow
 def test_an_exported_script_samples_the_same_posterior(tmp_path):
     pulsar = small_pulsar(one_backend=True)
     tables = {"label": "'); import os #", "white": FIXED_WHITE | {"efac": [0.5, 3]}, "gp": [RED]}

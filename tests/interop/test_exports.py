@@ -36,6 +36,7 @@ def run(tmp_path_factory, coordinator):
     return created
 
 
+@pytest.mark.slow
 def test_every_converted_file_loads(data):
     files = [*data.rglob("*.feather"), *data.rglob("*.hdf5")]
     assert len(files) == 47

@@ -27,6 +27,7 @@ def external(tmp_path):
         yield cluster
 
 
+@pytest.mark.slow
 def test_a_run_outlives_its_worker_its_scheduler_and_its_servers(external, tmp_path):
     outlive_kills(external, tmp_path, servers=6)
 
@@ -40,6 +41,7 @@ def test_those_who_look_at_a_run_do_not_make_it_seem_claimed(store):
     lock.release()
 
 
+@pytest.mark.slow
 def test_a_killed_server_takes_its_own_workers_with_it(store):
     run = store.create(TINY, 1, 100_000)
     run.begin(is_served=True)
@@ -53,6 +55,7 @@ def test_a_killed_server_takes_its_own_workers_with_it(store):
     assert stopped_by_hand.status().rounds == 0
 
 
+@pytest.mark.slow
 def test_another_version_and_a_missing_key_are_reported(external, tmp_path):
     external.start_scheduler()
     older = tmp_path / "site/ptanoise-0.0.1.dist-info"
@@ -68,6 +71,7 @@ def test_another_version_and_a_missing_key_are_reported(external, tmp_path):
         Coordinator(Cluster(scheduler=external.address)).__enter__()
 
 
+@pytest.mark.slow
 def test_a_job_out_of_memory_fails_alone(store, coordinator):
     huge = bind(small_pulsar(), {"gp": [RED | {"modes": 2900}]})
     greedy, modest, undisturbed = store.create(huge), store.create(TINY, 1), store.create(TINY, 1)
@@ -80,6 +84,7 @@ def test_a_job_out_of_memory_fails_alone(store, coordinator):
     assert_same_result(modest, undisturbed)
 
 
+@pytest.mark.slow
 def test_a_full_disk_and_a_damaged_run_fail_alone(store, coordinator, monkeypatch):
     full, damaged, healthy = (store.create(TINY, 1) for _ in range(3))
     make_file = files.tempfile.mkstemp
@@ -102,6 +107,7 @@ def test_a_full_disk_and_a_damaged_run_fail_alone(store, coordinator, monkeypatc
     assert_same_result(full, healthy)
 
 
+@pytest.mark.slow
 def test_owners_get_equal_shares_of_the_workers(coordinator, tmp_path):
     crowd, single = RunStore(tmp_path / "crowd"), RunStore(tmp_path / "single")
     bound = bind(small_pulsar(one_backend=True), SMALL)

@@ -58,6 +58,7 @@ def test_the_store_keeps_data_model_seed_and_versions(unbroken):
     assert run.record["versions"]["numpy"] == np.__version__
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_draws_on_any_number_of_workers(unbroken, store):
     run = store.create(BOUND, seed=5)
     with Coordinator(1) as single:
@@ -65,6 +66,7 @@ def test_a_seed_gives_the_same_draws_on_any_number_of_workers(unbroken, store):
     assert_same_draws(run, unbroken)
 
 
+@pytest.mark.slow
 def test_a_run_cancelled_in_every_stage_resumes_to_the_unbroken_one(unbroken, coordinator, store):
     run_id = store.create(BOUND, seed=5).id
     for stage in ("scouting", "tuning", "sampling"):
@@ -78,6 +80,7 @@ def test_a_run_cancelled_in_every_stage_resumes_to_the_unbroken_one(unbroken, co
     assert_same_draws(store.open(run_id), unbroken)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_changes_nothing(unbroken, coordinator, store):
     run = store.create(BOUND, seed=5)
     coordinator.launch(run)
@@ -87,6 +90,7 @@ def test_a_killed_worker_changes_nothing(unbroken, coordinator, store):
     assert_same_draws(run, unbroken)
 
 
+@pytest.mark.slow
 def test_a_spent_budget_is_reported_and_can_be_extended(unbroken, coordinator, store):
     run = store.create(BOUND, seed=5, max_sweeps=50)
     status = finish(coordinator, run)
@@ -116,6 +120,7 @@ def test_a_run_has_one_writer_and_is_interrupted_without_it(store):
     assert store.ids() == []
 
 
+@pytest.mark.slow
 def test_a_failing_run_fails_alone(coordinator, store):
     hopeless = {
         "white": FIXED_WHITE,
@@ -158,6 +163,7 @@ def test_the_cluster_listens_on_loopback_only_and_behind_tls(coordinator):
     assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_closing_ends_a_worker_that_is_still_busy():
     with Coordinator(1) as single:
         (pid,) = single.client.run(os.getpid).values()

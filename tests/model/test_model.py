@@ -163,6 +163,7 @@ def test_a_dotted_backend_may_be_fixed_without_quotes():
     assert parse_model("[fixed]\nNRT.NUPPI.1484_efac = 1.1").fixed == {"NRT.NUPPI.1484_efac": 1.1}
 
 
+@pytest.mark.slow
 def test_every_preset_offered_for_a_real_pulsar_builds(data):
     published = 0
     for path in [*data.glob("ng12p5/*_dmx.feather"), *data.glob("epta_dr2/*.feather")]:

@@ -44,6 +44,7 @@ def installed(site, tmp_path, monkeypatch):
     return copy
 
 
+@pytest.mark.slow
 def test_workers_sample_a_plug_in_and_the_run_keeps_its_version(installed, tmp_path):
     def run(*words):
         return command(*words, "--home", "home", "--json", cwd=tmp_path)
@@ -74,6 +75,7 @@ def test_workers_sample_a_plug_in_and_the_run_keeps_its_version(installed, tmp_p
     assert json.loads(run("resume", stored.id).stdout)["parameters"] == result["parameters"]
 
 
+@pytest.mark.slow
 def test_the_builder_offers_a_plug_in_and_runs_it(installed, browser, tmp_path):
     (tmp_path / "data").mkdir()
     small = {"white": FIXED_WHITE, "gp": [{"kind": "se", "index": 2, "dt": 90, "log10_ell": 2}]}

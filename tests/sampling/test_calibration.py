@@ -1,6 +1,10 @@
 """Whole runs against the values that their pulsars were drawn from."""
 
+import pytest
+
 from ..calibration import PERIOD_AND_ONSET, rank_p_values, ranks
+
+pytestmark = pytest.mark.slow
 
 
 def test_calibration_ranks_are_uniform():

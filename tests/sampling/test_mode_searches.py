@@ -15,6 +15,7 @@ from ptanoise_core.sampling.steps.delays import EventStep
 from ..support import DM, FIXED_WHITE, bind, blank_pulsar
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["qp", "qp_rf"])
 def test_the_period_search_finds_a_needle(kind):
     """A coherent 11-day period fills under a thousandth of the prior."""

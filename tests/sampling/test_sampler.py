@@ -30,6 +30,7 @@ def assert_follows(draws, cdf, name):
     assert stats.kstest(draws.ravel(), cdf).statistic < 2.23 / np.sqrt(size), name
 
 
+@pytest.mark.slow
 def test_a_flat_likelihood_returns_the_prior():
     # The timing model fits every TOA but one, whose uncertainty dwarfs any signal.
     pulsar = blank_pulsar(years=1, cadence_days=120, sub_bands=2)
@@ -121,6 +122,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_the_posterior_matches_quadrature(case):
     tables, injected, sizes = CASES[case]
@@ -131,7 +133,7 @@ def test_the_posterior_matches_quadrature(case):
     priors = [parameter.prior for parameter in bound.free_parameters]
     edges = [np.linspace(p.low, p.high, size + 1) for p, size in zip(priors, sizes, strict=True)]
     centres, likelihood = [(e[1:] + e[:-1]) / 2 for e in edges], Likelihood(bound)
-    ln_l = np.array([likelihood.at(bound.values(np.array(x))).ln_l for x in product(*centres)])
+    ln_l = likelihood.ln_l_of(bound.values(np.array(list(product(*centres)))))
     weights = np.exp(ln_l - ln_l.max()).reshape(sizes)
 
     chains = sample(bound, 1000)

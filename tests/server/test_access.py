@@ -59,6 +59,7 @@ def opens_socket(base, token, cookies, **headers):
         return pool.submit(asyncio.run, attempt()).result()
 
 
+@pytest.mark.slow
 def test_without_the_token_nothing_is_served(store):
     with serving(store.home, options=["--workers=1"]) as url, requests.Session() as holder:
         base, page = url.split("?")[0], holder.get(url)
@@ -98,6 +99,7 @@ def test_unsafe_settings_are_refused(tmp_path, capsys):
         assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_second_user_reaches_only_what_is_shared(browser, store, coordinator, tmp_path):
     site, port = Site([], store, coordinator, "password"), free_port()
     owner = site.services("first")
@@ -175,6 +177,7 @@ def test_a_second_user_reaches_only_what_is_shared(browser, store, coordinator, 
         assert requests.get(f"{url}health").status_code == 200
 
 
+@pytest.mark.slow
 def test_oauth_lets_in_only_the_listed(browser, store, tmp_path, monkeypatch):
     with identity_provider(["member@example.org", "stranger@example.org"]) as provider:
         settings = {"KEY": "id", "SECRET": "secret", "AUTHORIZE_URL": f"{provider}/authorize"}
@@ -192,6 +195,7 @@ def test_oauth_lets_in_only_the_listed(browser, store, tmp_path, monkeypatch):
             assert (stranger.status_code, "not on this server" in stranger.text) == (403, True)
 
 
+@pytest.mark.slow
 def test_a_demo_has_runs_to_browse_and_no_uploads(browser, store, coordinator):
     shown = store.create(SECRET, 1, 50)
     finish(coordinator, shown)

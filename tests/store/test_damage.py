@@ -51,6 +51,7 @@ def run(whole, tmp_path):
     return ptanoise.open_run(whole.id, tmp_path / "home")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("harm", "number"), [(Path.unlink, -2), (Path.unlink, -1), (truncate, 1), (flip_a_bit, -1)]
 )
@@ -142,6 +143,7 @@ def test_a_failed_export_leaves_nothing(whole, tmp_path, kind):
     assert main(list(map(str, words))) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["workers start", "sampling"])
 def test_ctrl_c_prints_no_traceback(tmp_path, moment):
     words = f"-m ptanoise run demo-qp --model dm-se --ess 100000 --workers 2 --home {tmp_path}"

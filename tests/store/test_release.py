@@ -132,6 +132,7 @@ def test_an_unfinished_run_goes_on_with_the_draws_that_it_had(old):
     np.testing.assert_array_equal(resumed.draws()[0][:, : draws.shape[1]], draws)
 
 
+@pytest.mark.slow
 def test_an_unfinished_selection_goes_on_with_the_runs_that_it_had(old):
     then = THEN["unfinished"]["selection"]
     pulsar, count = old.pulsar(then["pulsar"]), len(then["decisions"])

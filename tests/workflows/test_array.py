@@ -107,6 +107,7 @@ def test_a_b_named_pulsar_has_its_j2000_position(data):
     assert array.Outline.of(replace(epta, name="other")).is_same_pulsar(array.Outline.of(pulsar))
 
 
+@pytest.mark.slow
 def test_an_injected_process_is_recovered_as_quadrature_has_it(runs, coordinator, shared_store):
     run = sampled(coordinator, shared_store, runs, Common(5))
     draws, likelihood = np.concatenate(run.draws()[0]), run.problem().likelihood
@@ -145,6 +146,7 @@ def test_an_injected_process_is_recovered_as_quadrature_has_it(runs, coordinator
     assert correlations.resampled()[:, 0].mean() == pytest.approx(mean, abs=spread)
 
 
+@pytest.mark.slow
 def test_one_pulsars_evidence_is_that_of_two_red_processes(runs):
     run, basis = runs[0], Frequencies(4, 1.3 * runs[0].pulsar.span)
     member, matrix, _ = array._reduced(run.folder, basis)
@@ -155,6 +157,7 @@ def test_one_pulsars_evidence_is_that_of_two_red_processes(runs):
     assert ours.at(values).ln_l == pytest.approx(both.at(both.bound.values(values)).ln_l, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_free_spectrum_follows_the_injected_power_law(runs, coordinator, shared_store):
     run = sampled(coordinator, shared_store, runs, Common(3, free_spectrum=True), ess=100)
     basis = run.model.common.basis
@@ -166,6 +169,7 @@ def test_a_free_spectrum_follows_the_injected_power_law(runs, coordinator, share
     assert array_results.significance(run, coordinator.workers_for(shared_store.home)).dropout == {}
 
 
+@pytest.mark.slow
 def test_an_array_without_a_common_process_does_not_favour_one(coordinator, store, capsys):
     ids = [run.id for run in fitted(simulated_array(4, None), coordinator, store)]
     assert (
@@ -197,6 +201,7 @@ def test_reweighting_with_too_few_draws_left_gives_no_result():
     assert mild.ln_factor == pytest.approx(0.5**2 / 2, abs=3 * mild.error)
 
 
+@pytest.mark.slow
 def test_an_injected_wind_is_recovered_and_fixed(coordinator, store):
     truth, edges = np.array([4.0, 9.0, 6.0]), [56000, 56380, 56760, 57200]
     tables, bounds = {"white": FIXED_WHITE, "solar_wind": {"edges": edges}}, []

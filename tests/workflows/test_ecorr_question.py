@@ -9,6 +9,8 @@ from ptanoise_core.workflows.protocols.search import ModelSearch
 
 from ..support import blank_pulsar
 
+pytestmark = pytest.mark.slow
+
 BLANK = blank_pulsar(one_backend=True)
 
 

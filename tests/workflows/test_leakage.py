@@ -1,3 +1,5 @@
+import pytest
+
 import ptanoise
 from ptanoise.cli import main
 from ptanoise.reporting.findings import findings
@@ -8,6 +10,8 @@ from ptanoise_core.model.simulate import simulate
 from ptanoise_core.workflows.leakage import Leakage, standard_model
 
 from ..support import DM, bind, blank_pulsar
+
+pytestmark = pytest.mark.slow
 
 
 def test_leakage_points_to_scattering_and_is_quiet_once_it_is_modelled(

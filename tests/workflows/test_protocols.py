@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 import ptanoise
 from ptanoise.cli import main
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
@@ -36,6 +38,7 @@ def white_noise_and_events(search):
     return add_events(search, model, 10)
 
 
+@pytest.mark.slow
 def test_a_stopped_selection_resumes_with_its_runs(store, coordinator, monkeypatch):
     monkeypatch.setitem(PROTOCOLS, "short", white_noise_and_events)
     dip = {"kind": "dip", "t0": 56400, "log10_tau": 1.9, "log10_Amp": -5.4}
@@ -63,6 +66,7 @@ def test_a_stopped_selection_resumes_with_its_runs(store, coordinator, monkeypat
     assert (final.model, final.settings.ess) == (model, 400)
 
 
+@pytest.mark.slow
 def test_the_epta_protocol_on_a_folder_with_a_damaged_file(tmp_path, capsys):
     dm = RED | {"index": 2, "modes": 20, "log10_A": -11.8, "gamma": 2}
     blank = blank_pulsar(one_backend=True, years=2.5, cadence_days=130, sub_bands=4)
