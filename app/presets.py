@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from ptanoise_core.data.names import usual_name, with_ascii_minus
-from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.data.pulsar import Pulsar, Truth
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import has_dmx
 from ptanoise_core.errors import InputError
@@ -96,18 +97,25 @@ def unfitted(name: str) -> UnfittedPreset:
 def named_preset(pulsar: Pulsar, name: str) -> Preset:
     if name in shipped():
         return fitted_preset(pulsar, shipped()[name])
-    if preset := presets_by_name(pulsar).get(name):
-        return preset
+    if name == INJECTED and pulsar.truth is not None:
+        return _injected(pulsar.truth)
+    if name == RELEASED and (released := released_model(pulsar)):
+        return Preset(released)
     lack = "No model was released with" if name == RELEASED else "Nothing was injected into"
     raise InputError(f"{lack} {pulsar.name}. Name a model file, or another preset such as dm-se.")
+
+
+def _injected(truth: Truth) -> Preset:
+    return Preset(replace(parse_model(truth.model_text), label="Injected model"))
 
 
 def presets_by_name(pulsar: Pulsar) -> dict[str, Preset]:
     """Those that suit the pulsar. The first is the one to open it with."""
     presets = {}
     if pulsar.truth is not None:
-        injected = parse_model(pulsar.truth.model_text)
-        presets[INJECTED] = Preset(replace(injected, label="Injected model"))
+        # The pulsar must open even without a plug-in that it was simulated with.
+        with suppress(InputError):
+            presets[INJECTED] = _injected(pulsar.truth)
     usual = usual_name(pulsar.name)
     for name in (*_GENERAL, f"nanograv-{usual}", f"epta-{usual}"):
         if name in shipped():

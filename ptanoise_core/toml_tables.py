@@ -11,7 +11,7 @@ import tomli_w
 
 from .errors import InputError, suggest
 
-MAX_TABLES = 100
+MAX_TABLES, MAX_TEXTS = 100, 1000
 
 
 def is_number(value: Any) -> bool:
@@ -89,6 +89,10 @@ class TomlTable:
         listed = value if isinstance(value := self.values[key], list | tuple) else [value]
         if not listed or not all(isinstance(each, str) for each in listed):
             raise self.fault(key, "expected text in quotes, or a list of such.")
+        if len(listed) > MAX_TEXTS:
+            raise InputError(
+                f"{self.where}{key} has {len(listed):,} entries; the limit is {MAX_TEXTS:,}."
+            )
         return tuple(listed)
 
     def name(self, default: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ptanoise_core.analysis.model_checks import pressed_priors
+from ptanoise_core.model.white import ECORR
 from ptanoise_core.workflows.leakage import Reading
 
 from ..api import diagnostics
@@ -47,7 +48,11 @@ def leakage_command(options: Namespace) -> int:
             for name, s in leak.shifts.items()
         },
         "ladder": {
-            rung: {name: _plain(each) for name, each in readings.items() if name.endswith("_ecorr")}
+            rung: {
+                name: _plain(each)
+                for name, each in readings.items()
+                if each.parameter.quantity == ECORR
+            }
             for rung, readings in rungs.items()
         },
         "leftovers": [asdict(each) for each in leak.leftovers],

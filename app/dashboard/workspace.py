@@ -254,7 +254,8 @@ class Workspace(param.Parameterized):
                 source=self.source
                 if is_loaded
                 else self.add_pulsar(run.pulsar, f"{run.pulsar.name} (stored)"),
-                pulsar=run.pulsar,
+                # A stored copy may lack the flags that the loaded one has.
+                pulsar=self.pulsar if is_loaded else run.pulsar,
                 presets=presets,
                 tables=model_to_dict(run.model),
                 noise=None,

@@ -1,8 +1,9 @@
 """Which TOAs something applies to: a process, an event, white noise or a cut."""
 
+import fnmatch
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from itertools import count, takewhile
 from typing import Any
 
@@ -136,12 +137,12 @@ ALL_TOAS = Selection()
 
 
 def _matching(columns: list[np.ndarray], patterns: tuple[str, ...], lack: str) -> Mask:
-    texts = np.array(columns)
-    present, chosen = [text for text in np.unique(texts).tolist() if text], []
+    texts, chosen = np.array(columns), set()
+    present = set(np.unique(texts).tolist()) - {""}
     for pattern in patterns:
+        matches = re.compile(fnmatch.translate(pattern)).match
         # A name that itself holds * or [ stands for just that name.
-        found = [pattern] if pattern in present else [t for t in present if fnmatchcase(t, pattern)]
-        if not found:
-            raise InputError(f"{lack} '{pattern}'. {suggest(pattern, present)}")
-        chosen += found
-    return np.isin(texts, np.array(chosen, texts.dtype)).any(axis=0)
+        if not (found := {pattern} & present or set(filter(matches, present))):
+            raise InputError(f"{lack} '{pattern}'. {suggest(pattern, sorted(present))}")
+        chosen |= found
+    return np.isin(texts, list(chosen)).any(axis=0)

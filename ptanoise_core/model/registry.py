@@ -64,8 +64,9 @@ class Registry[Chosen: Kind](Mapping[str, type[Chosen]]):
                 f"{plug_in} must be a {self._base.__name__} that sets its own kind, in lower case "
                 "and equal to the entry point's name."
             )
-        if lacking := [name for name in ("title", "quantities") if not hasattr(found, name)]:
-            raise InputError(f"{plug_in} sets no {lacking[0]}.")
+        titles = (None, *(each.title for each in self._built_in.values()))
+        if vars(found).get("title") in titles or not hasattr(found, "quantities"):
+            raise InputError(f"{plug_in} needs a title of its own, and quantities.")
         return found
 
     def __iter__(self) -> Iterator[str]:

@@ -7,6 +7,7 @@ from math import prod
 from typing import Any
 
 from ..errors import InputError
+from ..toml_tables import TomlTable
 from .bound import BoundModel, leniently_bound
 from .model import Model
 from .modelfile import model_from_dict, model_to_dict
@@ -36,7 +37,8 @@ def with_process(model: Model, name: str, kind: str | None, **settings: Any) -> 
     position = names.index(name) if name in names else len(names)
     usual = {"index": USUAL_PROCESSES.get(name, RED_NOISE).profile.entry}
     table = (tables["gp"].pop(position) if name in names else usual) | settings
-    kept = {key: value for key, value in table.items() if key in GP.keys(KERNELS[kind])}
+    keys = GP.keys(KERNELS.read(TomlTable({"kind": kind}, f"[[gp]] {name}: ")))
+    kept = {key: value for key, value in table.items() if key in keys}
     tables["gp"].insert(position, kept | {"name": name, "kind": kind})
     return model_from_dict(tables)
 

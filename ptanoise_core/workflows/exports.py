@@ -65,8 +65,7 @@ def best_values(run: Run) -> Floats:
 
 def noise_dictionary(run: Run, values: Floats) -> dict[str, float]:
     """Fixed parameters too, since enterprise needs them."""
-    names = (parameter.name for parameter in run.bound.parameters)
-    return stating_sign(dict(zip(names, values.tolist(), strict=True)))
+    return stating_sign(run.bound.by_name(values))
 
 
 def _noise(choose: Callable[[Run], Floats], run: Run) -> bytes:

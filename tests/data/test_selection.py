@@ -90,6 +90,7 @@ def test_any_value_of_a_repeated_flag_selects_and_a_missing_flag_never_does():
         ({"select": {"backend": ["*GASP", "UWL*"]}}, "has no backend 'UWL*'"),
         ({"select": {"exclude": {"backend": "GASP"}}}, "has no backend 'GASP'"),
         ({"select": {"backend": []}}, "expected text in quotes, or a list"),
+        ({"backend": ["*"] * 1001}, "the limit is 1,000"),
         ({"select": {"exclude": {}}}, "would leave out every TOA"),
         ({"select": {"mjd": [57000, 56000]}}, "must increase"),
         ({"select": {"band": [1.2, 1.8]}}, "a band is given in MHz"),

@@ -12,6 +12,7 @@ import pytest
 import tomli_w
 
 import ptanoise
+from ptanoise.presets import presets_by_name
 from ptanoise_core.errors import InputError
 from ptanoise_core.model import kernels
 from ptanoise_core.model.kernels import QuasiPeriodic, SquaredExponential, TimeKernel
@@ -68,6 +69,7 @@ def test_workers_sample_a_plug_in_and_the_run_keeps_its_version(installed, tmp_p
 
     with pytest.raises(InputError, match=r"needs the plug-in ptanoise-example 1\.2"):
         stored.summary()
+    assert "dm-se" in presets_by_name(ptanoise.load_pulsar(tmp_path / "data.feather"))
     (metadata,) = installed.glob("*.dist-info/METADATA")
     metadata.write_text(metadata.read_text().replace("Version: 1.2", "Version: 1.3"))
     refused = run("resume", stored.id, "--ess=100")
@@ -109,7 +111,7 @@ class Rival(TimeKernel):
     kind, title, quantities = "se", "Rival", SquaredExponential.quantities
 
 
-class Untitled(TimeKernel):
+class Untitled(SquaredExponential):
     kind = "new"
 
 
@@ -137,7 +139,7 @@ def registry_with(folder, monkeypatch, *entries):
         ([f"new = {__name__}:Nameless"], "sets its own kind"),
         ([f"new = {__name__}:Rival"], "equal to the entry point's name"),
         ([f"new = {__name__}:GP"], "must be a Kernel"),
-        ([f"new = {__name__}:Untitled"], "sets no title"),
+        ([f"new = {__name__}:Untitled"], "a title of its own"),
         (["new = no_such_module:Kernel"], "does not load: ModuleNotFoundError"),
         (["new = one:Kernel", "new = other:Kernel"], "clashes with"),
     ],

@@ -17,3 +17,8 @@ def test_a_grid_multiplies_only_what_differs():
     )
     with pytest.raises(InputError, match="limit is 100"):
         Grid({}, range(1, 200)).models(base)
+
+
+def test_a_grid_names_a_mistyped_kernel():
+    with pytest.raises(InputError, match="dm_gp: kind = 'qpp'.*Did you mean 'qp'"):
+        Grid({"dm_gp": ["se", "qpp"]}).models(model_from_dict({}))
