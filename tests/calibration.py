@@ -13,8 +13,8 @@ import ptanoise
 from ptanoise_core.jobs.driver import Driver
 from ptanoise_core.store.store import RunStore
 
+from .in_process import InProcessWorkers
 from .support import FIXED_WHITE, bind, blank_pulsar
-from .workflows.in_process import InProcessWorkers
 
 EVERY_UPDATE = {
     "white": {"efac": [0.7, 1.5], "log10_equad": [-7, -6], "log10_ecorr": [-7, -6]},

@@ -10,6 +10,7 @@ from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.store.store import RunStore
 
 from .browser import chromium, chromium_path
+from .in_process import without_dask
 from .support import unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -35,6 +36,13 @@ def enterprise():
 def coordinator():
     with Coordinator(2) as started:
         yield started
+
+
+@pytest.fixture(scope="module")
+def in_process():
+    """For modules that test results, not Dask: their runs spare the start of a cluster."""
+    with without_dask():
+        yield
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..likelihood.loops import compiled
 from ..model.columns import GridColumns
 from ..model.kernels import PERIOD, PERIOD_UNIT
 from ..model.parameters import ParameterSpace
@@ -48,23 +49,18 @@ class Aliases:
         folded = np.abs((self.step / 10**log10_period + 0.5) % 1 - 0.5)
         return np.log1p(folded / self._knee) / math.log1p(0.5 / self._knee)
 
-    def _unfold(self, unit: float) -> tuple[float, Floats]:
-        folded, reach = (
-            self._knee * math.expm1(unit * math.log1p(0.5 / self._knee)),
-            math.ceil(self.highest),
-        )
-        cycles = np.abs(folded + np.arange(-reach, reach + 1))
-        return folded, self.step / cycles[(cycles > self.lowest) & (cycles < self.highest)]
+    def _unfold(self, unit: float) -> tuple[float, Floats, float, float]:
+        return _unfold(unit, self._knee, self.step, self.lowest, self.highest)
 
     def from_unit(self, unit: float) -> float:
-        return math.log10(self._unfold(unit)[1].max())
+        return math.log10(self._unfold(unit)[2])
 
     def ln_prior(self, unit: float) -> float:
         """The density of the unit coordinate. Uniform in log p weights each alias by p."""
-        folded, periods = self._unfold(unit)
+        folded, _, _, total = self._unfold(unit)
         stretch = (folded + self._knee) * math.log1p(0.5 / self._knee)
-        density = periods.sum() / self.step * stretch / math.log(self.highest / self.lowest)
-        return math.log(density) if len(periods) else -math.inf
+        density = total / self.step * stretch / math.log(self.highest / self.lowest)
+        return math.log(density) if total else -math.inf
 
     def redraw(self, log10_period: Floats, rng: np.random.Generator) -> Floats:
         periods = self._unfold(self.to_unit(log10_period).item())[1]
@@ -73,3 +69,14 @@ class Aliases:
             if len(periods)
             else log10_period
         )
+
+
+@compiled
+def _unfold(
+    unit: float, knee: float, step: float, lowest: float, highest: float
+) -> tuple[float, Floats, float, float]:
+    """The folded frequency, and the periods in the prior that have it: all, longest and sum."""
+    folded, reach = knee * math.expm1(unit * math.log1p(0.5 / knee)), math.ceil(highest)
+    cycles = np.abs(folded + np.arange(-reach, reach + 1))
+    periods = step / cycles[(cycles > lowest) & (cycles < highest)]
+    return folded, periods, periods.max() if len(periods) else 0.0, periods.sum()

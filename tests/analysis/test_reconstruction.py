@@ -20,6 +20,8 @@ from ptanoise_core.model.simulate import simulate
 
 from ..support import DM, FIXED_WHITE, RED, bind, blank_pulsar, finish
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def at_the_truth(pulsar):
     bound = BoundModel(pulsar, parse_model(pulsar.truth.model_text))

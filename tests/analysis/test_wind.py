@@ -24,6 +24,8 @@ from ptanoise_core.workflows.protocols import flaw_of, obtain_selection
 
 from ..support import DM, FIXED_WHITE, bind, blank_pulsar, finish
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 FREE = {"white": FIXED_WHITE, "solar_wind": {}}
 
 

@@ -10,8 +10,8 @@ import ptanoise
 from ptanoise.cli import main
 from ptanoise_core.model.modelfile import model_to_dict
 
+from ..in_process import without_dask
 from ..support import FIXED_WHITE, blank_pulsar
-from ..workflows.in_process import without_dask
 
 pytestmark = pytest.mark.slow
 

@@ -8,8 +8,8 @@ from scipy.special import xlogy
 
 import ptanoise
 
+from ..in_process import without_dask
 from ..support import FIXED_WHITE, blank_pulsar
-from ..workflows.in_process import without_dask
 
 pytestmark = pytest.mark.slow
 

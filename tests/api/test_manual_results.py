@@ -8,8 +8,8 @@ import pytest
 import ptanoise
 from ptanoise.cli import main
 
+from ..in_process import without_dask
 from ..stored.archive import MEMBERS, RUNS, unpack
-from ..workflows.in_process import without_dask
 
 EVENTS, KERNELS = RUNS["Events of J0000+0000"], RUNS["Time kernels of J0000+0000"]
 ARRAY = " ".join(MEMBERS)

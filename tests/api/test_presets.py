@@ -18,6 +18,8 @@ from ptanoise_core.errors import InputError
 
 from ..support import FIXED_WHITE, RED, bind, small_pulsar
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 KNOWN = replace(small_pulsar(one_backend=True), truth=None)
 UNKNOWN = replace(KNOWN, name="J0001+0001").with_provenance(wind_is_known=False)
 

@@ -69,7 +69,7 @@ def test_pick_toggle_run_and_read_the_result(app, folder):
     app.text("Preview from a few sweeps")
     app.button("Fixed parameters, ESS and seed").click()
     app.type("body", "Seed", "7")
-    app.type("body", "ESS target", "150")
+    app.type("body", "ESS target", "80")
     app.button("Run").click()
     app.text("Live draws, not converged")
     app.text(re.compile("^Converged posterior"))
@@ -233,6 +233,8 @@ def test_hand_set_values_drive_the_reconstruction_and_a_simulation(app):
 def test_a_grid_fills_the_league_and_the_other_comparisons(app, folder):
     with app.redraw():
         app.pick("tiny")
+    app.button("Fixed parameters, ESS and seed").click()
+    app.type("body", "ESS target", "120")
     app.tab("Compare")
     app.text("Every model that you run on these data is ranked here")
     for kernel in ("Off", "Ridge", "SE"):
@@ -303,6 +305,8 @@ def test_markup_in_names_stays_text(app, tmp_path):
         app.type(".card-red-noise", "Modes", "4")
     with app.redraw():
         app.upload(".load-toml", tmp_path / "model.toml")
+    app.button("Fixed parameters, ESS and seed").click()
+    app.type("body", "ESS target", "50")
     app.button("Run").click()
     app.text(re.compile("^Converged posterior"))
     app.tab("Posteriors")

@@ -28,6 +28,8 @@ from ptanoise_core.workflows.product_space import product_space
 
 from ..support import DM, FIXED_WHITE, RED, bind, blank_pulsar, finish, sample
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 WHITE = FIXED_WHITE | {"efac": [0.7, 1.4]}
 FAINT = DM | {"log10_sigma": [-10, -5.5], "log10_ell": 2}
 PERIODIC = DM | {"kind": "qp", "dt": 30, "log10_sigma": -6.6, "log10_ell": 2.4, "log10_gam_p": 0.3}

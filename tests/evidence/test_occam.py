@@ -16,6 +16,8 @@ from ptanoise_core.workflows.product_space import product_space
 
 from ..support import DM, FIXED_WHITE, RED, bind, blank_pulsar
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 BLANK = blank_pulsar(one_backend=True)
 WHITE = FIXED_WHITE | {"efac": [0.5, 2]}
 DIP = {"kind": "dip", "log10_tau": [1.5, 2.2], "log10_Amp": [-9, -5]}

@@ -23,6 +23,8 @@ from ptanoise_core.workflows.exports import EXPORTS
 
 from ..support import RED, bind, finish, small_pulsar
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 FOURIER = [RED, RED | {"name": "dm_gp", "index": 2}, RED | {"name": "chrom_gp", "index": 4}]
 MODEL = {"white": {"equad": "tn"}, "gp": FOURIER, "event": [{"kind": "annual", "phase": 1}]}
 

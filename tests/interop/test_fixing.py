@@ -18,6 +18,8 @@ from ptanoise_core.interop.noise_dictionary import match_noise, parse_noise
 
 from ..support import FIXED_WHITE, RED, bind, finish, small_pulsar
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 PULSAR = small_pulsar(one_backend=True)
 NAME = PULSAR.name
 NANOGRAV = replace(PULSAR, truth=None, backends=np.full(PULSAR.n_toas, "430_PUPPI"))

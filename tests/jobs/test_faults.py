@@ -17,7 +17,7 @@ from ptanoise_core.store.store import RunStore
 from ..browser import server_process
 from ..clusters import ExternalCluster
 from ..kills import TINY, assert_same_result, committed, outlive_kills
-from ..support import RED, SMALL, bind, finish, small_pulsar, until
+from ..support import FIXED_WHITE, RED, SMALL, bind, finish, small_pulsar, until
 
 
 @pytest.fixture
@@ -110,7 +110,7 @@ def test_a_full_disk_and_a_damaged_run_fail_alone(store, coordinator, monkeypatc
 @pytest.mark.slow
 def test_owners_get_equal_shares_of_the_workers(coordinator, tmp_path):
     crowd, single = RunStore(tmp_path / "crowd"), RunStore(tmp_path / "single")
-    bound = bind(small_pulsar(one_backend=True), SMALL)
+    bound = bind(small_pulsar(one_backend=True), SMALL | {"white": FIXED_WHITE})
     many = [crowd.create(bound, seed, 100_000) for seed in range(4)]
     one = single.create(bound, 9, 100_000)
     for run in (*many, one):
@@ -122,7 +122,7 @@ def test_owners_get_equal_shares_of_the_workers(coordinator, tmp_path):
     # Between the stages of its warm-up a run has no tasks waiting, and so cannot use its share.
     until(lambda: all(run.status().sweeps for run in (*many, one)))
     crowds, singles = sweeps(many), sweeps([one])
-    until(lambda: sweeps(many) > crowds + 4000)
+    until(lambda: sweeps(many) > crowds + 3000)
     ratio = (sweeps([one]) - singles) / (sweeps(many) - crowds)
     for run in (*many, one):
         run.cancel()

@@ -20,5 +20,5 @@ def test_a_grid_multiplies_only_what_differs():
 
 
 def test_a_grid_names_a_mistyped_kernel():
-    with pytest.raises(InputError, match="dm_gp: kind = 'qpp'.*Did you mean 'qp'"):
+    with pytest.raises(InputError, match=r"dm_gp: kind = 'qpp'.*Did you mean 'qp'"):
         Grid({"dm_gp": ["se", "qpp"]}).models(model_from_dict({}))

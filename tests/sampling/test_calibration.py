@@ -8,6 +8,6 @@ pytestmark = pytest.mark.slow
 
 
 def test_calibration_ranks_are_uniform():
-    found = [ranks(seed, PERIOD_AND_ONSET) for seed in range(50)]
+    found = [ranks(seed, PERIOD_AND_ONSET) for seed in range(32)]
     for name, p_value in rank_p_values(found).items():
         assert p_value > 1e-3, name

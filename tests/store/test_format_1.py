@@ -9,6 +9,8 @@ from ptanoise_core.store.store import RunStore
 
 from ..support import finish
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def test_a_store_of_format_1_opens_whole(tmp_path, coordinator):
     shutil.unpack_archive(Path(__file__).parents[1] / "stored/format-1.zip", tmp_path)

@@ -15,11 +15,11 @@ from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.protocols import launch_selection, obtain_selection
 
+from ..in_process import without_dask
 from ..stored import readings
 from ..stored.archive import MEMBERS, RUNS, THEN, unpack
 from ..stored.models import ESS, FINISHED_ARRAY, MODELS, SEED, UNFINISHED_ARRAY
 from ..support import bind, until
-from ..workflows.in_process import without_dask
 
 NUMBER = re.compile(r"(-?\d+\.\d*(?:e[-+]?\d+)?)")
 

@@ -28,6 +28,8 @@ from ptanoise_core.workflows import array, array_results
 from ..arrays import GAMMA, MODEL, fitted, simulated_array
 from ..support import FIXED_WHITE, bind, blank_pulsar, finish
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 @pytest.fixture(scope="module")
 def shared_store(tmp_path_factory):

@@ -9,7 +9,7 @@ from ptanoise_core.workflows.protocols.search import ModelSearch
 
 from ..support import blank_pulsar
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_process")]
 
 BLANK = blank_pulsar(one_backend=True)
 

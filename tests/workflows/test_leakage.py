@@ -11,7 +11,7 @@ from ptanoise_core.workflows.leakage import Leakage, standard_model
 
 from ..support import DM, bind, blank_pulsar
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_process")]
 
 
 def test_leakage_points_to_scattering_and_is_quiet_once_it_is_modelled(

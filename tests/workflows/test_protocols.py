@@ -12,9 +12,9 @@ from ptanoise_core.workflows.protocols import PROTOCOLS, launch_selection, obtai
 from ptanoise_core.workflows.protocols.events import add_events
 from ptanoise_core.workflows.protocols.search import ModelSearch
 
+from ..in_process import without_dask
 from ..support import FIXED_WHITE, RED, blank_pulsar, until
 from .fake_fits import kinds, parts
-from .in_process import without_dask
 
 BLANK = blank_pulsar(one_backend=True, years=2.5, cadence_days=30)
 FREE_WHITE = {"white": FIXED_WHITE | {"efac": [0.5, 5]}}

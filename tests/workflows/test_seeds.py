@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 
 import ptanoise
 from ptanoise.api.workers import run_all
@@ -11,6 +12,8 @@ from ptanoise_core.workflows.protocols import flaw_of
 from ptanoise_core.workflows.protocols.search import ModelSearch
 
 from ..support import FIXED_WHITE, bind, blank_pulsar
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 BLANK = blank_pulsar(one_backend=True)
 WHITE = FIXED_WHITE | {"efac": [0.5, 2]}
