@@ -66,7 +66,7 @@ class TomlTable:
     def table(self, key: str) -> TomlTable:
         """One in braces, or an empty one."""
         if key in self and not isinstance(self.values[key], Mapping):
-            raise self.fault(key, "expected { key = value, … }.")
+            raise self.fault(key, "expected { key = value, … }, with text in quotes.")
         return TomlTable(self.values.get(key) or {}, f"{self.where}{key}.")
 
     def tables(self, key: str) -> list[TomlTable]:
