@@ -15,8 +15,9 @@ STAMP := $(notdir $(ENV))/.installed
 serve: $(STAMP)
 	$(BIN)/ptanoise serve $(if $(DATA),--data "$(DATA)") $(ARGS)
 
+# The tests already fill the cores, so further threads would only spin.
 test: $(STAMP)-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 quick-test:
 	$(MAKE) test ARGS='-m "not slow" $(ARGS)'

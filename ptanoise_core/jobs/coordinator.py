@@ -226,12 +226,13 @@ class Coordinator:
         """Rounds follow from what is committed, so a run can start over from there at any time."""
         strikes = 0
         while True:
-            rounds = len(run.rounds())
+            rounds, remote = len(run.rounds()), None
             try:
                 with ExitStack() as trial:
                     if strikes:
                         trial.enter_context(self._on_trial(run))
                     if self._options.scheduler:
+                        remote = self.client
                         self._check_cluster(run.plug_ins)
                     workers = self.workers_for(run.home)
                     Driver(run, workers, lambda: self.should_stop(run)).drive(trial.close)
@@ -241,7 +242,11 @@ class Coordinator:
                 logger.warning("A worker died under the %s %s", run.noun, run.id)
                 if strikes >= _MAX_STRIKES:
                     raise
-            except _DISCONNECTED:
+            except Exception as error:
+                # A call that meets Dask's client as it closes may raise almost anything.
+                is_lost = remote is not None and remote.status != "running"
+                if isinstance(error, Stopped) or not (is_lost or isinstance(error, _DISCONNECTED)):
+                    raise
                 logger.warning("The %s %s is waiting for the Dask scheduler", run.noun, run.id)
                 run.report(replace(run.status(), message="Waiting for the Dask scheduler."))
                 self._pause(run, 1)

@@ -94,6 +94,8 @@ def test_the_builder_offers_a_plug_in_and_runs_it(installed, browser, tmp_path):
         app.button("Add").click()
         app.option("Bump").click()
         app.wait_for_title("bump")
+        app.button("Fixed parameters, ESS and seed").click()
+        app.type("body", "ESS target", "50")
         app.button("Run").click()
         app.text("Converged")
         assert app.faults == []
