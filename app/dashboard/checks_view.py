@@ -8,9 +8,9 @@ from ptanoise_core.analysis.model_checks import Whiteness, check_residuals, pres
 
 from ..figures.checks import check_charts, check_table, describe_pressed
 from ..reporting.markup import box, span
-from .chart_plot import ChartPlot, side_by_side
 from .fields import mode_buttons
 from .fitted import FitView
+from .plots import Plot, side_by_side
 from .tables import TablePane
 from .theme import html_pane
 from .workspace import Workspace
@@ -40,14 +40,14 @@ class ModelChecksView(FitView):
         self._caption = html_pane(margin=(8, 10), css_classes=["caption"])
         self._pressed, self._table = html_pane(), TablePane("checks", workspace.report)
         names = ("residuals", "quantiles", "time", "radio", "backend")
-        self._plots = [ChartPlot(f"check-{name}", workspace.report, 170) for name in names]
+        self._plots = [Plot(f"check-{name}", workspace.report, 170) for name in names]
         self.layout.objects = [
             pn.Row(self._level, self._caption, sizing_mode="stretch_width"),
             self._pressed,
             self._table,
             side_by_side(*self._plots[:2]),
             side_by_side(*self._plots[2:4]),
-            self._plots[4].pane,
+            self._plots[4],
         ]
 
     def compute(self, subject: tuple) -> Checked:

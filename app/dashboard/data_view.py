@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import panel as pn
 import panel_material_ui as pmui
-from bokeh.models import BoxSelectTool, Range1d
 
 from ptanoise_core.analysis.reconstruction import Curve, daily_rows, elongation_curve
 from ptanoise_core.analysis.residuals import Points, post_fit_residuals
@@ -18,31 +16,26 @@ from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import prepare_timing, weighted_rms
 from ptanoise_core.errors import InputError
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.units import DAY, MICROSECOND, YEAR
+from ptanoise_core.units import MICROSECOND, YEAR
 
 from ..reporting.markup import box
 from .background import Latest
 from .data_actions import DataActions
 from .fields import SELECT_HINT, flow, parse_entry, small_button
 from .help import explain
+from .plots import DataPlots
 from .tables import TablePane
 from .theme import html_pane
-from .time_plots import BandPanel, PointsPanel, SpansPanel, add_year_axis, set_limits
 from .view import View
 from .workspace import Workspace
-
-MAX_DRAWN_TOAS = 5000
 
 
 @dataclass(frozen=True)
 class Overview:
-    """`rows` are the pulsar's rows of the `points` that are drawn."""
-
     pulsar: Pulsar
     facts: str
     backends: Table
     points: Points
-    rows: np.ndarray
     elongation: Curve | None
 
 
@@ -52,20 +45,13 @@ class DataView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._overview: Overview | None = None
-        self._cutting, self._time = Latest(workspace.report), Range1d()
+        self._cutting = Latest(workspace.report)
         self._facts, self._backends = (
             html_pane(margin=(6, 10)),
             TablePane("backends", workspace.report),
         )
-        self._residuals = PointsPanel(self._time, "cut", 190, has_errors=True)
-        selector = BoxSelectTool(mode="append", renderers=[self._residuals.dots])
-        self._residuals.plot.add_tools(selector)
-        self._residuals.plot.toolbar.update(active_drag=selector, autohide=False)
-        self._residuals.source.selected.on_change("indices", lambda attr, old, new: self._count())
-        add_year_axis(self._residuals.plot)
-        self._coverage = SpansPanel(self._time, "coverage", 130)
-        self._elongation = BandPanel(self._time, "elongation", 90)
-        self._coverage.plot.xaxis.axis_label = "MJD"
+        self._plots = DataPlots(workspace.report, self._add_box)
+        self._boxes: list[tuple[float, float, float, float]] = []
         look = {"size": "small", "width": 170, "margin": (8, 4)}
         self._mjd = pmui.TextInput(label="Keep MJD", **look)
         self._band = pmui.TextInput(label="Keep MHz", **look)
@@ -89,14 +75,13 @@ class DataView(View):
             [self._mjd, self._band, self._dropped, self._select, self._apply],
             css_classes=["cut-controls"],
         )
-        plots = (self._residuals.plot, self._elongation.plot, self._coverage.plot)
         self.layout.objects = [
             *(
                 [self._facts]
                 if workspace.services.is_demo
                 else [DataActions(workspace), self._facts, cuts]
             ),
-            *(pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=(0, 6)) for plot in plots),
+            self._plots,
             self._backends,
         ]
 
@@ -106,34 +91,30 @@ class DataView(View):
     def compute(self, subject: tuple) -> Overview:
         (pulsar,) = subject
         points = post_fit_residuals(pulsar, prepare_timing(pulsar, "keep")).toas
-        rows, days = _drawn_rows(points), daily_rows(pulsar, np.ones(pulsar.n_toas, dtype=bool))
+        days = daily_rows(pulsar, np.ones(pulsar.n_toas, dtype=bool))
         curve = None if missing_geometry(pulsar) else elongation_curve(pulsar, days)
-        drawn = Points(*(values[rows] for values in vars(points).values()))
-        return Overview(pulsar, _facts(pulsar, curve), _backend_table(pulsar), drawn, rows, curve)
+        return Overview(pulsar, _facts(pulsar, curve), _backend_table(pulsar), points, curve)
 
     def draw(self, overview: Overview) -> None:
         self._overview, pulsar = overview, overview.pulsar
         self._facts.object = overview.facts
         self._backends.fill(overview.backends)
-        self._residuals.source.selected.indices = []
+        self._boxes = []
+        self._plots.show(pulsar, overview.points, overview.elongation)
         self._mjd.value = self._band.value = self._select.value = ""
         self._dropped.param.update(options=list(pulsar.backend_names), value=[])
-        first, last = pulsar.toas.min() / DAY, pulsar.toas.max() / DAY
-        set_limits(self._time, first - 0.015 * (last - first), last + 0.015 * (last - first))
-        is_thinned = len(overview.rows) < pulsar.n_toas
-        which = "the worst outliers and a sample of the rest" if is_thinned else "all TOAs"
-        title = f"Post-fit residuals ({which}). Drag over outliers to select them; Esc clears."
-        self._residuals.show(overview.points, title, "Residual (µs)", is_whole=True)
-        self._coverage.show(pulsar)
-        self._elongation.plot.visible = overview.elongation is not None
-        if overview.elongation is not None:
-            self._elongation.show(overview.elongation, "Solar elongation", "Angle (°)")
+        self._count()
+
+    def _add_box(self, box: tuple[float, float, float, float]) -> None:
+        self._boxes.append(box)
         self._count()
 
     def _cut(self) -> Cut:
         assert self._overview is not None
         mjd, band = (_range(widget) for widget in (self._mjd, self._band))
-        rows = self._overview.rows[list(self._residuals.source.selected.indices)]
+        x, y = self._overview.points.mjd, self._overview.points.value
+        inside = [(a <= x) & (x <= b) & (c <= y) & (y <= d) for a, b, c, d in self._boxes]
+        rows = np.flatnonzero(np.any(inside, axis=0))
         select = Selection.given(self._select.value)
         return Cut(mjd, band, tuple(self._dropped.value or ()), rows.tolist(), select)
 
@@ -141,7 +122,9 @@ class DataView(View):
         if self._overview is None:
             return
         try:
-            dropped = int((~self._cut().kept(self._overview.pulsar)).sum())
+            mask = ~self._cut().kept(self._overview.pulsar)
+            self._plots.mark(self._boxes, mask)
+            dropped = int(mask.sum())
         except InputError as error:
             self.workspace.report(error)
             dropped = 0
@@ -167,15 +150,6 @@ def _range(widget: Any) -> list[float] | None:
     if value is not None and not isinstance(value, list):
         raise InputError(f"{widget.label}: give two numbers, such as 1000 to 2000.")
     return value
-
-
-def _drawn_rows(points: Points) -> np.ndarray:
-    """More points would slow every redraw of the page."""
-    size, third = np.abs(points.value), MAX_DRAWN_TOAS // 3
-    if len(size) <= MAX_DRAWN_TOAS:
-        return np.arange(len(size))
-    worst = [np.argsort(measure)[-third:] for measure in (size, size / points.error)]
-    return np.unique([*worst, np.linspace(0, len(size) - 1, third).astype(int)])
 
 
 def _facts(pulsar: Pulsar, elongation: Curve | None) -> str:

@@ -4,18 +4,16 @@ from functools import partial
 from typing import Any
 
 import panel as pn
-from bokeh.models import ColumnDataSource
-from bokeh.plotting import figure
 from panel.viewable import Viewer
 
 from ptanoise_core.analysis.event_search import Candidate, search_events
 from ptanoise_core.model.registry import WAVEFORMS
 
-from ..figures.palette import INK
 from ..reporting.markup import span
 from .background import Latest
 from .builder import add_component
 from .fields import small_button
+from .plots import ReconstructionPlots
 from .theme import html_pane
 from .workspace import Workspace
 
@@ -24,9 +22,9 @@ SHOWN_BELOW = 0.5
 
 
 class EventSearch(Viewer):
-    """Lists the candidates, and marks them on `plot`."""
+    """Lists the candidates, and marks them on `plots`."""
 
-    def __init__(self, workspace: Workspace, plot: figure) -> None:
+    def __init__(self, workspace: Workspace, plots: ReconstructionPlots) -> None:
         super().__init__()
         self.workspace, self._searching = workspace, Latest(self._fail)
         self.button = small_button(
@@ -37,12 +35,7 @@ class EventSearch(Viewer):
             margin=(9, 6),
         )
         self._view = pn.Column(sizing_mode="stretch_width")
-        self._plot = plot
-        self._marks = ColumnDataSource({"mjd": [], "y": [], "text": []}, name="candidates")
-        plot.vspan("mjd", line_color=INK, line_dash="dotted", source=self._marks)
-        plot.text(
-            "mjd", "y", "text", x_offset=4, y_offset=15, text_font_size="12px", source=self._marks
-        )
+        self._plots = plots
         workspace.param.watch(self._clear, "bound")
 
     def __panel__(self) -> pn.Column:
@@ -52,7 +45,8 @@ class EventSearch(Viewer):
         self._searching.cancel()
         self.button.disabled = self.workspace.bound is None
         if self._view.objects:
-            self._view.objects, self._marks.data = [], {"mjd": [], "y": [], "text": []}
+            self._view.objects = []
+            self._plots.mark([])
 
     def _fail(self, error: Exception) -> None:
         self._clear()
@@ -98,9 +92,4 @@ class EventSearch(Viewer):
                 )
             )
         self._view.objects, self.button.disabled = rows, False
-        placed = [(number, each.mjd) for number, each in enumerate(found, 1) if each.mjd]
-        self._marks.data = {
-            "mjd": [mjd for _, mjd in placed],
-            "y": [self._plot.y_range.end] * len(placed),
-            "text": [str(number) for number, _ in placed],
-        }
+        self._plots.mark([(each.mjd, str(n)) for n, each in enumerate(found, 1) if each.mjd])

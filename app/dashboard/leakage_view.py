@@ -14,13 +14,12 @@ from ptanoise_core.store.run import Run
 from ptanoise_core.workflows.leakage import Leakage, ladder, ladder_readings, standard_model
 
 from ..figures import leakage as figures
-from ..figures.chart import Chart
 from ..reporting.descriptions import describe_progress
 from ..reporting.findings import Finding, findings
 from ..reporting.markup import box
-from .chart_plot import ChartPlot, side_by_side
 from .fields import flow, small_button
 from .help import explain
+from .plots import Figure, Plot, side_by_side
 from .tables import TablePane
 from .theme import html_pane
 from .view import View
@@ -36,7 +35,7 @@ class Leaks:
     caption: str
     baselines: dict[str, str] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
-    charts: dict[str, Chart | None] = field(default_factory=dict)
+    charts: dict[str, Figure | None] = field(default_factory=dict)
     tables: dict[str, Table | None] = field(default_factory=dict)
 
 
@@ -64,7 +63,7 @@ class LeakageView(View):
         self._caption = html_pane(css_classes=["caption"])
         self._findings = pn.Column(sizing_mode="stretch_width", css_classes=["findings"])
         self._shown: list[Finding] = []
-        plots = self._plots = {n: ChartPlot(f"leak-{n}", workspace.report, 200) for n in _CHARTS}
+        plots = self._plots = {n: Plot(f"leak-{n}", workspace.report, 200) for n in _CHARTS}
         tables = self._tables = {name: TablePane(name, workspace.report) for name in _TABLES}
         self.layout.objects = [
             flow([self._baseline, start, self._climb], align_items="center"),
@@ -72,7 +71,7 @@ class LeakageView(View):
             self._findings,
             side_by_side(plots["shifts"], plots["red-noise"]),
             tables["shifts"],
-            plots["ladder"].pane,
+            plots["ladder"],
             tables["ladder"],
             side_by_side(plots["absorbed-radio"], plots["absorbed-sun"]),
             tables["leftovers"],

@@ -14,24 +14,23 @@ from ptanoise_core.store.run import Run
 
 from ..figures.posteriors import (
     Series,
-    corner_sheet,
+    corner_figure,
     estimate_table,
     is_white,
-    marginals_sheet,
+    marginals_figure,
     run_series,
-    traces_sheet,
+    traces_figure,
 )
-from ..figures.sheet import Sheet
 from ..reporting.markup import box, dot, span
 from .fields import mode_buttons, switch
-from .grid_plots import SheetPlot
 from .help import explain
+from .plots import Figure, Plot
 from .tables import TablePane
 from .theme import html_pane
 from .view import View
 from .workspace import Workspace
 
-Content = Sheet | tuple[Table, str] | str
+type Content = Figure | tuple[Table, str] | str
 MAX_CHOSEN = 10
 _GUIDES = {
     "Marginals": "Dotted: the prior. A heavy side is an edge of the prior.",
@@ -54,8 +53,7 @@ class PosteriorsView(View):
         explain(self._chosen, f"Up to {MAX_CHOSEN} parameters to plot.")
         self._table = TablePane("posterior", workspace.report)
         self._caption = html_pane(margin=(16, 10, 0, 10), css_classes=["caption"])
-        self._text, self._sheet = html_pane(), SheetPlot("posterior", workspace.report)
-        self._plot = self._sheet.pane
+        self._text, self._plot = html_pane(), Plot("posterior", workspace.report)
         self._controls = pn.Row(
             self._mode, self._whole_prior, self._caption, sizing_mode="stretch_width"
         )
@@ -100,12 +98,12 @@ class PosteriorsView(View):
                 return caption, box("The table appears once warm-up is over.", "empty")
             return caption, (table := estimate_table(run, status), _marked(table, run, status))
         if mode == "Marginals":
-            return caption, marginals_sheet(list(parameters.values()), whole_prior)
+            return caption, marginals_figure(list(parameters.values()), whole_prior)
         picked = [parameters[name] for name in chosen if name in parameters]
         if mode == "Corner":
-            return caption, corner_sheet(picked)
+            return caption, corner_figure(picked)
         everywhere = Uniform(ln_l.min() - 10, ln_l.max() + 10)
-        return caption, traces_sheet([Series("", "ln L", "", ln_l, everywhere), *picked])
+        return caption, traces_figure([Series("", "ln L", "", ln_l, everywhere), *picked])
 
     def draw(self, result: tuple[str, Content]) -> None:
         caption, content = result
@@ -113,11 +111,9 @@ class PosteriorsView(View):
         self._caption.object = span(caption, "muted")
         self._whole_prior.visible = self._mode.value == "Marginals"
         self._chosen.visible = bool(caption) and self._mode.value in ("Corner", "Traces")
-        self._plot.visible = isinstance(content, Sheet)
         self._text.object = content if isinstance(content, str) else ""
         self._table.fill(*content) if isinstance(content, tuple) else self._table.fill(None)
-        if isinstance(content, Sheet):
-            self._sheet.show(content)
+        self._plot.show(None if isinstance(content, (str, tuple)) else content)
 
 
 def _marked(content: Table, run: Run, status: Status) -> str:

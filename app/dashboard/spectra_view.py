@@ -24,13 +24,12 @@ from ptanoise_core.model.spectra import FreeSpectrum, PowerLaw, Spectrum
 from ptanoise_core.model.variants import with_process
 from ptanoise_core.units import REFERENCE_MHZ
 
-from ..figures.chart import Chart
 from ..figures.spectra import basis_chart, portrait_charts, spectra_chart, structure_chart
 from ..reporting.markup import span
-from .chart_plot import ChartPlot, side_by_side
 from .fields import flow, slider, small_button
 from .fitted import Fit, FitView
 from .help import explain
+from .plots import Figure, Plot, side_by_side
 from .theme import html_pane
 from .view import Switcher, View
 from .workspace import Workspace
@@ -47,7 +46,7 @@ def spectra_tab(workspace: Workspace) -> Switcher:
 @dataclass(frozen=True)
 class Spectra:
     caption: str
-    charts: tuple[Chart | None, ...] = (None, None, None)
+    charts: tuple[Figure | None, ...] = (None, None, None)
 
 
 class SpectraView(FitView):
@@ -68,10 +67,10 @@ class SpectraView(FitView):
         self._free.align = "center"
         self._caption = html_pane(margin=(8, 10), css_classes=["caption"])
         sizes = {"spectra": 290, "structure": 200, "basis": 200}
-        self._plots = [ChartPlot(name, workspace.report, size) for name, size in sizes.items()]
+        self._plots = [Plot(name, workspace.report, size) for name, size in sizes.items()]
         self.layout.objects = [
             pn.Row(self._radio, self._free, self._caption, sizing_mode="stretch_width"),
-            self._plots[0].pane,
+            self._plots[0],
             side_by_side(*self._plots[1:]),
         ]
 
@@ -147,11 +146,11 @@ class KernelView(View):
         hint = "Moves the sliders to the model's QP process as it was last drawn."
         self._take = small_button("Take the fit's values", self._take_values, hint, margin=10)
         sizes = {"kernel": 190, "kernel-spectrum": 190, "kernel-path": 130}
-        self._plots = [ChartPlot(name, workspace.report, size) for name, size in sizes.items()]
+        self._plots = [Plot(name, workspace.report, size) for name, size in sizes.items()]
         self.layout.objects = [
             flow([*self._sliders, self._take], align_items="center"),
             side_by_side(*self._plots[:2]),
-            self._plots[2].pane,
+            self._plots[2],
         ]
 
     def _periodic(self) -> Any:
@@ -177,10 +176,10 @@ class KernelView(View):
             self.workspace.pulsar.span,
         )
 
-    def compute(self, subject: tuple) -> list[Chart]:
+    def compute(self, subject: tuple) -> list[Figure]:
         values, dt, span_seconds = subject
         return portrait_charts(qp_portrait(np.array(values, float), dt, span_seconds), dt)
 
-    def draw(self, charts: list[Chart]) -> None:
+    def draw(self, charts: list[Figure]) -> None:
         for plot, chart in zip(self._plots, charts, strict=True):
             plot.show(chart)

@@ -8,6 +8,8 @@ import numpy as np
 from ptanoise_core.analysis.marginals import credible_regions, marginal, plot_range
 from ptanoise_core.interop.tables import Table
 from ptanoise_core.model.priors import Uniform
+from ptanoise_core.model.processes import RED_NOISE
+from ptanoise_core.model.spectra import AMPLITUDE, SLOPE
 from ptanoise_core.sampling.diagnostics import Estimate
 from ptanoise_core.store.records import Status
 from ptanoise_core.store.run import Run
@@ -98,7 +100,7 @@ def _small_cell(sheet: Sheet, number: int, columns: int) -> Cell:
     return Cell(sheet, (place + 0.06) / columns, 0.86 / columns, row * _PITCH + 40, 80)
 
 
-def marginals_sheet(parameters: list[Series], whole_prior: bool, columns: int = 4) -> Sheet:
+def marginals_figure(parameters: list[Series], whole_prior: bool, columns: int = 4) -> Sheet:
     sheet = Sheet(_PITCH * math.ceil(len(parameters) / columns) + 10)
     for number, series in enumerate(parameters):
         cell = _small_cell(sheet, number, columns)
@@ -126,7 +128,7 @@ def overlay_sheet(groups: list[tuple[str, list[Series]]], columns: int = 4) -> S
     return sheet
 
 
-def corner_sheet(parameters: list[Series]) -> Sheet:
+def corner_figure(parameters: list[Series]) -> Sheet:
     count, ranges = len(parameters), [series.shown() for series in parameters]
     pitch, across = min(220, 760 // max(count, 1)), min(0.22, 0.88 / max(count, 1))
     sheet = Sheet(count * pitch + 64)
@@ -154,7 +156,20 @@ def corner_sheet(parameters: list[Series]) -> Sheet:
     return sheet
 
 
-def traces_sheet(parameters: list[Series], columns: int = 2) -> Sheet:
+def red_noise_corner(draws: Floats) -> Sheet:
+    """Of rows of the amplitude and the slope."""
+    series = []
+    for quantity, column in zip((AMPLITUDE, SLOPE), draws.T, strict=True):
+        reach = Uniform(
+            min(quantity.default.low, column.min()), max(quantity.default.high, column.max())
+        )
+        series.append(
+            Series(RED_NOISE.name, quantity.symbol, COLOURS["achromatic"], column[None], reach)
+        )
+    return corner_figure(series)
+
+
+def traces_figure(parameters: list[Series], columns: int = 2) -> Sheet:
     pitch = 126
     sheet = Sheet(pitch * math.ceil(len(parameters) / columns) + 22)
     for number, series in enumerate(parameters):

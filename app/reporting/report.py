@@ -24,7 +24,7 @@ from ptanoise_core.workflows.leakage import Leakage
 from ..figures.chart import Chart
 from ..figures.checks import check_charts, check_table, describe_pressed
 from ..figures.paper import render
-from ..figures.posteriors import estimate_table, marginals_sheet, run_series
+from ..figures.posteriors import estimate_table, marginals_figure, run_series
 from ..figures.reconstruction import reconstruction_charts
 from ..figures.sheet import Sheet
 from ..figures.spectra import spectra_chart
@@ -110,7 +110,7 @@ def _section(run: Run) -> Iterator[str]:
 def _results(run: Run) -> Iterator[str]:
     bound, draws, best = run.bound, stored_draws(run.bound, run.rounds()), run.best_values()
     if series := list(run_series(run, run.status(), run.draws()[0]).values()):
-        yield _figure(marginals_sheet(series, False), "Marginal posteriors. Dotted: the prior.")
+        yield _figure(marginals_figure(series, False), "Marginal posteriors. Dotted: the prior.")
     yield "<h3>Reconstruction and spectra</h3>"
     charts = reconstruction_charts(reconstruct(bound, draws), run.model)
     yield _figure(charts, "Medians with 68% and 95% bands. Residuals are epoch averages.")

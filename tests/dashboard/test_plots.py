@@ -5,7 +5,7 @@ import panel as pn
 import panel_material_ui as pmui
 import pytest
 
-from ptanoise.dashboard.chart_plot import ChartPlot
+from ptanoise.dashboard.plots import Plot
 from ptanoise.figures.chart import Area, Chart, Line
 
 from ..support import free_port
@@ -24,7 +24,7 @@ def chart_of(count):
 def test_shapes_may_become_fewer_as_the_layout_changes(browser):
     def page():
         plot, note, button = (
-            ChartPlot("plot", print),
+            Plot("plot", print),
             pn.pane.HTML(),
             pmui.Button(label="Next"),
         )
@@ -36,7 +36,7 @@ def test_shapes_may_become_fewer_as_the_layout_changes(browser):
 
         plot.show(chart_of(5))
         button.on_click(advance)
-        return pn.Column(button, note, plot.pane, width=600)
+        return pn.Column(button, note, plot, width=600)
 
     port, faults, tab = free_port(), [], browser.new_page()
     server = pn.serve(

@@ -119,9 +119,8 @@ def test_upload_cut_download_and_overlay_a_chain(app, run, data, tmp_path):
     app.text("Read 385 TOAs; skipped none. tempo2's defaults were assumed: UNITS TCB")
     app.text("Weighted rms 1.26")
     app.type(".cut-controls", "Keep MHz", "2000 to 4000")
-    app.page.evaluate("Bokeh.documents[0].get_model_by_name('cut-data').selected.indices = [0, 1]")
     radio = app.data("cut-data")["radio"]
-    kept = int((radio[2:] > 2000).sum())
+    kept = int((radio > 2000).sum())
     app.button(f"New data set without {385 - kept} TOAs").click()
     app.text(f"Cut to {kept} of 385 TOAs")
 

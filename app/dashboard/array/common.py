@@ -13,13 +13,12 @@ from ptanoise_core.store.array_run import ArrayRun
 from ptanoise_core.workflows import array, array_results
 
 from ...figures import array as figures
-from ...figures.chart import Chart
 from ...figures.leakage import GRAVITATIONAL_GAMMA
 from ...reporting.descriptions import describe_progress
 from ...reporting.markup import box, progress_bar
-from ..chart_plot import ChartPlot
 from ..fields import flow, mode_buttons, small_button
 from ..help import explain
+from ..plots import Figure, Plot
 from ..tables import TablePane
 from ..theme import html_pane
 from .roster import CHOSEN, Lineup, Roster, RosterView
@@ -49,7 +48,7 @@ def _process(subject: tuple) -> Common:
 class Shown:
     lineup: Lineup
     text: str
-    charts: dict[str, Chart | None] = field(default_factory=dict)
+    charts: dict[str, Figure | None] = field(default_factory=dict)
     table: Table | None = None
 
 
@@ -62,8 +61,8 @@ class ArrayRunView(RosterView):
         self._asked: set[str] = set()
         self._answers = 0
         self._text, self._table = html_pane(css_classes=["caption"]), TablePane(charts[0], report)
-        self._plots = {name: ChartPlot(name, report, 210) for name in charts}
-        self.layout.objects = [self._text, self._table, *(p.pane for p in self._plots.values())]
+        self._plots = {name: Plot(name, report, 210) for name in charts}
+        self.layout.objects = [self._text, self._table, *self._plots.values()]
 
     def subject(self) -> tuple:
         return *super().subject(), self._answers, *self.controls.subject()
@@ -180,7 +179,7 @@ class CorrelationsView(ArrayRunView):
         text = box(f"{first.record['title']}. Error bars treat the pairs as independent.", "muted")
         if not found:
             return Shown(lineup, text)
-        charts: dict[str, Chart | None] = {"correlations": figures.correlation_chart(found)}
+        charts: dict[str, Figure | None] = {"correlations": figures.correlation_chart(found)}
         if CHOSEN in found and (resampled := found[CHOSEN].resampled()) is not None:
             sets = {"Hellings-Downs": resampled, "Uncorrelated": figures.common_draws(first)}
             charts[f"hd-{_kind(first)}"] = figures.posterior_chart("The chosen runs", first, sets)

@@ -15,13 +15,12 @@ from ptanoise_core.workflows.leakage import standard_model
 from ptanoise_core.workflows.protocols import launch_selection, obtain_selection
 
 from ...figures.array import describe_red_noise, red_noise, red_shift_chart, sky_chart
-from ...figures.chart import Chart
 from ...presets import model_for
 from ...reporting.markup import span
-from ..chart_plot import ChartPlot, side_by_side
 from ..downloader import Downloader
 from ..fields import flow, menu_button, small_button
 from ..help import explain
+from ..plots import Figure, Plot, side_by_side
 from ..row_picker import RowPicker
 from ..tables import table_downloader
 from ..theme import html_pane
@@ -37,7 +36,7 @@ _PROTOCOLS = {"NANOGrav's selection, quick": "nanograv", "EPTA's selection, quic
 class ArrayOverview:
     lineup: Lineup
     rows: list[list[str]]
-    charts: tuple[Chart | None, Chart | None]
+    charts: tuple[Figure | None, Figure | None]
 
 
 class OverviewView(RosterView):
@@ -63,7 +62,7 @@ class OverviewView(RosterView):
         )
         download = table_downloader("array", lambda: Table(_HEADINGS, self._table.rows), report)
         self._chosen = flow([self._pick, opener, download], align_items="center")
-        self._plots = [ChartPlot(name, report, 200) for name in ("sky", "red-shifts")]
+        self._plots = [Plot(name, report, 200) for name in ("sky", "red-shifts")]
         self.layout.objects = [
             pn.Row(launch, export, self._caption, sizing_mode="stretch_width", margin=(0, 6)),
             side_by_side(*self._plots),

@@ -15,9 +15,9 @@ from ptanoise_core.workflows import array
 
 from ...figures.array import density_chart, wind_caveats, wind_chart, wind_table
 from ...reporting.markup import box
-from ..chart_plot import ChartPlot, side_by_side
 from ..fields import flow, small_button
 from ..help import explain
+from ..plots import Plot, side_by_side
 from ..tables import TablePane
 from ..theme import html_pane
 from .roster import CHOSEN, Lineup, Roster, RosterView
@@ -44,11 +44,11 @@ class WindView(RosterView):
             self._show_bin, "value"
         )
         self._message, self._table = html_pane(css_classes=["caption"]), TablePane("wind", report)
-        self._plots = [ChartPlot(f"wind-{name}", report, 190) for name in ("time", "bin", "steep")]
+        self._plots = [Plot(f"wind-{name}", report, 190) for name in ("time", "bin", "steep")]
         self.layout.objects = [
             flow([free, self._fix, self._bin], align_items="center"),
             self._message,
-            self._plots[0].pane,
+            self._plots[0],
             side_by_side(*self._plots[1:]),
             pn.Row(self._table),
         ]

@@ -1,16 +1,12 @@
 """Results averaged over the models of the league."""
 
 from ptanoise_core.analysis.marginals import interval
-from ptanoise_core.model.priors import Uniform
-from ptanoise_core.model.processes import RED_NOISE
 from ptanoise_core.model.spectra import AMPLITUDE, SLOPE
 from ptanoise_core.workflows.league import League
 
-from ...figures.palette import COLOURS
-from ...figures.posteriors import Series, corner_sheet
-from ...figures.sheet import Sheet
+from ...figures.posteriors import red_noise_corner
 from ...reporting.markup import box, span, table
-from ..grid_plots import SheetPlot
+from ..plots import Figure, Plot
 from ..theme import html_pane
 from ..workspace import Workspace
 from .ranked import RankedView
@@ -19,26 +15,22 @@ from .ranked import RankedView
 class AveragesView(RankedView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._text, self._sheet = html_pane(), SheetPlot("averaged", workspace.report)
-        self._plot = self._sheet.pane
+        self._text, self._plot = html_pane(), Plot("averaged", workspace.report)
         self.layout.objects = [self._text, self._plot]
-        self._last: tuple[list, tuple[str, Sheet | None]] | None = None
+        self._last: tuple[list, tuple[str, Figure | None]] | None = None
 
-    def summarise(self, league: League) -> tuple[str, Sheet | None]:
+    def summarise(self, league: League) -> tuple[str, Figure | None]:
         key = [(entry.run.id, entry.status.rounds) for entry in league.settled]
         if self._last is None or self._last[0] != key:
             self._last = (key, _averages(league))
         return self._last[1]
 
-    def draw(self, result: tuple[str, Sheet | None]) -> None:
-        text, sheet = result
-        self._plot.visible = sheet is not None
-        if text != self._text.object and sheet is not None:
-            self._sheet.show(sheet)
-        self._text.object = text
+    def draw(self, result: tuple[str, Figure | None]) -> None:
+        self._text.object, figure = result
+        self._plot.show(figure)
 
 
-def _averages(league: League) -> tuple[str, Sheet | None]:
+def _averages(league: League) -> tuple[str, Figure | None]:
     if len(league.settled) < 2:
         return box("Averages need two or more converged models in the league.", "empty"), None
     rows = [
@@ -50,15 +42,9 @@ def _averages(league: League) -> tuple[str, Sheet | None]:
     draws = league.averaged_red_noise()
     if draws is None:
         return text, None
-    series, rows = [], []
+    rows = []
     for quantity, column in zip((AMPLITUDE, SLOPE), draws.T, strict=True):
-        reach = Uniform(
-            min(quantity.default.low, column.min()), max(quantity.default.high, column.max())
-        )
-        series.append(
-            Series(RED_NOISE.name, quantity.symbol, COLOURS["achromatic"], column[None], reach)
-        )
         median, low, high = (f"{value:.2f}".replace("-", "−") for value in interval(column))
         rows.append((quantity.symbol, median, f"{low} to {high}"))
     heading = span("Red noise, averaged over the models that have it", "heading")
-    return f"{text}<br>{heading}{table(('', 'Median', '68%'), rows)}", corner_sheet(series)
+    return f"{text}<br>{heading}{table(('', 'Median', '68%'), rows)}", red_noise_corner(draws)

@@ -1,39 +1,31 @@
 """Posteriors and reconstructions of several runs on top of one another."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
 
 from ptanoise_core.analysis.draws import completed_draws, stored_draws
-from ptanoise_core.analysis.marginals import jensen_shannon
-from ptanoise_core.analysis.reconstruction import Curve, Reconstruction, reconstruct
+from ptanoise_core.analysis.reconstruction import reconstruct
 from ptanoise_core.errors import InputError
 from ptanoise_core.interop.chains import chain_values, read_chain
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.league import League
 
-from ...figures.chart import Chart
+from ...figures.overlay import Layer, overlay_figures
 from ...figures.palette import CHAIN_COLOURS
-from ...figures.posteriors import Series, overlay_sheet, run_series
-from ...figures.sheet import Sheet
+from ...figures.posteriors import Series, run_series
 from ...reporting.markup import box, span, swatch
-from ..downloader import figure_downloader
-from ..grid_plots import SheetPlot
 from ..help import explain
+from ..plots import Figure, Plot
 from ..theme import html_pane
-from ..time_plots import add_year_axis, style_figure
 from ..workspace import Workspace
 from .ranked import RankedView
 
-Drawn = tuple[str, Sheet, list[Chart]]
+Drawn = tuple[str, Figure | None, list[Figure]]
 
 
 class OverlayView(RankedView):
@@ -45,15 +37,9 @@ class OverlayView(RankedView):
             label="Runs and chains", max_items=len(CHAIN_COLOURS), sizing_mode="stretch_width"
         )
         self._chosen.param.watch(self.refresh, "value")
-        self._legend, self._sheet = html_pane(), SheetPlot("overlay", workspace.report)
-        self._curves = pn.Column(sizing_mode="stretch_width")
-        download = figure_downloader(
-            "curves", lambda: self._drawn[2] if self._drawn else [], workspace.report
-        )
-        self._download = pn.Row(download)
-        self._plots = pn.Column(
-            self._curves, self._download, self._sheet.pane, sizing_mode="stretch_width"
-        )
+        self._legend, self._marginals = html_pane(), Plot("overlay", workspace.report)
+        self._curves = Plot("curves", workspace.report, 170)
+        self._plots = pn.Column(self._curves, self._marginals, sizing_mode="stretch_width")
         explain(self._chosen, "Up to four, each in its own colour.")
         self._drawn: Drawn | None = None
         self.layout.objects = [self._chosen, self._legend, self._plots]
@@ -89,24 +75,17 @@ class OverlayView(RankedView):
             )
         elif drawn is not self._drawn:
             self._legend.object = drawn[0]
-            self._sheet.show(drawn[1])
-            self._curves.objects = list(map(_holoviews_pane, drawn[2]))
-            self._download.visible = bool(drawn[2])
+            self._marginals.show(drawn[1])
+            self._curves.show(drawn[2])
         self._drawn = drawn
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    title: str
-    parameters: dict[str, Series]
-    fit: Reconstruction | None
 
 
 @lru_cache(maxsize=8)
 def _run_layer(store: RunStore, run_id: str, rounds: int) -> Layer:
     run = store.open(run_id)
     fit = reconstruct(run.bound, stored_draws(run.bound, run.rounds()))
-    return Layer(run.record["title"], run_series(run, run.status(), run.draws()[0]), fit)
+    title = run.record["title"]
+    return Layer(title, run_series(run, run.status(), run.draws()[0]), fit, title)
 
 
 @lru_cache(maxsize=4)
@@ -115,7 +94,8 @@ def _chain_layer(label: str, path: Path, bound: BoundModel, dm_amplitude: str | 
     try:
         chain = read_chain(path).on(bound, dm_amplitude)
     except InputError as error:
-        return Layer(f"Chain {label} cannot be shown with the builder's model. {error}", {}, None)
+        title = f"Chain {label} cannot be shown with the builder's model. {error}"
+        return Layer(title, {}, None, f"Chain {label}")
     parameters = {
         p.name: Series(p.owner, p.symbol, "", chain.draws[p.name][None], p.quantity.limits)
         for p in bound.parameters
@@ -126,67 +106,16 @@ def _chain_layer(label: str, path: Path, bound: BoundModel, dm_amplitude: str | 
         fit = reconstruct(bound, completed_draws(bound, chain_values(bound, chain)))
     except InputError as error:
         notes.append(f"It is not reconstructed. {error}")
-    return Layer(f"Chain {label}, with the builder's model. {' '.join(notes)}", parameters, fit)
+    title = f"Chain {label}, with the builder's model. {' '.join(notes)}"
+    return Layer(title, parameters, fit, f"Chain {label}")
 
 
 @lru_cache(maxsize=4)
 def _overlay(layers: tuple[Layer, ...]) -> Drawn:
-    parameters: dict[str, list[Series]] = defaultdict(list)
-    curves: dict[str, list[tuple[Curve, str]]] = defaultdict(list)
-    legend = []
-    for layer, colour in zip(layers, CHAIN_COLOURS, strict=False):
-        legend.append(swatch(colour) + span(layer.title))
-        for name, series in layer.parameters.items():
-            parameters[name].append(replace(series, colour=colour))
-        for curve in (layer.fit.dm, *layer.fit.components) if layer.fit else ():
-            if curve is not None and curve.bands is not None and curve.role != "solar":
-                curves[curve.name].append((curve, colour))
-    groups = []
-    for group in parameters.values():
-        divergences = [
-            jensen_shannon(a.draws.ravel(), b.draws.ravel()) for a, b in combinations(group, 2)
-        ]
-        groups.append((f"JS {max(divergences):.3f}" if divergences else "", group))
-    charts = [_curves_chart(name, coloured) for name, coloured in curves.items()]
+    coloured = zip(layers, CHAIN_COLOURS, strict=False)
+    legend = [swatch(colour) + span(layer.title) for layer, colour in coloured]
     note = (
         "Medians with 68% bands. JS is the largest Jensen-Shannon divergence between two runs, "
         "from 0 to 0.69; below about 0.005 it is sampling noise."
     )
-    return "<br>".join([*legend, span(note, "muted")]), overlay_sheet(groups), charts
-
-
-def _curves_chart(name: str, curves: list[tuple[Curve, str]]) -> Chart:
-    chart = Chart(name, "MJD", "ΔDM (pc cm⁻³)" if name == "DM" else "Delay (µs)")
-    for curve, colour in curves:
-        assert curve.bands is not None
-        chart.band(curve.mjd, curve.bands[1], curve.bands[3], colour, 0.22)
-        chart.line(curve.mjd, curve.bands[2], colour)
-    return chart
-
-
-def _holoviews_pane(chart: Chart) -> Any:
-    # HoloViews takes a second to import, which the first screen need not wait for.
-    import holoviews as hv
-    import holoviews.plotting.bokeh
-
-    axes = [chart.x_label, hv.Dimension(chart.title, label=chart.y_label)]
-    bands = [
-        hv.Polygons([(x, y)], axes).opts(color=colour, alpha=alpha, line_alpha=0, backend="bokeh")
-        for x, y, colour, alpha in chart.areas
-    ]
-    medians = [
-        hv.Curve((line.x, line.y), *axes).opts(color=line.colour, line_width=1.5, backend="bokeh")
-        for line in chart.lines
-    ]
-
-    def finish(plot: Any, element: Any) -> None:
-        add_year_axis(plot.state)
-        style_figure(plot.state)
-        plot.state.yaxis.formatter.use_scientific = False
-        plot.state.update(output_backend="canvas", min_border_left=74)
-
-    look = {"responsive": True, "height": 220, "show_grid": True, "title": chart.title}
-    overlay = hv.Overlay([*bands, *medians]).opts(backend="bokeh", hooks=[finish], **look)
-    return pn.pane.HoloViews(
-        overlay, backend="bokeh", linked_axes=False, sizing_mode="stretch_width", height=220
-    )
+    return "<br>".join([*legend, span(note, "muted")]), *overlay_figures(layers)

@@ -8,12 +8,12 @@ import panel as pn
 from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, LogAxis, LogTicker, Range1d
 from bokeh.plotting import figure
 
-from ..figures.chart import Chart
-from ..figures.palette import INK, RULE
-from ..reporting.markup import legend
-from .background import send_separately
-from .downloader import Report, figure_downloader
-from .theme import FONT, html_pane
+from ...figures.chart import Chart
+from ...figures.palette import INK, RULE
+from ...reporting.markup import legend
+from ..background import send_separately
+from ..downloader import Report, figure_downloader
+from ..theme import FONT, html_pane
 from .time_plots import refill, set_limits, style_figure
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -152,7 +152,3 @@ def _rows(chart: Chart, x_limits: tuple, y_limits: tuple) -> dict[str, list[tupl
         rows["lines"].append((np.array(x), np.array(y), colour, 1.2, "dotted", 1))
         rows["upright" if is_vertical else "level"].append((x[1], y[1], text))
     return rows
-
-
-def side_by_side(*plots: ChartPlot) -> pn.Row:
-    return pn.Row(*(plot.pane for plot in plots), sizing_mode="stretch_width")

@@ -4,9 +4,9 @@ import panel as pn
 from bokeh.models import ColumnDataSource, Range1d
 from bokeh.plotting import figure
 
-from ..figures.sheet import LAYERS, TEXT_STYLES, Sheet
-from .downloader import Report, figure_downloader
-from .theme import FONT
+from ...figures.sheet import LAYERS, TEXT_STYLES, Sheet
+from ..downloader import Report, figure_downloader
+from ..theme import FONT
 from .time_plots import refill
 
 

@@ -23,8 +23,8 @@ from ptanoise_core.data.epochs import Epochs
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.units import DAY, Floats
 
-from ..figures.palette import COLOURS, INK, RULE, nth_colour
-from .theme import FONT
+from ...figures.palette import COLOURS, INK, RULE, nth_colour
+from ..theme import FONT
 
 _MJD_ZERO = date(1858, 11, 17).toordinal()
 _YEARS = {date(year, 1, 1).toordinal() - _MJD_ZERO: str(year) for year in range(1960, 2100)}
