@@ -62,8 +62,9 @@ def test_no_source_imports_a_librarys_private_names_or_mocks():
 
 
 def test_the_wheel_holds_everything_and_claims_only_its_own_names(tmp_path):
-    for name in ("app", "assets", "ptanoise_core"):
-        copytree(ROOT / name, tmp_path / name, ignore=ignore_patterns("__pycache__", "screenshots"))
+    for name in ("app", "assets", "docs", "ptanoise_core"):
+        copytree(ROOT / name, tmp_path / name, ignore=ignore_patterns("__pycache__", ".*"))
+        assert f"!{name}" in (ROOT / ".dockerignore").read_text().split()
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         copy(ROOT / name, tmp_path)
     sources = {p.relative_to(tmp_path).as_posix() for p in tmp_path.glob("*/**/*") if p.is_file()}
@@ -72,5 +73,5 @@ def test_the_wheel_holds_everything_and_claims_only_its_own_names(tmp_path):
     )
     (wheel,) = tmp_path.glob("dist/*.whl")
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name}
-    renamed = {f"ptanoise/{s.removeprefix('app/')}" if s[0] == "a" else s for s in sources}
+    renamed = {f"ptanoise/{s.removeprefix('app/')}" if s[0] != "p" else s for s in sources}
     assert packed == renamed

@@ -1,0 +1,1 @@
+"""The manual, which ships with the package so that a server can show it."""
