@@ -1,9 +1,11 @@
 # A server with passwords, a Dask scheduler and workers. See docs/serving.md.
 #
 #   export PTANOISE_DATA=/path/to/pulsars PTANOISE_PUBLIC_URL=https://example.org/noise
-#   docker compose run --rm -T --entrypoint sh server -c 'umask 077; cat > /runs/users.json' < users.json
+#   docker compose run --rm --no-deps --entrypoint /usr/local/bin/_entrypoint.sh server \
+#     ptanoise add-user NAME --users /runs/users.json
 #   docker compose up --scale worker=4
 #
+# Run remove-user and hash-passwords as add-user is run; the server needs no restart.
 # Point a proxy with TLS at port 5006 of this machine's loopback.
 x-service: &service
   build: .

@@ -4,6 +4,7 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 
@@ -43,8 +44,11 @@ def mirror(files, broken=None):
 
 
 @contextmanager
-def identity_provider(names):
-    """An OAuth provider that logs each visitor in as the next of `names`."""
+def identity_provider(names, password=None):
+    """An OAuth provider that logs each visitor in as the next of `names`.
+
+    If it is sent a password, that must be `password`.
+    """
 
     class Handler(Quiet):
         def do_GET(self):
@@ -58,14 +62,36 @@ def identity_provider(names):
                 self.answer({"email": names.pop(0)})
 
         def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.answer({"access_token": "granted", "expires_in": 3600})
+            form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+            if form.get("password") == password:
+                self.answer({"access_token": "granted", "expires_in": 3600})
+            else:
+                self.answer({"error": "invalid_grant"}, 400)
 
-        def answer(self, content):
-            self.send_response(200)
+        def answer(self, content, status=200):
+            self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write(json.dumps(content).encode())
 
     with listening(Handler) as address:
         yield address
+
+
+def use_provider(monkeypatch, address):
+    """For servers in this process, and those that it starts."""
+    settings = {"KEY": "id", "SECRET": "secret", "AUTHORIZE_URL": f"{address}/authorize"}
+    settings |= {"TOKEN_URL": f"{address}/token", "USER_URL": f"{address}/user"}
+    for name, value in settings.items():
+        monkeypatch.setenv(f"PANEL_OAUTH_{name}", value)
+
+
+def pamela(passwords, asked):
+    """In place of the module that calls PAM. It adds each name that it is given to `asked`."""
+
+    def authenticate(name, password):
+        asked.append(name)
+        if passwords.get(name) != password:
+            raise PermissionError
+
+    return SimpleNamespace(authenticate=authenticate, PAMError=PermissionError)

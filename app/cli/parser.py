@@ -41,7 +41,8 @@ def _add_shared(add: Add, groups: Sequence[str]) -> None:
         add("--scheduler", metavar="ADDRESS", help="use an existing Dask cluster instead")
         for name in ("ca-file", "cert", "key"):
             add(f"--tls-{name}", type=Path, metavar="FILE", help="as for dask worker")
-    add("--home", type=Path, metavar="DIR", help="the run store (your data folder)")
+    if "storeless" not in groups:
+        add("--home", type=Path, metavar="DIR", help="the run store (your data folder)")
     add("--json", action="store_true", help="print only JSON on standard output")
 
 
@@ -51,11 +52,23 @@ def _server(command: Command) -> None:
     add("--port", type=int, metavar="N", help="the port (5006, or else a free one)")
     add("--address", default="127.0.0.1", help="where to listen; other machines need a login")
     add("--public-url", metavar="URL", help="the address that browsers use, behind a proxy")
-    add("--users", type=Path, metavar="FILE", help='JSON of {"name": "password"}, for logins')
+    add("--users", type=Path, metavar="FILE", help="who may log in; add-user writes it")
     add("--oauth", metavar="PROVIDER", help="log in through Panel's OAuth; --users lists the names")
     add("--demo", action="store_true", help="let anyone in, with quotas and no uploads")
     add("--source", metavar="URL", help="a mirror of GitHub's API, for downloads")
     add("--no-browser", action="store_true", help="only print the address")
+
+
+def _users(command: Command) -> None:
+    for name, summary in (
+        ("add-user", "add a user of a server, or set a new password"),
+        ("remove-user", "remove a user of a server, whose runs are kept"),
+        ("hash-passwords", "replace the plain passwords in a users' file by their hashes"),
+    ):
+        add = command(name, summary, "storeless")
+        if name != "hash-passwords":
+            add("name", metavar="NAME", help="the name to log in with")
+        add("--users", type=Path, required=True, metavar="FILE", help="the file of serve --users")
 
 
 def _fitting(command: Command) -> None:
@@ -159,6 +172,6 @@ def build_parser() -> argparse.ArgumentParser:
         _add_shared(sub.add_argument, groups)
         return sub.add_argument
 
-    for declare in (_server, _fitting, _evidence, _diagnostics, _arrays, _files):
+    for declare in (_server, _fitting, _evidence, _diagnostics, _arrays, _files, _users):
         declare(command)
     return parser

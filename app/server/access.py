@@ -7,21 +7,25 @@ import secrets
 import socket
 import time
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
-from ptanoise_core.errors import InputError, read_json
+from ptanoise_core.errors import InputError
 from ptanoise_core.files import write_atomically
+
+from .users import Users
 
 LOOPBACK = "127.0.0.1"
 Mode = Literal["token", "password", "oauth", "demo"]
+Attempt = tuple[float, str, str]
 
 
 @dataclass(frozen=True)
 class Access:
-    """`users` is a JSON file: passwords by name, or with `oauth` a list of the names let in.
+    """`users` is a JSON file: password hashes by name, or with `oauth` the names let in.
 
     `public_url` is the address that browsers use, if a proxy stands between.
     """
@@ -48,7 +52,7 @@ class Access:
         if url.scheme not in ("http", "https") or not url.hostname or url.query:
             raise InputError(f"{self.public_url} is not an address like https://example.org/noise.")
         if self.users:
-            self.listed()
+            Users(self.users, has_passwords=not self.oauth).require_someone()
 
     @property
     def mode(self) -> Mode:
@@ -69,6 +73,10 @@ class Access:
     def prefix(self) -> str:
         return urlsplit(self.public_url or "").path.rstrip("/")
 
+    @property
+    def is_secure(self) -> bool:
+        return urlsplit(self.public_url or "").scheme == "https"
+
     def host_names(self) -> set[str]:
         """Refusing all others stops a web page from reaching us through DNS rebinding."""
         names = {
@@ -80,25 +88,6 @@ class Access:
         }
         names |= set() if self.is_loopback else {socket.gethostname(), socket.getfqdn()}
         return {name.lower() for name in names if name}
-
-    def listed(self) -> dict[str, str]:
-        """Read at each use, so that an edit takes effect at once."""
-        assert self.users is not None
-        entries = read_json(self.users)
-        if self.oauth and isinstance(entries, list):
-            return dict.fromkeys(map(str, entries), "")
-        if not isinstance(entries, dict) or not entries:
-            raise InputError(
-                f'{self.users.name} must hold a JSON object of {{"name": "password"}}.'
-            )
-        if self.users.stat().st_mode & 0o004:
-            raise InputError(
-                f"Every user of this machine can read {self.users}. Run: chmod 600 on it."
-            )
-        for name, password in entries.items():
-            if not self.oauth and (not isinstance(password, str) or len(password) < 8):
-                raise InputError(f"The password of '{name}' must be text of 8 characters or more.")
-        return entries
 
 
 class Secrets:
@@ -126,14 +115,19 @@ class Throttle:
     SECONDS, BY_NAME, BY_ADDRESS = 300, 5, 50
 
     def __init__(self) -> None:
-        self._failures: deque[tuple[float, str, str]] = deque(maxlen=100_000)
+        self._failures: deque[Attempt] = deque(maxlen=100_000)
 
-    def allows(self, name: str, address: str) -> bool:
+    def admit(self, name: str, address: str) -> Attempt | None:
+        """An attempt counts as failed from its start, or many at once would all be checked."""
         while self._failures and self._failures[0][0] < time.monotonic() - self.SECONDS:
             self._failures.popleft()
         by_name = sum(name == failure[1] for failure in self._failures)
         by_address = sum(address == failure[2] for failure in self._failures)
-        return by_name < self.BY_NAME and by_address < self.BY_ADDRESS
+        if by_name >= self.BY_NAME or by_address >= self.BY_ADDRESS:
+            return None
+        self._failures.append(attempt := (time.monotonic(), name, address))
+        return attempt
 
-    def count(self, name: str, address: str) -> None:
-        self._failures.append((time.monotonic(), name, address))
+    def forgive(self, attempt: Attempt) -> None:
+        with suppress(ValueError):
+            self._failures.remove(attempt)

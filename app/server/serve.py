@@ -1,7 +1,6 @@
 """Serving the dashboard."""
 
 import asyncio
-import base64
 import errno
 import signal
 import threading
@@ -10,6 +9,7 @@ import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -17,13 +17,14 @@ from panel.io.server import get_server
 from threadpoolctl import threadpool_limits
 from tornado.websocket import WebSocketClosedError
 
-from ptanoise_core.errors import InputError, suggest
+from ptanoise_core.errors import InputError
 from ptanoise_core.files import write_atomically
 from ptanoise_core.store.job import Stopped
 
 from ..dashboard.shell import Shell
 from .access import LOOPBACK, Access, Secrets
-from .gate import USER_HEADER, Gate
+from .door import Door
+from .gate import LOGIN_HEADER, USER_HEADER, Gate
 from .site import Site
 
 DEFAULT_PORT = 5006
@@ -31,6 +32,8 @@ _FIRST_PAGE_SECONDS = 4
 """Idle workers start this late, or their imports would take the processor from the first plot."""
 _MAX_BODY_BYTES = 100_000
 """Only the login form posts anything; uploads come through the page's socket."""
+_MAX_HEADER_BYTES = 1 << 20
+"""An address holds the whole state of its page, and the page's socket repeats it in a header."""
 
 
 def serve(
@@ -45,14 +48,13 @@ def serve(
         raise InputError(f"--port {port} is not between 0 and 65535.")
     # Previews share the processor with the workers, where more threads would only collide.
     threadpool_limits(1)
-    keys = Secrets(site.store.home)
-
-    def page() -> Any:
-        user = bytes.fromhex(str(pn.state.headers[USER_HEADER])).decode()
-        return Shell(site.services(user)).page
-
-    server = _listen(page, access, keys, port)
-    gate = Gate(server, access, keys, lambda: site.coordinator.is_connected)
+    server, gate = guarded_server(
+        lambda user: Shell(site.services(user)).page,
+        access,
+        site.store.home,
+        port,
+        lambda: site.coordinator.is_connected,
+    )
     threading.Thread(target=_keep_working, args=(site,), daemon=True).start()
     loop = server.io_loop.asyncio_loop
     loop.set_exception_handler(_unless_tab_closed)
@@ -68,6 +70,24 @@ def serve(
     if open_browser:
         threading.Thread(target=_open, args=(url, site), daemon=True).start()
     server.io_loop.start()
+
+
+def guarded_server(
+    page_for: Callable[[str], Any],
+    access: Access,
+    home: Path,
+    port: int | None,
+    is_healthy: Callable[[], bool],
+) -> tuple[Any, Gate]:
+    """A server, yet to be started, that gives each user who passes its gate `page_for(user)`."""
+    keys = Secrets(home)
+    door = Door(access, keys, home) if access.users else None
+
+    def page() -> Any:
+        return page_for(bytes.fromhex(str(pn.state.headers[USER_HEADER])).decode())
+
+    server = _listen(page, access, keys, port)
+    return server, Gate(server, access, keys, door, is_healthy)
 
 
 def _open(url: str, site: Site) -> None:
@@ -105,29 +125,21 @@ def _listen(make_page: Callable[[], Any], access: Access, keys: Secrets, port: i
         "sign_sessions": True,
         "secret_key": keys.derive("sessions").encode(),
         "cookie_secret": keys.derive("cookies"),
-        "include_headers": [USER_HEADER],
+        "include_headers": [USER_HEADER, LOGIN_HEADER],
         "include_cookies": [],
-        "http_server_kwargs": {"max_body_size": _MAX_BODY_BYTES},
+        "http_server_kwargs": {
+            "max_body_size": _MAX_BODY_BYTES,
+            "max_header_size": _MAX_HEADER_BYTES,
+        },
+        # The session of an ended login goes at the next check. Others wait for a slow browser.
+        "check_unused_sessions_milliseconds": 2000,
+        "unused_session_lifetime_milliseconds": 25_000,
     }
-    if access.oauth:
-        options |= _oauth_options(access, keys)
+    if access.oauth and access.public_url:
+        options["oauth_redirect_uri"] = f"{access.public_url.rstrip('/')}/login"
     try:
         return get_server({"/": make_page}, port=DEFAULT_PORT if port is None else port, **options)
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
             return _listen(make_page, access, keys, 0)
         raise InputError(f"Cannot listen on {access.address}:{port}: {error.strerror}.") from error
-
-
-def _oauth_options(access: Access, keys: Secrets) -> dict[str, Any]:
-    from panel.auth import AUTH_PROVIDERS
-
-    if access.oauth not in AUTH_PROVIDERS:
-        raise InputError(f"There is no provider '{access.oauth}'. {suggest('', AUTH_PROVIDERS)}")
-    if not (pn.config.oauth_key and pn.config.oauth_secret):
-        raise InputError("--oauth needs PANEL_OAUTH_KEY and PANEL_OAUTH_SECRET in the environment.")
-    encryption = base64.urlsafe_b64encode(bytes.fromhex(keys.derive("oauth")))
-    options = {"oauth_provider": access.oauth, "oauth_encryption_key": encryption}
-    if access.public_url:
-        options["oauth_redirect_uri"] = f"{access.public_url.rstrip('/')}/login"
-    return options

@@ -21,23 +21,14 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.store.store import RunStore
 
 from ..browser import MARKUP, Dashboard, serving
-from ..mocks import identity_provider
+from ..mocks import identity_provider, use_provider
 from ..support import DM, FIXED_WHITE, bind, finish, free_port, small_pulsar
+from .guarded import session_token, users_file
 
 PASSWORDS = {"first": "correct horse", MARKUP: "battery staple", "third": "never typed right"}
 SECRET = bind(
     replace(small_pulsar(one_backend=True), name="Unpublished"), {"white": FIXED_WHITE, "gp": [DM]}
 )
-
-
-def users_file(folder, content):
-    (folder / "users.json").write_text(json.dumps(content))
-    (folder / "users.json").chmod(0o600)
-    return folder / "users.json"
-
-
-def session_token(page):
-    return re.search(r'"token":\s*"([^"]+)"', page)[1]
 
 
 def opens_socket(base, token, cookies, **headers):
@@ -180,10 +171,7 @@ def test_a_second_user_reaches_only_what_is_shared(browser, store, coordinator, 
 @pytest.mark.slow
 def test_oauth_lets_in_only_the_listed(browser, store, tmp_path, monkeypatch):
     with identity_provider(["member@example.org", "stranger@example.org"]) as provider:
-        settings = {"KEY": "id", "SECRET": "secret", "AUTHORIZE_URL": f"{provider}/authorize"}
-        settings |= {"TOKEN_URL": f"{provider}/token", "USER_URL": f"{provider}/user"}
-        for name, value in settings.items():
-            monkeypatch.setenv(f"PANEL_OAUTH_{name}", value)
+        use_provider(monkeypatch, provider)
         users = users_file(tmp_path, ["member@example.org"])
         with serving(
             store.home, options=["--oauth=generic", f"--users={users}", "--workers=1"]
