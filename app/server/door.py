@@ -82,7 +82,8 @@ class Door:
         logger.info("A user logged out from %s", request.remote_ip)
         await self.sockets.check()
         self._cookie.write(handler, "ended", self._logins.days)
-        page(200, "You have logged out.", '<a href="login/">Log in</a>')(handler)
+        way_in = button("Log in", "login/") if self._exchange else '<a href="login">Log in</a>'
+        page(200, "You have logged out.", way_in)(handler)
 
     async def _ask_password(self, handler: RequestHandler, address: str) -> None:
         request, form = handler.request, (ASSETS / "login.html").read_text(encoding="utf-8")

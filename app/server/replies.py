@@ -20,9 +20,10 @@ def page(status: int, text: str, form: str = "") -> Answer:
     return answer
 
 
-def button(label: str) -> str:
-    """It posts to the page's own address."""
-    return f'<form method="post"><button autofocus>{label}</button></form>'
+def button(label: str, address: str = "") -> str:
+    """Without an address, it posts to that of its page."""
+    action = f' action="{address}"' if address else ""
+    return f'<form method="post"{action}><button autofocus>{label}</button></form>'
 
 
 def with_query(path: str, query: str) -> str:

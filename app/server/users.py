@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import SoftFileLock
 
 from ptanoise_core.errors import InputError, read_bytes, read_json, suggest
 from ptanoise_core.files import write_atomically
@@ -144,7 +144,8 @@ def _editing(path: Path, may_create: bool = False) -> Iterator[dict[str, Any]]:
     path = path.resolve()
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}.")
-    with FileLock(path.with_name(f".{path.name}.lock")):
+    # A soft lock leaves no file behind, which after sudo only root could lock again.
+    with SoftFileLock(path.with_name(f".{path.name}.lock"), timeout=60):
         before = path.stat() if path.exists() else None
         is_new = may_create and (before is None or not read_bytes(path).strip())
         entries = {} if is_new else read_json(path)

@@ -63,6 +63,7 @@ def test_users_are_added_changed_and_removed(run, path):
     assert "Did you mean 'ann'" in run("remove-user", "anne")[1]
     assert run("remove-user", "ann")[0] == 0
     assert list(Users(path, True).listed()) == ["Zoë Ng"]
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_a_terminal_is_asked_twice(path, monkeypatch):
