@@ -53,10 +53,11 @@ def compare(
         each component and the "averaged_red_noise" over the converged runs.
     """
     league = League.of_exactly([open_run(run, home) for run in runs])
+    names = league.names()
     entries = [
         {
             "run": entry.run.id,
-            "model": entry.run.record["title"],
+            "model": names[entry.run.id],
             "converged": entry.status.converged,
             "ln_evidence": entry.status.evidence and asdict(entry.status.evidence),
             "ln_charge": entry.run.ln_charge,

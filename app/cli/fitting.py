@@ -80,7 +80,7 @@ def resume_command(options: Namespace) -> int:
 
 def runs_command(options: Namespace) -> None:
     entries = [list_entry(each) for each in RunStore(options.home).sampled()]
-    keys = ("run", "state", "pulsar", "model", "detail")
+    keys = ("run", "state", "pulsar", "model", "name", "detail")
     table = aligned([keys, *([entry[key] for key in keys] for entry in entries)])
     show(options, entries, table if entries else "No runs yet.")
 

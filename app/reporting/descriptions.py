@@ -102,6 +102,7 @@ def list_entry(run: Sampled) -> dict[str, Any]:
         "state": status.state,
         "pulsar": record.get("pulsar", "array" if record else ""),
         "model": record.get("title", ""),
+        "name": run.name,
         "created": record.get("created", ""),
         "progress": status.progress,
         "detail": status.message or describe_progress(status),

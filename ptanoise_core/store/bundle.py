@@ -27,7 +27,7 @@ def _contents(run: Run) -> dict[str, bytes]:
 def bundle(run: Run) -> bytes:
     run.check_whole()
     files = {f"run/{name}": content for name, content in _contents(run).items()}
-    manifest = json.dumps({"format": FORMAT, "run": run.id}).encode()
+    manifest = json.dumps({"format": FORMAT, "run": run.id, "name": run.name}).encode()
     return zipped({MANIFEST: manifest, "pulsar.feather": read_bytes(run.pulsar_path), **files})
 
 
@@ -55,7 +55,11 @@ def adopt(folder: Path, store: RunStore) -> Run:
     check_upload_size(sum(map(_unpacked_size, folder.glob("run/rounds/*.npz"))))
     run = _Unpacked(folder / "run")
     run.check_whole()
-    return store.adopt(str(manifest.get("run")), run.pulsar, _contents(run))
+    run.rename(str(manifest.get("name", "")))
+    adopted = store.adopt(str(manifest.get("run")), run.pulsar, _contents(run))
+    if run.name and not adopted.name:
+        adopted.rename(run.name)
+    return adopted
 
 
 def _unpacked_size(path: Path) -> int:

@@ -21,6 +21,7 @@ from .records import Settings, Status
 
 _STAMP = "rounds.stamp"
 """The state of the rounds when they were last found whole. It spares lists from reading them."""
+MAX_NAME = 100
 
 
 def _installed(package: str) -> str | None:
@@ -37,6 +38,26 @@ class Sampled(Job):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id}: {self.status().state}>"
+
+    @property
+    def name(self) -> str:
+        """What its owner calls it, if anything."""
+        try:
+            return (self.folder / "name").read_text("utf-8", "replace")
+        except FileNotFoundError:
+            return ""
+
+    @property
+    def title(self) -> str:
+        return self.name or self.record["title"]
+
+    def rename(self, name: str) -> None:
+        """An empty name gives it back its model's title."""
+        self.check_writable()
+        name = " ".join(name.split())
+        if len(name) > MAX_NAME or not name.isprintable():
+            raise InputError(f"A run's name is up to {MAX_NAME} printable characters.")
+        write_atomically(self.folder / "name", name.encode())
 
     @property
     def settings(self) -> Settings:

@@ -18,6 +18,7 @@ from ..evidence.odds import BayesFactor
 from ..store.records import Status
 from ..store.run import Run
 from ..units import Floats
+from .naming import distinct_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,10 @@ class League:
     @property
     def settled(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.probability is not None]
+
+    def names(self) -> dict[str, str]:
+        """Of its entries, by run id."""
+        return distinct_names(entry.run for entry in self.entries)
 
     def notes(self) -> list[str]:
         runs = (entry.run for entry in self.entries)
