@@ -14,7 +14,13 @@ from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import dmx_columns, weighted_rms
 from ptanoise_core.errors import InputError, suggest
-from ptanoise_core.interop.noise_dictionary import DM_AMPLITUDE, Match, match_noise, read_noise
+from ptanoise_core.interop.noise_dictionary import (
+    DM_AMPLITUDE,
+    Match,
+    apply_noise,
+    match_noise,
+    read_noise,
+)
 from ptanoise_core.jobs.conversion import Corrections, Reader
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import STORIES, demo_pulsar
@@ -129,8 +135,9 @@ def bind(
     tell(f"{pulsar.name}: {note}" for note in wind_notes(pulsar, bound.model))
     if fix is None:
         return bound, None
-    match = match_fixed(bound, fix)
-    return BoundModel(pulsar, bound.model.fixing(match.used)), asdict(match)
+    bound, match = apply_noise(bound, load_noise(fix))
+    tell(describe_match(asdict(match)))
+    return bound, asdict(match)
 
 
 def match_fixed(bound: BoundModel, fix: NoiseLike) -> Match:

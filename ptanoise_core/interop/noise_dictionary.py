@@ -20,6 +20,7 @@ from ..model.priors import Fixed
 from ..model.processes import CHROMATIC, DM, GP, RED_NOISE
 from ..model.profiles import DISPERSIVE, Chromatic
 from ..model.spectra import AMPLITUDE
+from ..toml_tables import is_number
 from ..units import DISPERSION, REFERENCE_MHZ, Floats
 from .gamma_sign import RED_GAMMA, RED_GAMMA_SIGN, is_negated, stating_sign
 
@@ -105,6 +106,37 @@ def match_noise(bound: BoundModel, noise: Mapping[str, Any]) -> Match:
     other pulsars are only counted.
     """
     return _Matcher(bound, noise).match()
+
+
+def apply_noise(
+    bound: BoundModel, noise: Mapping[str, Any], keeps_named: bool = False
+) -> tuple[BoundModel, Match]:
+    """Fix what `noise` names. The notes say where the model already fixed another value.
+
+    The dictionary's is then taken, unless `keeps_named` and the model's is in [fixed].
+    """
+    match, notes = match_noise(bound, noise), []
+    named = {bound.slot(name) for name in bound.model.fixed} if keeps_named else set()
+    used = {name: value for name, value in match.used.items() if bound.slot(name) not in named}
+    for parameter in bound.parameters:
+        name, own = parameter.name, parameter.prior.low
+        if not parameter.prior.is_free and (value := match.used.get(name, own)) != own:
+            notes.append(
+                f"{name} was fixed at {own:g}; the dictionary's {value:g} replaces that."
+                if name in used
+                else f"{name} stays at {own:g}, as fixed by name; the dictionary has {value:g}."
+            )
+    applied = Match(used, match.unused, [*notes, *match.notes])
+    return BoundModel(bound.pulsar, bound.model.fixing(used)), applied
+
+
+def entries_for(bound: BoundModel, noise: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that decide what the dictionary means for this pulsar, whatever its model."""
+    slopes = {n: v for n, v in noise.items() if n.endswith(RED_GAMMA) and is_number(v)}
+    # Other pulsars' slopes tell whether this one's is negated, and the steepest speaks for all.
+    steepest = max(slopes, key=slopes.__getitem__, default="")
+    kept = {*_Matcher(bound, noise).entries, DM_AMPLITUDE, RED_GAMMA_SIGN, steepest}
+    return {name: value for name, value in noise.items() if name in kept}
 
 
 class _Matcher:
