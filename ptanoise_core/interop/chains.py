@@ -74,16 +74,20 @@ def chain_values(bound: BoundModel, chain: MatchedChain) -> Floats:
     return np.column_stack(np.broadcast_arrays(*given))
 
 
+def is_chain_file(path: Path) -> bool:
+    return path.name in _CHAIN_FILES
+
+
 def chain_paths(folder: Path) -> list[Path]:
     files = visible_files(folder)
-    folders = {path.parent for path in files if path.name in _CHAIN_FILES}
+    folders = {path.parent for path in files if is_chain_file(path)}
     return sorted({*folders, *(path for path in files if path.suffix.lower() == ".core")})
 
 
 def read_chain(path: Path) -> Chain:
     if not path.exists():
         raise InputError(f"There is no folder or file {path}.")
-    path = path.parent if path.name in _CHAIN_FILES else path
+    path = path.parent if is_chain_file(path) else path
     with naming(path):
         names, rows, burn, notes = _read_folder(path) if path.is_dir() else _read_core(path)
         if rows.ndim != 2 or rows.shape[1] not in (len(names), len(names) + len(_STATISTICS)):

@@ -1,8 +1,9 @@
-"""The files that a user has added to a store: uploads and cuts."""
+"""The files that a user has added to a store: uploads, cuts and simulations."""
 
 import re
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from ..data.formats.paths import (
 from ..data.partim.pair import ParTim
 from ..data.pulsar import Pulsar
 from ..errors import InputError, naming, read_bytes
-from ..interop.chains import chain_paths, read_chain
+from ..interop.chains import chain_paths, is_chain_file, read_chain
 from .archives import check_upload_size, inside, unpack
 from .bundle import MANIFEST, adopt
 from .job import ids_in, new_id
@@ -50,10 +51,17 @@ class Library:
         return tempfile.TemporaryDirectory(prefix=".", dir=self.folder, ignore_cleanup_errors=True)
 
     def add_pulsar(self, pulsar: Pulsar, suffix: str) -> Path:
+        """Unless the same data are there under that name."""
+        name = f"{re.sub(r'[^\w+-]', '_', pulsar.name)[:80]}-{suffix}.feather"
+        for path in (addition / name for addition in self.additions()):
+            with suppress(InputError, OSError):
+                if read_converted(path).full_fingerprint == pulsar.full_fingerprint:
+                    return path
+        if self.store.quota:
+            self.store.quota.check_data_sets(len(self.additions()))
         with self.staging() as folder:
-            name = re.sub(r"[^\w+-]", "_", pulsar.name)[:80]
-            (Path(folder) / f"{name}-{suffix}.feather").write_bytes(encode_feather(pulsar))
-            return pulsar_files(self._publish(Path(folder)))[0]
+            (Path(folder) / name).write_bytes(encode_feather(pulsar))
+            return self._publish(Path(folder)) / name
 
     def add_copies(self, paths: list[Path]) -> Added:
         """Of files and folders on this machine."""
@@ -100,12 +108,37 @@ class Library:
         chains = [kept / path.relative_to(folder) for path in chains]
         return Added(pulsars, chains, runs)
 
-    def remove(self, addition: Path) -> None:
-        """Runs keep their own copy of the data."""
-        shutil.rmtree(addition.rename(addition.with_name(f".{addition.name}")))
+    def remove(self, path: Path) -> None:
+        """One pulsar or chain, with the files that nothing else of its upload needs.
+
+        Runs keep their own copy of the data.
+        """
+        addition = self.folder / path.relative_to(self.folder).parts[0]
+        entries = [*pulsar_files(addition), *chain_paths(addition)]
+        if path not in entries:
+            return
+        if entries == [path]:
+            shutil.rmtree(addition.rename(addition.with_name(f".{addition.name}")))
+            return
+        needed = {file for each in entries if each != path for file in _files_of(each, addition)}
+        for file in _files_of(path, addition):
+            if file not in needed:
+                file.unlink(missing_ok=True)
+        addition.touch()
 
     def _publish(self, folder: Path) -> Path:
         return folder.rename(self.folder / new_id())
+
+
+def _files_of(entry: Path, root: Path) -> list[Path]:
+    """A chain's folder may hold other things, such as the pulsar's own files."""
+    if entry.is_dir():
+        return [path.resolve() for path in entry.iterdir() if is_chain_file(path)]
+    files = [entry]
+    if is_par(entry):
+        with suppress(InputError):
+            files += ParTim(entry, tim_of(entry, root), root).tim.files
+    return [path.resolve() for path in files]
 
 
 def _unpack_all(folder: Path) -> None:

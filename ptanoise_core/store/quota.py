@@ -29,6 +29,10 @@ class Quota:
         if count >= self.stored:
             raise _over(f"{self.stored} stored runs; delete one of yours")
 
+    def check_data_sets(self, count: int) -> None:
+        if count >= self.stored:
+            raise _over(f"{self.stored} simulated pulsars; remove one in the Data tab")
+
     def check_running(self, visitors: int, everyones: int) -> None:
         """Given the numbers of jobs that are running: this visitor's, and everyone's."""
         if visitors >= self.running:

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import time
 import zlib
@@ -166,6 +167,15 @@ class RunStore:
             flags = {flag: pulsar.backends} if flag else {}
             pulsar = replace(pulsar, flags=flags, planets={}, velocities={})
         write_atomically(path, encode_feather(pulsar))
+
+    def copy_of(self, fingerprint: str) -> Path | None:
+        """The stored data of this full fingerprint: the store's own, or those of a lent run."""
+        if not re.fullmatch(r"[0-9a-f-]{24,41}", fingerprint):
+            return None
+        if (path := self._copy_path(fingerprint)).exists():
+            return path
+        lent = filter(_record, map(Run, self._lent()))
+        return next((run.pulsar_path for run in lent if run.copy_name == fingerprint), None)
 
     def _copy_path(self, name: str) -> Path:
         return self.home / "pulsars" / f"{name}.feather"
