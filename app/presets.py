@@ -23,7 +23,7 @@ from ptanoise_core.model.wind import N_EARTH, UNKNOWN_WIND
 from ptanoise_core.units import DAY
 from ptanoise_core.workflows.leakage import DMX_DAYS
 
-_GENERAL = (
+GENERAL = (
     "dm-se",
     "dm-se-chromatic-qp",
     "dm-qp-chromatic-se",
@@ -80,7 +80,7 @@ def shipped() -> dict[str, Model]:
 
 def preset_names() -> list[str]:
     """The general ones first."""
-    return list(dict.fromkeys([*_GENERAL, *FROM_PULSAR_FILE, *shipped()]))
+    return list(dict.fromkeys([*GENERAL, *FROM_PULSAR_FILE, *shipped()]))
 
 
 def preset_name(typed: str) -> str | None:
@@ -117,7 +117,7 @@ def presets_by_name(pulsar: Pulsar) -> dict[str, Preset]:
         with suppress(InputError):
             presets[INJECTED] = _injected(pulsar.truth)
     usual = usual_name(pulsar.name)
-    for name in (*_GENERAL, f"nanograv-{usual}", f"epta-{usual}"):
+    for name in (*GENERAL, f"nanograv-{usual}", f"epta-{usual}"):
         if name in shipped():
             presets[name] = fitted_preset(pulsar, shipped()[name])
     if released := released_model(pulsar):
@@ -165,19 +165,28 @@ def fitted_preset(pulsar: Pulsar, model: Model) -> Preset:
     return Preset(covered.model, " ".join([covered.note, *notes]).strip())
 
 
-def model_for(pulsar: Pulsar, built: BoundModel) -> Preset:
-    """The builder's model, carried to another pulsar: that one's own version, if it is a preset."""
-    if preset := presets_for(pulsar).get(built.model.label):
-        return preset
-    model = replace(built.model, fixed={})
-    notes = ["Values that were fixed by name are sampled."] if built.model.fixed else []
-    if model.solar_wind and (note := misplaced_wind(built.pulsar, pulsar, model.solar_wind.priors)):
+def carried(model: Model, origin: Pulsar, pulsar: Pulsar) -> Preset:
+    """A model that was built on `origin`, without what would mean something else on `pulsar`.
+
+    Values fixed by name stay only for another data set of the same pulsar.
+    """
+    notes = []
+    if model.fixed and usual_name(origin.name) != usual_name(pulsar.name):
+        model = replace(model, fixed={})
+        notes.append(f"The values that were fixed by name for {origin.name} are sampled.")
+    if model.solar_wind and (note := _misplaced_wind(origin, pulsar, model.solar_wind.priors)):
         model, notes = replace(model, solar_wind=None), [*notes, note]
-    covered = _covered(pulsar, model)
-    return Preset(covered.model, " ".join([covered.note, *notes]).strip())
+    return Preset(model, " ".join(notes))
 
 
-def misplaced_wind(origin: Pulsar, pulsar: Pulsar, wind: Mapping[str, Any]) -> str:
+def model_for(pulsar: Pulsar, built: BoundModel) -> Preset:
+    """A model that is carried to an array's pulsar, as far as its data cover it."""
+    moved = carried(built.model, built.pulsar, pulsar)
+    covered = _covered(pulsar, moved.model)
+    return Preset(covered.model, f"{covered.note} {moved.note}".strip())
+
+
+def _misplaced_wind(origin: Pulsar, pulsar: Pulsar, wind: Mapping[str, Any]) -> str:
     """Why a wind with these keys, set up on `origin`, cannot go to `pulsar`; or nothing."""
     if N_EARTH.key not in wind or origin.wind_is_known == pulsar.wind_is_known:
         return ""

@@ -3,11 +3,12 @@ export function render({ model }) {
   frame.className = "rows";
   const table = frame.appendChild(document.createElement("table"));
   const head = table.createTHead().insertRow();
-  for (const text of model.headings) head.appendChild(document.createElement("th")).textContent = text;
   const body = table.createTBody();
 
   // Rows are updated in place, so that focus and clicks survive a live refresh.
   function draw() {
+    const heading = (textContent) => Object.assign(document.createElement("th"), { textContent });
+    head.replaceChildren(...model.headings.map(heading));
     while (body.rows.length > model.rows.length) body.deleteRow(-1);
     model.rows.forEach((cells, number) => {
       const row = body.rows[number] ?? body.insertRow();

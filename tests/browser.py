@@ -5,12 +5,15 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 from playwright.sync_api import sync_playwright
+
+from ptanoise.dashboard.address import values_of
 
 MARKUP = '<img src=x onerror="window.hacked=1">'
 _COLUMNS = """name => {
@@ -65,6 +68,11 @@ class Dashboard:
         page = self.page = browser.new_page(viewport={"width": 1440, "height": 1000})
         page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: self.faults.append(error.stack or error.message))
+        # Bokeh reports an exception in a click's handler to the browser's console.
+        page.on(
+            "console", lambda line: "ERROR reply" in line.text and self.faults.append(line.text)
+        )
+        page.on("websocket", self._listen)
         local = (url.split("?")[0], "data:", "blob:", *also)
         page.on("request", lambda r: r.url.startswith(local) or self.faults.append(r.url))
         page.goto(url + ("&" if "?" in url else "?") + urlencode(query) if query else url)
@@ -72,13 +80,11 @@ class Dashboard:
             page.get_by_label("Name").fill(login[0])
             page.get_by_label("Password").fill(login[1])
             page.get_by_role("button", name="Log in").click()
-        page.wait_for_selector(".picker")
-        if "tab=" not in page.url:
-            page.wait_for_selector("canvas")
+        self.settle()
 
     def visit(self, query):
         self.page.goto(self.url.split("?")[0] + query)
-        self.page.wait_for_selector(".picker")
+        self.settle()
 
     def text(self, text, timeout=60, **options):
         found = self.page.get_by_text(text, **options).locator("visible=true").first
@@ -88,6 +94,37 @@ class Dashboard:
     def button(self, name, within=None):
         scope = self.page.locator(within) if within else self.page
         return scope.get_by_role("button", name=name, exact=True).locator("visible=true")
+
+    def field(self, label, within="body"):
+        return self.page.locator(within).get_by_label(label).locator("visible=true").first
+
+    def is_on(self, name, within=None):
+        return self.button(name, within).get_attribute("aria-pressed") == "true"
+
+    def gone(self, text):
+        self.page.get_by_text(text).locator("visible=true").first.wait_for(state="hidden")
+
+    def state(self):
+        """What its address says."""
+        return values_of(urlsplit(self.page.url).query)[0]
+
+    def move_to(self, query):
+        """As Back or Forward would, which is quicker than a new page."""
+        self.page.evaluate(
+            "to => (history.pushState(null, '', to), dispatchEvent(new Event('popstate')))", query
+        )
+        self.settle()
+
+    def go(self, page):
+        self.button(page, ".navigation").click()
+
+    def reload(self):
+        self.page.reload()
+        self.settle()
+
+    def back(self):
+        self.page.go_back()
+        self.settle()
 
     def tab(self, name):
         self.page.get_by_role("tab", name=name, exact=True).click()
@@ -119,7 +156,7 @@ class Dashboard:
         self.choose(self.box(label), option)
 
     def type(self, within, label, text):
-        field = self.page.locator(within).get_by_label(label).locator("visible=true").first
+        field = self.field(label, within)
         field.click()
         field.fill(text)
         field.press("Enter")
@@ -127,9 +164,22 @@ class Dashboard:
     def upload(self, within, path):
         self.page.locator(f"{within} input[type=file]").set_input_files(path)
 
-    def settle(self):
-        self.page.wait_for_timeout(1300)
+    def settle(self, seconds=0.4):
+        """Until the page has been drawn, and nothing but heartbeats has crossed for a while."""
+        self.page.wait_for_selector(".navigation")
+        self._heard = time.monotonic()
+        deadline = self._heard + 3
+        while time.monotonic() < min(self._heard + seconds, deadline):
+            self.page.wait_for_timeout(50)
         self.page.get_by_text("Computing…").locator("visible=true").wait_for(state="hidden")
+
+    def _listen(self, socket):
+        def hear(frame):
+            if isinstance(frame, str) and '"events"' in frame and '"beat"' not in frame:
+                self._heard = time.monotonic()
+
+        socket.on("framesent", hear)
+        socket.on("framereceived", hear)
 
     def controls_without_help(self):
         controls = self.page.locator("button, input, textarea, [role=combobox]")

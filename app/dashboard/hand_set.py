@@ -1,113 +1,112 @@
 """Sliders for any hyperparameter, and simulation from their values."""
 
 import secrets
-from typing import Any
+from functools import partial
+from pathlib import Path
 
 import panel as pn
 import panel_material_ui as pmui
-from panel.viewable import Viewer
+import param
 
 from ptanoise_core.data.formats.feather import encode_feather
-from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.errors import InputError
+from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.parameters import Parameter
 from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.simulate import simulate
 
 from .background import Latest
+from .controls import Choice, Control, flow, slider, small_button
 from .downloader import Downloader
-from .fields import flow, slider, small_button, switch
 from .help import explain
-from .workspace import Workspace
+from .workspace import Component, Workspace
 
 
-class HandSet(Viewer):
+class HandSet(Component):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self.workspace = workspace
-        self._simulating = Latest(workspace.report)
-        self.switch = switch("Hand-set", "Gives every free parameter a slider.")
-        self.switch.param.watch(self._switched, "value")
-        self._owner: pmui.Select | None = None
-        self._sliders = flow([])
-        self._view = pn.Row(visible=False, sizing_mode="stretch_width", margin=(0, 4))
-        workspace.param.watch(self._follow_mode, "hand_values")
-        workspace.param.watch(self._list_owners, "bound")
+        super().__init__(workspace)
+        self._starting, self._simulating = Latest(workspace.report), Latest(workspace.report)
+        toggle = pmui.Switch(label="Hand-set", size="small", width=110, margin=(2, 6))
+        self.switch = Control(explain(toggle, "Gives every free parameter a slider."), self._switch)
+        self._sliders: dict[Parameter, Control] = {}
+        self._row = flow([])
+        self.view = pn.Row(visible=False, sizing_mode="stretch_width", margin=(0, 4))
+        self._show()
 
-    def __panel__(self) -> pn.Row:
-        return self._view
-
-    def _switched(self, event: Any) -> None:
-        workspace = self.workspace
-        if event.new != (workspace.hand_values is not None):
-            workspace.hand_values = dict(workspace.known) if event.new else None
-
-    def _follow_mode(self, event: Any) -> None:
-        self._view.visible = self.switch.value = event.new is not None
-        if event.new is None or event.old is not None:
+    def _switch(self, is_on: bool) -> None:
+        """The sliders start at the fit on show."""
+        self._starting.cancel()
+        if not is_on or (source := self.workspace.fit_source()) is None:
+            self.state.hand_values = {} if is_on else None
             return
-        if self._owner is None:
-            self._owner = pmui.Select(label="Component", size="small", width=190, margin=6)
-            explain(self._owner, "Whose parameters the sliders move.")
-            self._owner.param.watch(self._show_sliders, "value")
-            hint = "Makes a new pulsar on these TOAs from the model at these values."
-            simulation = small_button(
-                "Simulate", self._simulate, hint, variant="outlined", margin=4
-            )
-            download = Downloader(
-                {"Save pulsar": self._download}, self.workspace.report, "As a feather file."
-            )
-            self._view.objects = [
-                pn.Column(self._owner, pn.Row(simulation, download)),
-                self._sliders,
-            ]
-        self._list_owners()
 
-    def _list_owners(self, *_: object) -> None:
-        bound = self.workspace.bound
-        if self._owner is None or bound is None or not self._view.visible:
+        def start(values: dict[str, float]) -> None:
+            self.state.hand_values = {name: round(value, 3) for name, value in values.items()}
+
+        self._starting.submit(lambda: self.workspace.fits.of(source).free_values(), start)
+
+    def _build(self) -> None:
+        self._owner = Choice(self.state, "hand_component", width=190, margin=6)
+        hint = "Makes a new pulsar on these TOAs from the model at these values."
+        simulation = small_button(
+            "Simulate",
+            lambda: self.workspace.when_settled(self._simulate),
+            hint,
+            variant="outlined",
+            margin=4,
+        )
+        download = Downloader(
+            {"Save pulsar": self._download}, self.workspace.report, "As a feather file."
+        )
+        self.view.objects = [pn.Column(self._owner.widget, pn.Row(simulation, download)), self._row]
+
+    @param.depends("workspace.subject", "state.hand_values", "state.hand_component", watch=True)
+    def _show(self) -> None:
+        bound, is_on = self.workspace.bound, self.state.hand_values is not None
+        self.switch.show(value=is_on)
+        self.view.visible = is_on and bound is not None
+        if not is_on or bound is None:
             return
-        free = dict.fromkeys(parameter.owner for parameter in bound.free_parameters)
-        owners = sorted(free, key=lambda owner: bound.model.role_of(owner) == "white")
-        value = self._owner.value if self._owner.value in owners else next(iter(owners), None)
-        self._owner.param.update(options=owners, value=value)
-        self._show_sliders()
+        if not self.view.objects:
+            self._build()
+        owners = dict.fromkeys(parameter.owner for parameter in bound.free_parameters)
+        self._owner.offer(sorted(owners, key=lambda owner: bound.model.role_of(owner) == "white"))
+        chosen = [each for each in bound.free_parameters if each.owner == self._owner.value]
+        if chosen != list(self._sliders):
+            self._sliders = {each: self._slider(each) for each in chosen}
+            self._row.objects = [control.widget for control in self._sliders.values()]
+        values = self._values(bound)
+        for parameter, control in self._sliders.items():
+            control.show(value=values[parameter.name])
 
-    def _current(self) -> dict[str, float]:
-        bound = self.workspace.bound
-        values = bound.starting_values(self.workspace.hand_values or {})
+    def _values(self, bound: BoundModel) -> dict[str, float]:
+        values = bound.starting_values(self.state.hand_values or {})
         return dict(zip(bound.free_names, values[bound.is_free].tolist(), strict=True))
 
-    def _show_sliders(self, *_: object) -> None:
-        assert self._owner is not None
-        current, parameters = self._current(), self.workspace.bound.free_parameters
-        chosen = [parameter for parameter in parameters if parameter.owner == self._owner.value]
-        self._sliders.objects = [self._slider(each, current[each.name]) for each in chosen]
-
-    def _slider(self, parameter: Parameter, value: float) -> pmui.FloatSlider:
+    def _slider(self, parameter: Parameter) -> Control:
         assert isinstance(parameter.prior, Uniform)
-        control = slider(parameter.symbol, parameter.prior, value, parameter.quantity.meaning)
+        move = partial(self._move, parameter.name)
+        return slider(parameter.symbol, parameter.prior, parameter.quantity.meaning, move)
 
-        def moved(event: Any) -> None:
-            if self.workspace.hand_values is not None:
-                self.workspace.hand_values = {
-                    **self.workspace.hand_values,
-                    parameter.name: event.new,
-                }
-
-        control.param.watch(moved, "value")
-        return control
+    def _move(self, name: str, value: float) -> None:
+        if self.state.hand_values is not None:
+            self.state.hand_values = {**self.state.hand_values, name: value}
 
     def _simulate(self) -> None:
-        workspace, bound = self.workspace, self.workspace.bound
-        if bound is None:
-            return
-        seed = secrets.randbelow(10**6) if workspace.seed is None else workspace.seed
-        values = self._current()
+        workspace, bound = self.workspace, self.workspace.valid_bound()
+        self.state.require_valid("seed")
+        seed = secrets.randbelow(10**6) if self.state.seed is None else self.state.seed
+        values = self._values(bound)
 
-        def show(pulsar: Pulsar) -> None:
-            workspace.pick(workspace.add_pulsar(pulsar, f"{pulsar.name} (simulated, seed {seed})"))
+        def store() -> Path:
+            pulsar = simulate(bound.pulsar, bound.model, seed, values)
+            return self.services.catalog.library.add_pulsar(pulsar, f"simulated-{seed}")
 
-        self._simulating.submit(lambda: simulate(bound.pulsar, bound.model, seed, values), show)
+        if not (self._simulating.is_busy or workspace.is_loading):
+            self._simulating.submit(store, workspace.pick_file)
 
     def _download(self) -> tuple[str, bytes]:
-        return "pulsar.feather", encode_feather(self.workspace.pulsar)
+        data = self.workspace.subject.data
+        if data is None or not self.workspace.data_sets.is_current(data):
+            raise InputError("These data are no longer on offer.")
+        return "pulsar.feather", encode_feather(data.pulsar)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import panel as pn
-import panel_material_ui as pmui
 
 from ptanoise_core.interop.tables import Table
 from ptanoise_core.model.bases import NodeBasis
@@ -12,14 +11,15 @@ from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.model import Model
 from ptanoise_core.store.run import Run
 from ptanoise_core.workflows.leakage import Leakage, ladder, ladder_readings, standard_model
+from ptanoise_core.workflows.naming import distinct_names
 
 from ..figures import leakage as figures
 from ..reporting.descriptions import describe_progress
 from ..reporting.findings import Finding, findings
 from ..reporting.markup import box
-from .fields import flow, small_button
-from .help import explain
+from .controls import Choice, flow, small_button
 from .plots import Figure, Plot, side_by_side
+from .run_names import labelled
 from .tables import TablePane
 from .theme import html_pane
 from .view import View
@@ -40,8 +40,6 @@ class Leaks:
 
 
 class LeakageView(View):
-    watched = ("bound", "run")
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         hint = "Runs this model and the standard one with DMX, unless they are stored."
@@ -51,22 +49,16 @@ class LeakageView(View):
         self._climb = small_button(
             "Run the dt ladder", self._run_ladder, hint, variant="outlined", **look
         )
-        self._baseline = pmui.Select(
-            label="Baseline",
-            options={_STANDARD: _STANDARD},
-            size="small",
-            width=380,
-            margin=(8, 10),
-        )
-        explain(self._baseline, "The run that this one is compared with.")
-        self._baseline.param.watch(self.refresh, "value")
+        self._baseline = Choice(self.state, "baseline", width=380)
+        self._baseline.offer({_STANDARD: ""})
         self._caption = html_pane(css_classes=["caption"])
         self._findings = pn.Column(sizing_mode="stretch_width", css_classes=["findings"])
         self._shown: list[Finding] = []
         plots = self._plots = {n: Plot(f"leak-{n}", workspace.report, 200) for n in _CHARTS}
         tables = self._tables = {name: TablePane(name, workspace.report) for name in _TABLES}
-        self.layout.objects = [
-            flow([self._baseline, start, self._climb], align_items="center"),
+        tools = [self._baseline.widget, start, self._climb]
+        self.controls.objects = [flow(tools, align_items="center")]
+        self.results.objects = [
             self._caption,
             self._findings,
             side_by_side(plots["shifts"], plots["red-noise"]),
@@ -79,27 +71,30 @@ class LeakageView(View):
         ]
 
     def _run_both(self) -> None:
-        self._baseline.value = _STANDARD
-        self.workspace.launch(lambda bound: [bound.model, standard_model(bound).model], opens=True)
+        self.state.baseline = ""
+        self.workspace.run_variants(
+            lambda bound: [bound.model, standard_model(bound).model], opens=True
+        )
 
     def _run_ladder(self) -> None:
-        self.workspace.launch(lambda bound: [each.model for each in ladder(bound).values()])
+        self.workspace.run_variants(lambda bound: [each.model for each in ladder(bound).values()])
 
     def subject(self) -> tuple:
-        return self.workspace.bound, self.workspace.run, self._baseline.value
+        return self.workspace.bound, self.workspace.run, self.state.baseline
 
     def progress(self) -> tuple:
         return self.workspace.store_progress()
 
     def compute(self, subject: tuple) -> Leaks:
-        (bound, run, chosen), store = subject, self.workspace.services.store
+        (bound, run, chosen), store = subject, self.services.store
         if bound is None:
-            return Leaks(box("Leakage is shown once the model is valid.", "empty"))
+            return Leaks(box("Leakage is shown once the model suits the data.", "empty"))
         stored, standard = store.find([bound, standard_model(bound)])
         run = run or stored
-        others = {each.id: each for each in store.runs_of(bound.pulsar.name) if _has_draws(each)}
+        runs = store.runs_of(bound.pulsar.name)
+        others = {each.id: each for each in runs if _has_draws(each)}
         others.pop(run.id if run else "", None)
-        options = {f"{each.record['title']} ({key})": key for key, each in others.items()}
+        options = labelled(others.values(), distinct_names(runs))
         baseline = others.get(chosen, standard)
         if run is None or not _has_draws(run):
             text = "The first draws are on their way." if run else _INVITATION
@@ -111,7 +106,7 @@ class LeakageView(View):
         self, bound: BoundModel, run: Run, baseline: Run | None, caption: str, options: dict
     ) -> Leaks:
         leakage = Leakage.of(run, baseline)
-        rungs = ladder_readings(self.workspace.services.store, bound, baseline)
+        rungs = ladder_readings(self.services.store, bound, baseline)
         if not leakage.is_converged:
             caption += " Not converged: the figures are provisional, and nothing is concluded."
         shifts, absorbed = (
@@ -129,9 +124,8 @@ class LeakageView(View):
         return Leaks(box(caption, "muted"), options, findings(leakage), *named)
 
     def draw(self, leaks: Leaks) -> None:
-        options, bound = {_STANDARD: _STANDARD, **leaks.baselines}, self.workspace.bound
-        kept = self._baseline.value if self._baseline.value in options.values() else _STANDARD
-        self._baseline.param.update(options=options, value=kept)
+        self._baseline.offer({_STANDARD: "", **leaks.baselines})
+        bound = self.workspace.bound
         gps = bound.model.gps if bound else ()
         self._climb.disabled = not any(isinstance(gp.basis, NodeBasis) for gp in gps)
         self._caption.object = leaks.caption
@@ -155,7 +149,7 @@ class LeakageView(View):
         return row
 
     def _try(self, model: Model) -> None:
-        self.workspace.launch(lambda bound: [model], opens=True)
+        self.workspace.run_variants(lambda bound: [model], opens=True)
 
 
 _INVITATION = "Press “Run beside DMX” to see where the noise goes when this model replaces DMX."

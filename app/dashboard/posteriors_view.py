@@ -3,7 +3,6 @@
 from html import escape
 
 import panel as pn
-import panel_material_ui as pmui
 
 from ptanoise_core.interop.tables import Table
 from ptanoise_core.model.priors import Uniform
@@ -22,8 +21,7 @@ from ..figures.posteriors import (
     traces_figure,
 )
 from ..reporting.markup import box, dot, span
-from .fields import mode_buttons, switch
-from .help import explain
+from .controls import Choice, mode_buttons, switch
 from .plots import Figure, Plot
 from .tables import TablePane
 from .theme import html_pane
@@ -41,47 +39,45 @@ _GUIDES = {
 
 
 class PosteriorsView(View):
-    watched = ("run", "status")
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._mode = mode_buttons(list(_GUIDES), "How the posterior is shown.")
-        self._whole_prior = switch("Whole prior", "Widens each plot to its prior.", width=130)
-        self._chosen = pmui.MultiChoice(
-            label="Parameters", max_items=MAX_CHOSEN, visible=False, sizing_mode="stretch_width"
+        self._whole_prior = switch(self.state, "whole_prior", width=130)
+        self._chosen = Choice(
+            self.state, "parameters", max_items=MAX_CHOSEN, sizing_mode="stretch_width"
         )
-        explain(self._chosen, f"Up to {MAX_CHOSEN} parameters to plot.")
+        self._offered: Run | None = None
         self._table = TablePane("posterior", workspace.report)
         self._caption = html_pane(margin=(16, 10, 0, 10), css_classes=["caption"])
         self._text, self._plot = html_pane(), Plot("posterior", workspace.report)
-        self._controls = pn.Row(
-            self._mode, self._whole_prior, self._caption, sizing_mode="stretch_width"
-        )
-        self.layout.objects = [self._controls, self._chosen, self._text, self._table, self._plot]
-        for widget in (self._mode, self._whole_prior, self._chosen):
-            widget.param.watch(self.refresh, "value")
+        modes = mode_buttons(self.state, "posteriors")
+        self.controls.objects = [
+            pn.Row(modes, self._whole_prior, self._caption, sizing_mode="stretch_width"),
+            self._chosen.widget,
+        ]
+        self.results.objects = [self._text, self._table, self._plot]
+
+    def refresh(self) -> None:
+        mode, run = self.state.posteriors, self.workspace.run
+        if run is not None and run is not self._offered:
+            free = sorted(run.bound.free_parameters, key=lambda p: is_white(run, p.owner))
+            modelled = [each for each in free if not is_white(run, each.owner)] or free
+            self._chosen.offer({p.label: p.name for p in free}, [p.name for p in modelled[:8]])
+        self._offered, self.controls.visible = run, run is not None
+        self._whole_prior.visible = mode == "Marginals"
+        self._chosen.widget.visible = mode in ("Corner", "Traces")
+        super().refresh()
 
     def subject(self) -> tuple:
-        workspace = self.workspace
-        run = workspace.run if workspace.status and workspace.status.rounds else None
-        if run is not None:
-            self._offer_parameters(run)
-        return run, self._mode.value, self._whole_prior.value, tuple(self._chosen.value or ())
-
-    def _offer_parameters(self, run: Run) -> None:
-        options = {parameter.label: parameter.name for parameter in run.bound.free_parameters}
-        if options != self._chosen.options:
-            ordered = sorted(run.bound.free_parameters, key=lambda p: is_white(run, p.owner))
-            modelled = [p for p in ordered if not is_white(run, p.owner)] or ordered
-            self._chosen.param.update(options=options, value=[p.name for p in modelled[:8]])
+        state, status = self.state, self.workspace.status
+        chosen = tuple(self._chosen.value[:MAX_CHOSEN])
+        has_draws = bool(status and status.rounds)
+        return self.workspace.run, has_draws, state.posteriors, state.whole_prior, chosen
 
     def compute(self, subject: tuple) -> tuple[str, Content]:
-        run, mode, whole_prior, chosen = subject
-        if run is None:
+        run, has_draws, mode, whole_prior, chosen = subject
+        if not has_draws:
             waiting = (
-                "The first draws are on their way."
-                if self.workspace.run
-                else "Press Run to sample this model."
+                "The first draws are on their way." if run else "Press Run to sample this model."
             )
             return "", box(waiting, "empty")
         status = run.status()
@@ -107,10 +103,7 @@ class PosteriorsView(View):
 
     def draw(self, result: tuple[str, Content]) -> None:
         caption, content = result
-        self._controls.visible = bool(caption)
         self._caption.object = span(caption, "muted")
-        self._whole_prior.visible = self._mode.value == "Marginals"
-        self._chosen.visible = bool(caption) and self._mode.value in ("Corner", "Traces")
         self._text.object = content if isinstance(content, str) else ""
         self._table.fill(*content) if isinstance(content, tuple) else self._table.fill(None)
         self._plot.show(None if isinstance(content, (str, tuple)) else content)

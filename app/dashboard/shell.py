@@ -1,8 +1,9 @@
-"""One browser tab's page."""
+"""One browser tab: the header, and the page that its state names."""
 
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import panel as pn
 import panel_material_ui as pmui
@@ -12,24 +13,34 @@ from panel.io.state import set_curdoc
 from ..reporting.descriptions import plural
 from ..reporting.markup import span
 from ..server.site import Services
-from . import links
-from .array import array_tab
-from .banner import Banner
-from .builder import Builder
-from .checks_view import ModelChecksView
-from .compare import compare_tab
-from .data_view import DataView
+from .address import Address
+from .array import ArrayPage
+from .connection import Connection, SingleClicks
+from .controls import Control, small_button
 from .help import HelpBubble, explain
-from .leakage_view import LeakageView
-from .posteriors_view import PosteriorsView
-from .reconstruction_view import ReconstructionView
-from .runs_view import RunsView
-from .spectra_view import spectra_tab
+from .messages import Confirmation, Messages
+from .pulsar_page import PulsarPage
+from .runs import RunsView
+from .state import ARRAY, PULSAR_TABS, RUNS, WELCOME
 from .theme import ASSETS, MATERIAL, html_pane
-from .view import Switcher
-from .workspace import Workspace
+from .view import Shown
+from .welcome import WelcomeView
+from .workspace import Component, Workspace
 
 POLL_MILLISECONDS = 300
+PULSAR = "Pulsar"
+_PAGES: dict[str, tuple[Any, str]] = {
+    WELCOME: (WelcomeView, "What this is, and three guided examples."),
+    PULSAR: (PulsarPage, "One pulsar's data, model and results."),
+    ARRAY: (ArrayPage, "The solar wind and the common process of many pulsars."),
+    RUNS: (RunsView, "Every stored run."),
+}
+_LINK = {"color": "white", "minWidth": 0, "padding": "4px 9px", "fontSize": 13}
+_PICKER = {
+    "& .MuiSelect-select": {"color": "white"},
+    "& fieldset": {"borderColor": "#8fa3b8 !important"},
+    "& svg": {"color": "white"},
+}
 
 
 def _account(services: Services) -> list[Any]:
@@ -40,98 +51,110 @@ def _account(services: Services) -> list[Any]:
     return [html_pane(text, align="center", sizing_mode=None, styles=styles)] if text else []
 
 
-class Shell:
+class Shell(Component):
     def __init__(self, services: Services) -> None:
-        workspace = self.workspace = Workspace(services)
-        asked = {key: v[0].decode(errors="replace") for key, v in pn.state.session_args.items()}
-        links.follow(workspace, asked)
-
-        self._picker = pmui.Select(
-            options=list(workspace.sources),
-            value=workspace.source,
-            searchable=True,
-            size="small",
-            width=330,
-            margin=(6, 20),
-            css_classes=["picker"],
-            sx={
-                "& .MuiSelect-select": {"color": "white"},
-                "& fieldset": {"borderColor": "#8fa3b8 !important"},
-                "& svg": {"color": "white"},
-            },
+        asked = {key: v[-1].decode(errors="replace") for key, v in pn.state.session_args.items()}
+        super().__init__(workspace := Workspace(services, urlencode(asked)))
+        self._pages: dict[str, Shown] = {}
+        self._main = pn.Column(Messages(workspace), sizing_mode="stretch_width", margin=(4, 8))
+        self._links = {
+            title: small_button(title, partial(self._open, title), hint, margin=0, sx=_LINK)
+            for title, (_, hint) in _PAGES.items()
+        }
+        look = {
+            "size": "small",
+            "sizing_mode": "stretch_width",
+            "max_width": 380,
+            "margin": (6, 10),
+        }
+        picker = pmui.Select(searchable=True, css_classes=["picker"], sx=_PICKER, **look)
+        self._picker = Control(
+            explain(picker, "The pulsar. Add your own in the Data tab."), workspace.pick
         )
-        self._picker.param.watch(self._pick, "value")
         self._jobs = html_pane(align="center", styles={"text-align": "right", "color": "white"})
-        self._views = Switcher(
-            {
-                "Reconstruction": lambda: ReconstructionView(workspace),
-                "Spectra": lambda: spectra_tab(workspace),
-                "Posteriors": lambda: PosteriorsView(workspace),
-                "Model checks": lambda: ModelChecksView(workspace),
-                "Compare": lambda: compare_tab(workspace, self._show_results),
-                "Leakage": lambda: LeakageView(workspace),
-                "Array": lambda: array_tab(workspace, self._show_results),
-                "Data": lambda: DataView(workspace),
-                "Runs": lambda: RunsView(workspace, self._show_results),
-            }
-        )
-        frames = self._views.frames
-        self._tabs = pmui.Tabs(
-            *frames.items(),
-            sizing_mode="stretch_width",
-            color="secondary",
-            sx={"& .MuiTab-root": {"minWidth": 64}},
-        )
-        explain(self._tabs, "The arrow keys move between tabs, and Enter opens one.")
-        explain(self._picker, "The pulsar. Add your own in the Data tab.")
-        self._tabs.param.watch(lambda event: self._views.show(list(frames)[event.new]), "active")
-        self._views.choose = lambda title: setattr(self._tabs, "active", list(frames).index(title))
-        self._views.go_to(asked.get("tab", ""))
-        self._views.is_active = True
-        self._views.refresh()
+        self._connection = Connection(margin=0)
         logo = Path(str(ASSETS / "logo.svg"))
-        self.page = pmui.Page(
+        self.page = self.view = pmui.Page(
             title="ptanoise",
             logo=logo,
             favicon=logo,
-            header=[self._picker, self._jobs, *_account(services), HelpBubble(margin=0)],
-            sidebar=[Builder(workspace)],
+            header=self._header(),
             sidebar_width=372,
-            main=[
-                pn.Column(Banner(workspace), self._tabs, sizing_mode="stretch_width", margin=(4, 8))
-            ],
+            main=[self._main, Confirmation(workspace)],
             theme_config=MATERIAL,
+            dark_theme=self.state.theme == "dark",
             sx={"& .MuiAppBar-root": {"background": "#16324f", "color": "white"}},
             busy_indicator=None,
         )
-        workspace.param.watch(self._show_source, ["source", "sources"])
-        self._remembered: tuple = ()
+        self._theme = Control(self.page, self._choose_theme, "dark_theme")
+        self.state.param.watch(self._show, list(self.state.param), precedence=1)
+        workspace.param.watch(self._show, ["subject", "status", "actions_done"], precedence=1)
+        self._show()
         # Not Panel's timer, which flips the page's busy flag, and so re-renders it, at every tick.
         if (document := pn.state.curdoc) is not None:
             document.add_periodic_callback(partial(self._poll, document), POLL_MILLISECONDS)
 
-    def _pick(self, event: Any) -> None:
-        if event.new != self.workspace.source:
-            self.workspace.pick(event.new)
+    def _header(self) -> list[Any]:
+        manual = pmui.Button(
+            label="Manual",
+            href="manual/",
+            target="_blank",
+            variant="text",
+            size="small",
+            margin=0,
+            sx=_LINK,
+        )
+        links = [*self._links.values(), explain(manual, "Opens in another tab.")]
+        return [
+            pn.Row(*links, align="center", margin=(0, 0, 0, 12), css_classes=["navigation"]),
+            self._picker.widget,
+            self._jobs,
+            *_account(self.services),
+            Address(self.state, self.workspace.restore),
+            self._connection,
+            SingleClicks(margin=0),
+            HelpBubble(margin=0),
+        ]
 
-    def _show_source(self, *_: object) -> None:
-        self._picker.param.update(options=list(self.workspace.sources), value=self.workspace.source)
+    def _open(self, title: str) -> None:
+        page, state = self._pages.get(title), self.state
+        if title == PULSAR:
+            state.go_to(page.last_tab if isinstance(page, PulsarPage) else PULSAR_TABS[0])
+        else:
+            state.go_to(title, **{"chosen_run": state.run} if title == RUNS and state.run else {})
 
-    def _remember(self) -> None:
-        """A reload or a shared link then returns to this view."""
-        # A loading page reports its own address, which would overwrite ours.
-        workspace, location = self.workspace, pn.state.location if pn.state.loaded else None
-        state = (workspace.source, workspace.run, workspace.bound, self._views.path)
-        if location is not None and state != self._remembered and not workspace.is_loading:
-            self._remembered, location.search = state, links.query(workspace, state[-1])
+    def _choose_theme(self, is_dark: bool) -> None:
+        self.state.theme = "dark" if is_dark else "default"
 
-    def _show_results(self) -> None:
-        self._tabs.active = 0
+    def _show(self, *_: object) -> None:
+        title = PULSAR if self.state.tab in PULSAR_TABS else self.state.tab
+        if is_new := title not in self._pages:
+            self._pages[title] = _PAGES[title][0](self.workspace)
+        (page := self._pages[title]).refresh()
+        for each, link in self._links.items():
+            link.sx = _LINK | {"background": "#ffffff2e" if each == title else "none"}
+            if each in self._pages:
+                self._pages[each].view.visible = each == title
+        if is_new:
+            self._main.append(page.view)
+        if (sidebar := page.sidebar if isinstance(page, PulsarPage) else []) != self.page.sidebar:
+            self.page.sidebar = sidebar
+        self._theme.show(dark_theme=self.state.theme == "dark")
+        self._show_picker(title == PULSAR)
+
+    def _show_picker(self, is_visible: bool) -> None:
+        """It shows a choice while that loads, and goes back if it cannot be loaded."""
+        workspace, data = self.workspace, self.workspace.subject.data
+        self._picker.widget.visible = is_visible
+        if not workspace.is_loading:
+            label = data.label if data else "Pick a pulsar"
+            options = workspace.labels if label in workspace.labels else [label, *workspace.labels]
+            self._picker.show(options=options, value=label)
 
     def _poll(self, document: Document) -> None:
         with set_curdoc(document):
             self.workspace.poll()
-            self._views.refresh()
-            self._remember()
-            count = self.workspace.services.running
+            self._show()
+            self._connection.beat()
+            count = self.services.running
             self._jobs.object = span(f"{plural(count, 'job')} running" if count else "")

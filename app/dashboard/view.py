@@ -2,16 +2,16 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from typing import Any, Protocol
 
 import panel as pn
 
 from ..reporting.markup import box
 from .background import Latest
-from .fields import mode_buttons
-from .help import explain
+from .controls import mode_buttons
+from .fitted import Fit
 from .theme import html_pane
-from .workspace import Workspace
+from .workspace import Component, Workspace
 
 LIVE_REDRAW_SECONDS = 3.0
 _BUSY_SECONDS = 0.8
@@ -19,25 +19,30 @@ _REST_FACTOR = 4
 """A live view rests this many times as long as it worked, to leave the processor to the run."""
 
 
-class View:
-    """Computes in the background what the workspace calls for, but only while it is on show.
+class Shown(Protocol):
+    """It is refreshed only while it is on show."""
+
+    view: Any
+
+    def refresh(self) -> None: ...
+
+
+class View(Component):
+    """Computes in the background what the page's state calls for.
 
     A change of subject redraws at once. More draws of the same run redraw at a measured pace.
+    A failure takes the place of the `results`, and leaves the `controls`.
     """
 
-    watched: ClassVar[tuple[str, ...]]
-
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.is_active = workspace, False
-        self.layout = pn.Column(sizing_mode="stretch_width")
+        super().__init__(workspace)
+        self.controls, self.results = (pn.Column(sizing_mode="stretch_width") for _ in range(2))
         self._note = html_pane(margin=(0, 10), css_classes=["view-note"])
-        self.frame = pn.Column(self._note, self.layout, sizing_mode="stretch_width")
+        self.view.objects = [self.controls, self._note, self.results]
         self._latest = Latest(self._fail)
         self._subject: tuple | None = None
         self._progress: tuple | None = None
         self._requested, self._rest, self._is_stale = 0.0, LIVE_REDRAW_SECONDS, False
-        if self.watched:
-            workspace.param.watch(self.refresh, list(self.watched))
 
     def subject(self) -> tuple:
         """Everything that `compute` depends on, apart from how far a run has come."""
@@ -54,9 +59,7 @@ class View:
     def draw(self, result: Any) -> None:
         raise NotImplementedError
 
-    def refresh(self, *_: object) -> None:
-        if not self.is_active:
-            return
+    def refresh(self) -> None:
         subject, progress, waited = self.subject(), self.progress(), self._waited()
         is_rested = waited > self._rest or "running" not in (progress or ())
         is_due = progress and progress != self._progress and is_rested and not self._latest.is_busy
@@ -65,77 +68,60 @@ class View:
             self._subject, self._progress, self._requested = subject, progress, time.monotonic()
             self._latest.submit(lambda: self.compute(subject), self._show)
         elif self._is_stale and self._latest.is_busy and waited > _BUSY_SECONDS:
-            self._note.object = box("Computing…", "working")
+            self._note.object, self.results.styles = (
+                box("Computing…", "working"),
+                {"opacity": "0.4"},
+            )
 
     def _waited(self) -> float:
         return time.monotonic() - self._requested
 
     def _show(self, result: Any) -> None:
         self._rest = max(LIVE_REDRAW_SECONDS, min((1 + _REST_FACTOR) * self._waited(), 20))
-        self._note.object, self._is_stale, self.layout.styles = "", False, {}
+        self._note.object, self._is_stale = "", False
+        # A browser keeps a style that is merely left out.
+        self.results.param.update(visible=True, styles=self.results.styles and {"opacity": "1"})
         self.draw(result)
 
     def _fail(self, error: Exception) -> None:
-        """What is left on show belongs to an earlier subject, so it fades."""
-        self._note.object, self.layout.styles = (
-            box(self.workspace.services.discreet(str(error)), "message bad"),
-            {"opacity": "0.45"},
-        )
+        self._note.object = box(self.workspace.worded(str(error)), "message bad")
+        self.results.visible = False
 
 
-class Switcher:
-    """Shows one of several views in its own frame. Each is built when it is first opened."""
+class Switcher(Component):
+    """Shows the view that a parameter of the state names. Each is built when it is first opened."""
 
-    def __init__(self, makers: Mapping[str, Callable[[], View | Switcher]]) -> None:
-        self._makers, self.shown, self.is_active = makers, next(iter(makers)), False
-        self.frames = {
-            title: explain(pn.Column(sizing_mode="stretch_width"), "") for title in makers
-        }
-        self._views: dict[str, View | Switcher] = {}
-        self.frame = pn.Column(sizing_mode="stretch_width")
-        self.choose: Callable[[str], object] = self.show
-        """Moves the control that shows a view."""
-
-    @classmethod
-    def with_buttons(cls, makers: Mapping[str, Callable[[], View]], hint: str) -> Switcher:
-        views, buttons = cls(makers), mode_buttons(list(makers), hint)
-
-        def switch(event: Any) -> None:
-            for title, frame in views.frames.items():
-                frame.visible = title == event.new
-            views.show(event.new)
-
-        buttons.param.watch(switch, "value")
-        views.frame.objects = [buttons, *views.frames.values()]
-        views.choose = lambda title: setattr(buttons, "value", title)
-        return views
-
-    @property
-    def path(self) -> str:
-        """The titles of the view on show, such as Compare/Overlay."""
-        inner = self._views.get(self.shown)
-        return f"{self.shown}/{inner.path}" if isinstance(inner, Switcher) else self.shown
-
-    def go_to(self, path: str) -> None:
-        title, _, rest = path.partition("/")
-        if title in self._makers:
-            self.choose(title)
-            if isinstance(inner := self._view(), Switcher):
-                inner.go_to(rest)
-
-    def show(self, title: str) -> None:
-        self.shown = title
-        self.refresh()
-
-    def _view(self) -> View | Switcher:
-        if self.shown not in self._views:
-            self._views[self.shown] = self._makers[self.shown]()
-            self.frames[self.shown].objects = [self._views[self.shown].frame]
-        return self._views[self.shown]
+    def __init__(
+        self, workspace: Workspace, name: str, makers: Mapping[str, Callable[[Workspace], Shown]]
+    ) -> None:
+        super().__init__(workspace)
+        self._name, self._makers, self._views = name, makers, dict[str, Shown]()
+        self.frames = {title: pn.Column(sizing_mode="stretch_width") for title in makers}
 
     def refresh(self) -> None:
-        if self.is_active:
-            self._view()
-        for title, view in self._views.items():
-            view.is_active = self.is_active and title == self.shown
-            view.refresh()
+        if (title := getattr(self.state, self._name)) not in self._views:
+            self._views[title] = self._makers[title](self.workspace)
+            self.frames[title].objects = [self._views[title].view]
+        self._views[title].refresh()
+
+
+class SubViews(Switcher):
+    """With a row of buttons."""
+
+    def __init__(
+        self, workspace: Workspace, name: str, makers: Mapping[str, Callable[[Workspace], Shown]]
+    ) -> None:
+        super().__init__(workspace, name, makers)
+        for title, frame in self.frames.items():
+            frame.visible = self.state.param[name].rx() == title
+        self.view.objects = [mode_buttons(self.state, name), *self.frames.values()]
+
+
+class FitView(View):
+    """Its subject starts with the pulsar and the source of the fit on show."""
+
+    def subject(self) -> tuple:
+        return self.workspace.pulsar, self.workspace.fit_source()
+
+    def fit(self, subject: tuple) -> Fit | None:
+        return subject[1] and self.workspace.fits.of(subject[1])

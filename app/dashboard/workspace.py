@@ -1,299 +1,169 @@
-"""What one browser tab is looking at. Views watch it; they never talk to each other."""
+"""The user's actions that take more than setting a parameter of the state."""
 
-import copy
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import panel as pn
 import param
+from panel.viewable import Viewer
 
-from ptanoise_core.data.pulsar import Pulsar
-from ptanoise_core.data.timing import NoDmxValuesError
 from ptanoise_core.errors import InputError
-from ptanoise_core.interop.noise_dictionary import match_noise
-from ptanoise_core.jobs.conversion import Progress, Reader
+from ptanoise_core.interop.noise_dictionary import entries_for
 from ptanoise_core.model.bound import BoundModel, leniently_bound
-from ptanoise_core.model.model import Model, wind_notes
-from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
-from ptanoise_core.model.variants import unused_name
-from ptanoise_core.store.records import DEFAULT_ESS
+from ptanoise_core.model.model import Model
 from ptanoise_core.store.run import Run
-from ptanoise_core.store.sampled import Sampled
 
-from ..presets import misplaced_wind, presets_for
-from ..server.catalog import Source
-from ..server.site import Services
-from .background import Latest
+from ..presets import carried
+from ..server.data_sets import DataSet
+from .context import PageContext
+from .editing import Draft
+from .state import UNCUT, WHOLE_NUMBERS, PageState
 
 
-class Workspace(param.Parameterized):
-    sources = param.Dict(doc="The pulsars on offer, by label.")
-    source = param.String(doc="The label of the loaded pulsar.")
-    pulsar = param.Parameter()
-    presets = param.Dict(default={})
-    tables = param.Dict(default={}, doc="The model as the builder has it, valid or not.")
-    noise = param.Dict(default=None, doc="A noise dictionary that fixes parameters.")
-    bound = param.Parameter(doc="The model on the pulsar; None while the model is invalid.")
-    fixed = param.Dict(default=None, doc="What was used of the noise dictionary.")
-    hand_values = param.Dict(default=None, doc="Values by name, in hand-set mode.")
-    run = param.Parameter(doc="The run on show; None for a preview.")
-    status = param.Parameter()
-    error = param.String()
-    notice = param.String()
-    activity = param.List(doc="What is going on in the background, as (text, share done).")
-    dm_amplitude = param.Parameter(doc="The convention of uploaded DM amplitudes, if stated.")
-    offers_keep_dmx = param.Boolean()
-    ess = param.Integer(DEFAULT_ESS)
-    seed = param.Integer(default=None)
+class Workspace(PageContext):
+    def launch[Result](
+        self,
+        start: Callable[[int, int | None], Result],
+        then: Callable[[Result], object] | None = None,
+    ) -> None:
+        """`start` gets the ESS target and the seed. It must reuse what is stored or running."""
+        ess, seed = self.state.ess, self.state.seed
 
-    def __init__(self, services: Services) -> None:
-        super().__init__(sources=services.catalog.pulsars())
-        self.services, self.ephemeris = services, services.site.corrections.ephemeris
-        self._document = pn.state.curdoc
-        self._tasks: dict[object, tuple[str, float]] = {}
-        self.known: dict[str, float] = {}
-        """The values last drawn, by name. Previews start from them."""
-        self._binding, self._loading = Latest(self._reject_model), Latest(self._reject_pulsar)
+        def work() -> Result:
+            self.state.require_valid("ess", "seed")
+            with self.services.site.launching(self.services.store):
+                return start(ess, seed)
 
-    def report(self, error: Exception) -> None:
-        self.error = self.services.discreet(str(error))
-
-    @property
-    def is_loading(self) -> bool:
-        return self._binding.is_busy or self._loading.is_busy
-
-    def in_background(self, work: Callable[[], Any], then: Callable[[Any], object]) -> None:
-        """Unlike a view's computation, it is never superseded. Any thread may call this."""
-        Latest(self.report, self._document).submit(work, then)
-
-    def valid_bound(self) -> BoundModel:
-        if self.bound is None:
-            raise InputError(f"The model is not valid yet. {self.error}")
-        return self.bound
-
-    @contextmanager
-    def busy(self, text: str) -> Iterator[Progress]:
-        """Shows background work in the banner. Any thread may use it."""
-        key = object()
-        self._tasks[key] = (text, 0.0)
-        try:
-            yield lambda share: self._tasks.update({key: (text, share)})
-        finally:
-            del self._tasks[key]
-
-    def rescan(self) -> None:
-        """Pulsars that exist only in this tab stay on offer, as does the one on show."""
-        kept = {k: v for k, v in self.sources.items() if v.path is None or k == self.source}
-        self.sources = self.services.catalog.pulsars() | kept
-
-    def open_first_readable(self) -> None:
-        failures = []
-        for label in [label for label, source in self.sources.items() if source.is_quick]:
-            self.pick(label)
-            if self.pulsar is not None:
-                break
-            failures.append(self.error)
-        self.error = " ".join([*failures[:3], self.error]).strip()
-
-    def read(self, label: str) -> Pulsar:
-        services, source = self.services, self.sources[label]
-        corrections = replace(services.site.corrections, ephemeris=self.ephemeris)
-        # Everyone shares the conversions of the server's own files.
-        cache = services.store if source.root else services.site.store
-        reader = Reader(cache, services.workers, corrections)
-        task = f"Reading {label}" if source.is_quick else f"Reading {label} with PINT"
-        with self.busy(task) as progress:
-            return source.load(reader, progress)
-
-    def pick_file(self, path: Path, notice: str = "") -> None:
-        self.pick(next(k for k, source in self.sources.items() if source.path == path), notice)
-
-    def pick(self, label: str, notice: str = "") -> None:
-        """Load a pulsar. An edited model stays; a preset gives way to the pulsar's own."""
-
-        def load() -> tuple[Pulsar, dict]:
-            pulsar = self.read(label)
-            return pulsar, presets_for(pulsar)
-
-        def show(loaded: tuple[Pulsar, dict]) -> None:
-            pulsar, presets = loaded
-            label_now = self.tables.get("label")
-            is_edited = bool(self.tables) and label_now not in self.presets
-            keeps_label = label_now in presets and pulsar.truth is None
-            preset = presets[label_now] if keeps_label else next(iter(presets.values()))
-            self.known, wind_note = {}, ""
-            if is_edited and self.pulsar is not None:
-                wind_note = misplaced_wind(self.pulsar, pulsar, self.tables.get("solar_wind", {}))
-            with param.parameterized.batch_call_watchers(self):
-                self.param.update(source=label, pulsar=pulsar, presets=presets, noise=None)
-                self.param.update(bound=None, hand_values=None)
-                said = " ".join([notice, *pulsar.provenance.notes])
-                if is_edited:
-                    left = ("fixed", "solar_wind") if wind_note else ("fixed",)
-                    tables = {key: each for key, each in self.tables.items() if key not in left}
-                    self.set_tables(tables, f"{said} {wind_note}")
-                else:
-                    self.set_model(preset.model, f"{said} {preset.note}")
-
-        self._loading.submit(load, show)
-
-    def add_pulsar(self, pulsar: Pulsar, label: str) -> str:
-        """Offer a pulsar in this tab's picker."""
-        label = unused_name(label, self.sources)
-        self.sources = {**self.sources, label: Source(make=lambda: pulsar)}
-        return label
-
-    def set_model(self, model: Model, notice: str = "") -> None:
-        self.set_tables(model_to_dict(model), notice)
-
-    def edit(self, change: Callable[[dict[str, Any]], object]) -> None:
-        """Change a copy of the tables. The label goes, since it named the model as it was."""
-        tables = copy.deepcopy(self.tables)
-        change(tables)
-        if tables != self.tables:
-            tables.pop("label", None)
-            self.set_tables(tables)
-
-    def set_noise(self, noise: dict[str, Any] | None) -> None:
-        self.noise = noise
-        self.set_tables(self.tables)
-
-    def set_tables(self, tables: dict[str, Any], notice: str = "") -> None:
-        self.param.update(tables=tables, run=None, status=None)
-        pulsar, noise, quota = self.pulsar, self.noise, self.services.store.quota
-
-        def bind() -> tuple[BoundModel, dict[str, Any] | None, str]:
-            # Switching a component off must not be blocked by its fixed values.
-            bound, absent = leniently_bound(pulsar, model_from_dict(tables))
-            if quota:
-                quota.check_size(bound.n_columns)
-            notes = [f"Fixed, but not in this model: {', '.join(absent)}."] if absent else []
-            fixed = None
-            if noise is not None:
-                fixed = asdict(match_noise(bound, noise))
-                bound = BoundModel(pulsar, bound.model.fixing(fixed["used"]))
-            return bound, fixed, " ".join([*notes, *wind_notes(pulsar, bound.model)])
-
-        def show(result: tuple[BoundModel, dict[str, Any] | None, str]) -> None:
-            bound, fixed, notes = result
-            with suppress(InputError):
-                self.known = match_noise(bound, pulsar.noise).used | self.known
-            self.param.update(
-                bound=bound,
-                fixed=fixed,
-                error="",
-                notice=f"{notice} {notes}".strip(),
-                offers_keep_dmx=False,
-            )
-
-        self._binding.submit(bind, show)
+        self.in_background(work, then)
 
     def start_run(self) -> None:
-        """Run the model as it stands, even if its preview is still on the way."""
-        if self.is_loading:
-            self._when_bound(self.start_run)
-        elif self.bound is not None:
-            try:
-                self.services.coordinator.check_room(self.services.store)
-                run = self.services.store.create(self.bound, self.seed, self.ess, None, self.fixed)
-                self.services.coordinator.launch(run)
-            except (InputError, OSError) as error:
-                return self.report(error)
-            self.param.update(run=run, status=run.status(), hand_values=None, error="")
-        return None
+        self.when_settled(self._start_run)
 
-    def launch(self, choose: Callable[[BoundModel], Sequence[Model]], opens: bool = False) -> None:
-        """Run models derived from the builder's, reusing stored runs. `opens` shows the first."""
-        services, bound, ess, seed = self.services, self.bound, self.ess, self.seed
-        if bound is None:
-            self.error = self.error or "The model is not valid yet."
+    def _start_run(self) -> None:
+        bound, match, services = self.valid_bound(), self.subject.match, self.services
+
+        def start(ess: int, seed: int | None) -> tuple[Run, bool]:
+            options: dict[str, Any] = {"queued": False, "noise_dictionary": match and asdict(match)}
+            (run,) = services.coordinator.ensure(services.store, [bound], ess, seed, **options)
+            return run, run.status().converged
+
+        def show(started: tuple[Run, bool]) -> None:
+            if self.bound and (self.bound.pulsar, self.bound.model) == (bound.pulsar, bound.model):
+                self.state.param.update(run=started[0].id, hand_values=None)
+            if started[1]:
+                self.notice = "This model has been run. To repeat it, give another seed."
+
+        self.launch(start, show)
+
+    def run_variants(
+        self, choose: Callable[[BoundModel], Sequence[Model]], opens: bool = False
+    ) -> None:
+        """Run models derived from the builder's. `opens` shows the first."""
+        coordinator, store = self.services.coordinator, self.services.store
+
+        def launch(base: BoundModel) -> None:
+            def start(ess: int, seed: int | None) -> list[Run]:
+                bounds = [leniently_bound(base.pulsar, model)[0] for model in choose(base)]
+                return coordinator.ensure(store, bounds, ess, seed)
+
+            self.launch(start, lambda runs: self.open_run(runs[0].id) if opens else None)
+
+        self.when_settled(lambda: launch(self.valid_bound()))
+
+    def open_run(self, run_id: str, path: str = "", **changes: Any) -> None:
+        """With its data and its model, on the tab at `path` if one is given."""
+        if run_id != self.state.run:
+            changes |= self._unedited() | {"run": run_id, "model": None, "hand_values": None}
+            changes |= {"noise": None, "shelved": {}, **UNCUT}
+        self.state.go_to(path or self.state.tab, **changes)
+
+    def pick(self, label: str, notice: str = "", **changes: Any) -> None:
+        """Load a pulsar, or without a label the first.
+
+        An edited model stays; a preset gives way to the pulsar's own.
+        """
+        ephemeris: str = changes.get("ephemeris", self.state.ephemeris)
+
+        def load() -> DataSet:
+            with self.busy(f"Reading {label}") as progress:
+                sets = self.data_sets
+                data = sets.read(label, ephemeris, progress) if label else sets.first_readable()[0]
+            _ = data.presets
+            return data
+
+        def show(data: DataSet) -> None:
+            state, last = self.state, self.subject.data
+            values: dict[str, Any] = {
+                "pulsar": data.label,
+                "data": data.fingerprint,
+                "run": "",
+                "hand_values": None,
+            }
+            notes = [notice]
+            if state.preset or state.model is None:
+                preset = "" if data.pulsar.truth else state.preset
+                values |= {"model": None, "preset": preset, "shelved": {}}
+            elif last is not None:
+                moved = carried(state.model, last.pulsar, data.pulsar)
+                values["model"], notes = moved.model, [notice, moved.note]
+            if state.noise is not None and last and last.pulsar.name != data.pulsar.name:
+                values["noise"] = None
+                notes.append(f"The noise dictionary of {last.pulsar.name} is no longer used.")
+            self._picked = data
+            state.param.update(values | UNCUT | changes)
+            self.notice = " ".join(filter(None, [*notes, self.notice]))
+
+        self._picking.submit(load, show)
+
+    def pick_file(self, path: Path, notice: str = "") -> None:
+        """One that has just been added."""
+
+        def find() -> str:
+            self.data_sets.rescan()
+            return next(k for k, source in self.data_sets.sources.items() if source.path == path)
+
+        self.in_background(find, lambda label: self.pick(label, notice))
+
+    def use_noise(self, noise: Mapping[str, Any]) -> None:
+        def use() -> None:
+            bound = self.bound or BoundModel(self.pulsar, Model(dmx="keep"))
+            self.state.param.update(noise=entries_for(bound, noise), run="")
+
+        self.when_settled(use)
+
+    def set_model(self, model: Model, preset: str = "") -> None:
+        changes = {"model": model, "preset": preset, "run": "", "shelved": {}}
+        self.state.param.update(self._unedited() | changes)
+
+    def edit(self, change: Callable[[Draft], object]) -> None:
+        state = self.state
+        if state.model is None:  # It is about to be replaced by a run's or a preset.
             return
-
-        def start() -> list[Run]:
-            bounds = [leniently_bound(bound.pulsar, model)[0] for model in choose(bound)]
-            return services.coordinator.ensure(services.store, bounds, ess, seed)
-
-        self.in_background(start, lambda runs: self.open_run(runs[0].id) if opens else None)
-
-    def _when_bound(self, action: Callable[[], None]) -> None:
-        def once(*_: object) -> None:
-            self.param.unwatch(watcher)
-            action()
-
-        watcher = self.param.watch(once, ["bound", "error"], onlychanged=False)
-
-    def resume(self, run: Sampled) -> None:
-        """Go on with a stopped run; a converged one is taken to twice its ESS target."""
         try:
-            ess = 2 * run.settings.ess if run.status().converged else None
-            self.services.coordinator.launch(run, ess)
-        except (InputError, OSError) as error:
+            change(draft := Draft(state.model, state.shelved))
+        except InputError as error:
             self.report(error)
-        self.poll()
+            return
+        if draft.model is not state.model:
+            state.param.update(model=draft.model, shelved=draft.shelved, preset="", run="")
 
-    def cancel(self, run: Sampled) -> None:
-        try:
-            run.cancel()
-        except (InputError, OSError) as error:
-            self.report(error)
+    def _unedited(self) -> dict[str, Any]:
+        """Without the entries that wait to join the model."""
+        return {"typed": {k: text for k, text in self.state.typed.items() if k in WHOLE_NUMBERS}}
 
-    def open_run(self, run_id: str) -> None:
-        def load() -> tuple[Run, dict]:
-            run = self.services.store.open(run_id)
-            return run, presets_for(run.bound.pulsar)
 
-        def show(loaded: tuple[Run, dict]) -> None:
-            run, presets = loaded
-            is_loaded = self.pulsar is not None and run.is_of(self.pulsar)
-            self._binding.cancel()
-            self.param.update(
-                source=self.source
-                if is_loaded
-                else self.add_pulsar(run.pulsar, f"{run.pulsar.name} (stored)"),
-                # A stored copy may lack the flags that the loaded one has.
-                pulsar=self.pulsar if is_loaded else run.pulsar,
-                presets=presets,
-                tables=model_to_dict(run.model),
-                noise=None,
-                bound=run.bound,
-                fixed=None,
-                hand_values=None,
-                run=run,
-                status=run.status(),
-                error="",
-                notice=" ".join(wind_notes(run.pulsar, run.model)),
-                offers_keep_dmx=False,
-            )
+class Component(Viewer):
+    """A part of the page. Its methods can depend on parameters of both, as "state.tab"."""
 
-        self._loading.submit(load, show)
+    workspace = param.Parameter[Workspace]()
+    state = param.Parameter[PageState]()
 
-    def store_revision(self) -> tuple:
-        """A run whose process dies reports nothing, so this also changes every few seconds."""
-        return self.services.store.revision(), time.monotonic() // 5
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace=workspace, state=workspace.state)
+        self.services = workspace.services
+        self.view: Any = pn.Column(sizing_mode="stretch_width")
 
-    def store_progress(self) -> tuple:
-        """For views that draw on any run of the store."""
-        return self.services.store.revision(), "running" if self.services.running else ""
-
-    def poll(self) -> None:
-        self.activity = list(self._tasks.copy().values())
-        if (
-            self.run is not None
-            and self.run.is_read_only
-            and self.run.id not in self.services.store.ids()
-        ):
-            self.set_tables(self.tables, "That run is no longer shared.")
-        if self.run is not None and (status := self.run.status()) != self.status:
-            self.status = status
-
-    def _reject_model(self, error: Exception) -> None:
-        offers = isinstance(error, NoDmxValuesError)
-        self.param.update(bound=None, error=str(error), notice="", offers_keep_dmx=offers)
-
-    def _reject_pulsar(self, error: Exception) -> None:
-        self.report(error)
-        self.param.trigger("source")
+    def __panel__(self) -> Any:
+        return self.view

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import re
 import shutil
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,8 +17,7 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.jobs.conversion import Corrections
 from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.jobs.fairness import Workers
-from ptanoise_core.model.bound import BoundModel
-from ptanoise_core.model.demo import STORIES, demo_pulsar
+from ptanoise_core.model.demo import STORIES
 from ptanoise_core.store.library import Library
 from ptanoise_core.store.quota import Quota
 from ptanoise_core.store.records import DEFAULT_ESS
@@ -25,7 +25,7 @@ from ptanoise_core.store.sharing import Shares
 from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.protocols import launch_selection
 
-from ..presets import presets_for
+from ..examples import EXAMPLES, SEED, injected_model
 from .access import Mode
 from .catalog import Catalog
 
@@ -43,6 +43,7 @@ class Site:
     mode: Mode = "token"
     corrections: Corrections = Corrections()
     download_source: str = GITHUB
+    _launching: dict[Path, threading.Lock] = field(default_factory=dict, repr=False)
 
     def services(self, user: str = "") -> Services:
         if self.mode == "token":
@@ -57,6 +58,10 @@ class Site:
         )
         home.touch()
         return Services(self, store, user, borrowed)
+
+    def launching(self, store: RunStore) -> threading.Lock:
+        """Held from looking for a run to starting it, so that asking twice starts one."""
+        return self._launching.setdefault(store.home, threading.Lock())
 
     @property
     def shares(self) -> Shares:
@@ -81,7 +86,7 @@ class Site:
                     shutil.rmtree(home)
 
     def take_up_work(self) -> None:
-        """Go on with what the last server left, and give a demo some runs to browse."""
+        """Go on with what the last server left, and give a demo its examples' runs."""
         for store in (self.store, *map(RunStore, sorted(self._homes.glob("*")))):
             # Selections come last, and so find their runs already going.
             jobs: list[Any] = [*reversed(store.sampled()), *store.selections()]
@@ -94,10 +99,10 @@ class Site:
                             self.coordinator.launch(job, queued=True)
                     except (InputError, OSError) as error:
                         logger.warning("The %s %s cannot go on: %r", job.noun, job.id, str(error))
-        if self.mode == "demo" and not self.store.ids():
-            pulsars = map(demo_pulsar, STORIES)
-            bounds = [BoundModel(p, next(iter(presets_for(p).values())).model) for p in pulsars]
-            self.coordinator.ensure(self.store, bounds, DEFAULT_ESS, 1)
+        if self.mode == "demo":
+            bounds = [bound for example in EXAMPLES.values() for bound in example.models()]
+            bounds += map(injected_model, STORIES) if not self.store.ids() else ()
+            self.coordinator.ensure(self.store, bounds, DEFAULT_ESS, SEED)
 
 
 @dataclass(frozen=True)

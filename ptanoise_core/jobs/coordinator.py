@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
+from typing import Any
 
 from distributed import Client, KilledWorker
 from distributed.client import ClosedClientError
@@ -143,6 +144,9 @@ class Coordinator:
         ess: int,
         seed: int | None,
         reuses_any_seed: bool = False,
+        *,
+        queued: bool = True,
+        noise_dictionary: dict[str, Any] | None = None,
     ) -> list[Run]:
         """A run of each model that has reached `ess` or is on its way.
 
@@ -158,10 +162,10 @@ class Coordinator:
                 identity = bound.pulsar.full_fingerprint + model_identity(bound)
                 if identity not in created:
                     self.check_room(store)
-                    created[identity] = store.create(bound, seed, ess)
+                    created[identity] = store.create(bound, seed, ess, None, noise_dictionary)
                 run = created[identity]
             if run.status().state != "running" and not _has_reached(run, ess):
-                self.launch(run, max(ess, run.settings.ess), queued=True)
+                self.launch(run, max(ess, run.settings.ess), queued=queued)
             runs.append(run)
         return runs
 

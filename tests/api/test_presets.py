@@ -10,7 +10,6 @@ import pytest
 import ptanoise
 from ptanoise.api import inputs
 from ptanoise.cli import main
-from ptanoise.dashboard.cards import SolarWindCard
 from ptanoise.dashboard.workspace import Workspace
 from ptanoise.presets import model_for, presets_by_name, shipped
 from ptanoise.server.site import Site
@@ -85,18 +84,20 @@ def test_an_array_runs_a_file_as_it_is(store, coordinator, monkeypatch):
             ptanoise.run_array([KNOWN, UNKNOWN], tables | changes, **options)
 
 
-def test_a_built_model_does_not_carry_a_density_to_an_excess(store):
+def test_a_built_model_does_not_carry_a_density_to_an_excess(store, tmp_path):
     built = bind(KNOWN, {"dmx": "keep", "solar_wind": {"n_earth": 6.9}})
     carried = model_for(UNKNOWN, built)
     assert (carried.model.dmx, carried.model.solar_wind) == ("keep", None)
     assert model_for(KNOWN, built).model == built.model
 
-    workspace = Workspace(Site([], store, None).services())
-    workspace.pick(workspace.add_pulsar(KNOWN, "known"))
-    workspace.edit(lambda tables: tables["gp"].pop())
-    assert workspace.tables["solar_wind"] == {"n_earth": 6.9}
-    workspace.pick(workspace.add_pulsar(UNKNOWN, "unknown"))
+    (tmp_path / "data").mkdir()
+    for name, pulsar in (("known", KNOWN), ("unknown", UNKNOWN)):
+        ptanoise.save_pulsar(pulsar, tmp_path / f"data/{name}.feather")
+    workspace = Workspace(Site([tmp_path / "data"], store, None).services())
+    workspace.edit(lambda draft: draft.switch("gp/dm_gp", "off"))
+    assert workspace.bound.model.solar_wind.fixed_density == 6.9
+    workspace.pick("unknown")
     assert workspace.bound.model.solar_wind is None
     assert "The solar wind is off" in workspace.notice
-    SolarWindCard(workspace).toggle("mode", "fixed")
-    assert workspace.tables["solar_wind"] == {"n_earth": 0}
+    workspace.edit(lambda draft: draft.switch_wind("fixed", workspace.pulsar))
+    assert workspace.bound.model.solar_wind.fixed_density == 0

@@ -5,14 +5,16 @@ import numpy as np
 import pytest
 
 import ptanoise
-from ptanoise.dashboard.fields import format_entry, parse_entry
 from ptanoise_core.model.demo import demo_pulsar
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.simulate import simulate
 
 from ..browser import MARKUP, Dashboard, serving
+from ..plotted import compiles
 from ..support import DM, FIXED_WHITE, blank_pulsar, small_pulsar
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +59,6 @@ def newest_run(folder):
     return ptanoise.runs(folder / "home")[0]
 
 
-@pytest.mark.slow
 def test_pick_toggle_run_and_read_the_result(app, folder):
     app.text("a-corrupt.feather: The file is damaged")
     with app.redraw():
@@ -104,7 +105,6 @@ def test_pick_toggle_run_and_read_the_result(app, folder):
     assert f"{median:.2f}" in app.page.get_by_role("row", name="n_earth").inner_text()
 
 
-@pytest.mark.slow
 def test_a_run_outlives_its_tab_and_can_be_cancelled_resumed_and_deleted(app, browser, url, folder):
     first = Dashboard(browser, url)
     first.button("Fixed parameters, ESS and seed").click()
@@ -121,39 +121,30 @@ def test_a_run_outlives_its_tab_and_can_be_cancelled_resumed_and_deleted(app, br
     app.button("Cancel").click()
     app.text("Cancelled", exact=True)
     rounds = len(run.rounds())
-    app.tab("Runs")
+    app.go("Runs")
     app.text("ESS target 90000")
-    app.button("Resume").last.click()
-    app.text("Running", exact=True)
+    app.button("Resume").click()
+    app.page.get_by_role("cell", name="running").wait_for()
     while len(run.rounds()) == rounds:
         app.page.wait_for_timeout(100)
-    app.button("Cancel").last.click()
+    app.button("Cancel").click()
     app.button("Delete").click()
-    app.button("Delete its draws for good").click()
+    app.button("Delete it").click()
+    app.text("Deleted the run")
+    app.go("Pulsar")
     app.text("Preview", exact=True)
     assert not run.folder.exists()
 
 
-@pytest.mark.slow
-def test_bad_input_gets_a_message_and_the_page_goes_on(app, tmp_path):
-    app.button("Settings", ".card-dm").click()
-    app.type(".card-dm", "σ", "-4 to -9")
-    app.text("log10_sigma = [-4, -9] is an empty prior")
-    assert app.button("Run").is_disabled()
-    with app.redraw():
-        app.type(".card-dm", "σ", "−6.5")
-    app.text("15 free parameters")
+def test_bad_files_and_idle_values_get_a_message_and_the_page_goes_on(app, tmp_path):
     (tmp_path / "model.toml").write_text('[[gp]]\nkind = "se"\nlog10_sigm = -7')
     app.upload(".load-toml", tmp_path / "model.toml")
     app.text("Did you mean 'log10_sigma'?")
-
-
-@pytest.mark.slow
-def test_a_noise_dictionary_fixes_parameters(app, tmp_path):
     (tmp_path / "noise.json").write_text('{"J0000+0000_Rcvr1_2_GASP_efac": 1.1, "J0000+0000_x": 1}')
     app.button("Fixed parameters, ESS and seed").click()
+    app.gone("Did you mean")
     app.upload(".load-json", tmp_path / "noise.json")
-    app.text("fixes 1 parameters. Not used: J0000+0000_x")
+    app.text("fixes 1 parameter. Not used: J0000+0000_x")
     field = app.page.get_by_role("textbox", name="Fixed, one name")
     field.fill("J0000+0000_red_noise_gamma = 4.33")
     field.blur()
@@ -162,7 +153,6 @@ def test_a_noise_dictionary_fixes_parameters(app, tmp_path):
     app.text("Fixed, but not in this model: J0000+0000_red_noise_gamma")
 
 
-@pytest.mark.slow
 def test_a_file_without_dmx_values_offers_to_keep_dmx(app):
     app.pick("without-dmx-values")
     app.text("holds no DMX values")
@@ -173,7 +163,6 @@ def test_a_file_without_dmx_values_offers_to_keep_dmx(app):
     assert app.button("Bins", ".card-solar-wind").is_disabled()
 
 
-@pytest.mark.slow
 def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
     app.button("Broken power law", ".card-red-noise").click()
     app.wait_for_title("red_noise: Broken")
@@ -210,7 +199,6 @@ def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
     app.wait_for_title("dm_cusp")
 
 
-@pytest.mark.slow
 def test_hand_set_values_drive_the_reconstruction_and_a_simulation(app):
     with app.redraw():
         app.pick("demo-sun (simulated)")
@@ -229,7 +217,6 @@ def test_hand_set_values_drive_the_reconstruction_and_a_simulation(app):
     assert np.ptp(app.data("component-1-data")["truth"]) < 1e-2 * before
 
 
-@pytest.mark.slow
 def test_a_grid_fills_the_league_and_the_other_comparisons(app, folder):
     with app.redraw():
         app.pick("tiny")
@@ -265,17 +252,18 @@ def test_a_grid_fills_the_league_and_the_other_comparisons(app, folder):
     app.text("against the present leader")
     app.button("Sample the product space").click()
     app.text("log₁₀ B, product space")
+    assert compiles(app.download("LaTeX", ".table-product-space"))
 
     app.button("Automatic selection").click()
     app.button("Start").click()
     app.text("fixed during the search")
+    assert compiles(app.download("LaTeX", ".table-decisions"))
     app.button("Stop").click()
     app.button("Resume").wait_for()
     app.button("League").click()
     app.text("Its white noise is fixed")
 
 
-@pytest.mark.slow
 def test_a_found_event_is_added_in_a_click(app):
     with app.redraw():
         app.pick("demo-dip (simulated)")
@@ -290,7 +278,6 @@ def test_a_found_event_is_added_in_a_click(app):
     app.text(re.compile("Red noise.* dm(exp|_cusp)"))
 
 
-@pytest.mark.slow
 def test_markup_in_names_stays_text(app, tmp_path):
     app.pick(f"x{MARKUP}")
     (tmp_path / "model.toml").write_text(
@@ -300,7 +287,7 @@ def test_markup_in_names_stays_text(app, tmp_path):
     app.text("14 free parameters")
     app.button("Settings", ".card-red-noise").click()
     app.type(".card-red-noise", "Modes", MARKUP)
-    app.text("expected a whole number")
+    app.text("Expected a whole number")
     with app.redraw():
         app.type(".card-red-noise", "Modes", "4")
     with app.redraw():
@@ -316,23 +303,7 @@ def test_markup_in_names_stays_text(app, tmp_path):
     app.close_menu()
     app.button("Table").click()
     app.text(f"{MARKUP}_red_noise_gamma")
-    app.tab("Runs")
+    app.go("Runs")
     app.page.get_by_role("cell", name=MARKUP, exact=True).first.wait_for()
     assert app.page.locator("img[src=x]").count() == 0
     assert app.page.evaluate("window.hacked") is None
-
-
-@pytest.mark.parametrize(
-    ("text", "value"),
-    [
-        ("", None),
-        (" −7 ", -7),
-        ("-8.5 to -5", [-8.5, -5]),
-        ("[1, 4]", [1, 4]),
-        ("0, 600, inf", [0, 600, np.inf]),
-        ("solar_wind", "solar_wind"),
-    ],
-)
-def test_entries_are_read_as_typed(text, value):
-    assert parse_entry(text) == value
-    assert parse_entry(format_entry(value)) == value

@@ -2,9 +2,9 @@
 
 import io
 import json
+import re
 import zipfile
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -16,6 +16,7 @@ from ptanoise_core.store.store import RunStore
 
 from ..browser import MARKUP, Dashboard, serving
 from ..mocks import mirror
+from ..plotted import compiles
 from ..support import DM, RED, bind, finish, small_pulsar
 
 pytestmark = pytest.mark.slow
@@ -84,8 +85,10 @@ def test_leakage_checks_and_a_report_that_needs_no_network(app, browser, run, tm
     app.text("no ECORR has risen", timeout=240)
     assert "γ = 13/3" in app.data("leak-red-noise-upright")["text"]
     assert rb"$<$img src=x" in app.download("LaTeX", ".table-shifts")
+    for stem in ("shifts", "leftovers", "trades"):
+        assert compiles(app.download("LaTeX", f".table-{stem}"))
 
-    app.tab("Runs")
+    app.go("Runs")
     app.page.get_by_role("cell", name=run.id).click()
     for _ in range(2):
         assert json.loads(app.download("Download")).keys() == set(run.bound.free_names)
@@ -106,9 +109,10 @@ def test_upload_cut_download_and_overlay_a_chain(app, run, data, tmp_path):
     app.tab("Compare")
     app.text("the leader")
     app.button("Overlay").click()
-    app.select("Runs and chains", "Chain mine/chain")
+    app.box("Runs and chains").click()
+    app.page.get_by_role("option", name="Chain mine/chain").click()
     app.close_menu()
-    app.text("Chain mine/chain, with the builder's model. The first")
+    app.text("with the builder's model. The first")
 
     app.tab("Data")
     (tmp_path / "bad.zip").write_bytes(zipped({"../x.par": b""}))
@@ -118,42 +122,43 @@ def test_upload_cut_download_and_overlay_a_chain(app, run, data, tmp_path):
     app.upload(".upload-files", sorted((data / "partim/ppta_dr3").iterdir()))
     app.text("Read 385 TOAs; skipped none. tempo2's defaults were assumed: UNITS TCB")
     app.text("Weighted rms 1.26")
+    app.type(".cut-controls", "Keep MHz", "2000")
+    app.text("Give two numbers, low to high")
     app.type(".cut-controls", "Keep MHz", "2000 to 4000")
-    radio = app.data("cut-data")["radio"]
-    kept = int((radio > 2000).sum())
+    kept = int((app.data("cut-data")["radio"] > 2000).sum())
     app.button(f"New data set without {385 - kept} TOAs").click()
     app.text(f"Cut to {kept} of 385 TOAs")
 
     app.button("Download public data").click()
     app.option("EPTA DR2").click()
-    app.text("Downloaded 1 files. Data of the EPTA")
-    app.tab("Runs")
+    app.text("Downloaded 1 file. Data of the EPTA")
+    app.go("Runs")
     app.page.get_by_role("cell", name=run.id).click()
     app.select("Export", "Bundle for another machine")
     assert "pulsar.feather" in zipfile.ZipFile(io.BytesIO(app.download("Download"))).namelist()
 
 
-def test_a_link_reopens_the_view_and_every_control_has_help(app, browser):
-    app.page.set_viewport_size({"width": 1280, "height": 720})
-    for title in app.page.get_by_role("tab").all_text_contents():
-        app.tab(title)
-        app.page.wait_for_url(f"**tab={title.replace(' ', '+')}*")
-        app.settle()
-        assert app.controls_without_help() == [], title
-        assert app.overflow() <= 1, title
+def test_a_nine_year_pulsar_is_converted_on_picking(app, enterprise):
+    app.pick("NANOGrav 9-year/J0931-1902")
+    app.text("could not be downloaded")
+    app.tab("Data")
+    app.select("Ephemeris for par files", "DE440")
+    app.pick("NANOGrav 9-year/J0931-1902")
+    app.text("TOAs over 2.2 years")
+    app.reload()
+    app.text("observations, one in")
+    assert app.state()["pulsar"] == "NANOGrav 9-year/J0931-1902"
+
+
+def test_every_control_has_help_and_fits_a_narrow_window(app):
+    app.page.set_viewport_size({"width": 1024, "height": 720})
     app.button("Run").focus()
     app.page.keyboard.press("Tab")
     app.text("Replaces the model by a general or a published one.")
-
-    app.pick("demo-dip (simulated)")
-    app.text("The DM drops suddenly")
-    app.button("Ridge", ".card-dm").click()
-    app.text("DM (Ridge")
-    app.tab("Spectra")
-    app.button("QP kernel").click()
-    app.page.wait_for_url("**QP+kernel")
-    other = Dashboard(browser, f"{app.url}&{urlsplit(app.page.url).query}")
-    other.text("DM (Ridge")
-    other.text("The DM drops suddenly")
-    other.wait_for_title("A sample path")
-    other.page.close()
+    tabs = [(app.tab, title) for title in app.page.get_by_role("tab").all_text_contents()]
+    for go, title in (*tabs, *((app.go, page) for page in ("Array", "Runs", "Welcome"))):
+        go(title)
+        app.page.wait_for_url(re.compile(f"tab={title.split()[0]}"))
+        app.settle(0.8)
+        assert app.controls_without_help() == [], title
+        assert app.overflow() <= 1, title

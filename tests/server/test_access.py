@@ -15,6 +15,7 @@ from tornado.websocket import websocket_connect
 import ptanoise
 from ptanoise.cli import main
 from ptanoise.dashboard.uploader import Uploader
+from ptanoise.examples import EXAMPLES
 from ptanoise.server.gate import USER_HEADER
 from ptanoise.server.site import Site
 from ptanoise_core.errors import InputError
@@ -22,7 +23,7 @@ from ptanoise_core.store.store import RunStore
 
 from ..browser import MARKUP, Dashboard, serving
 from ..mocks import identity_provider, use_provider
-from ..support import DM, FIXED_WHITE, bind, finish, free_port, small_pulsar
+from ..support import DM, FIXED_WHITE, bind, finish, free_port, small_pulsar, until
 from .guarded import session_token, users_file
 
 PASSWORDS = {"first": "correct horse", MARKUP: "battery staple", "third": "never typed right"}
@@ -97,6 +98,7 @@ def test_a_second_user_reaches_only_what_is_shared(browser, store, coordinator, 
     run = owner.store.create(SECRET, 1, 50)
     finish(coordinator, run)
     owner.catalog.library.add_pulsar(SECRET.pulsar, "upload")
+    (label,) = owner.catalog.own_files()
     (tmp_path / "private.svg").write_text("<svg>not for browsers</svg>")
     options = [f"--users={users_file(tmp_path, PASSWORDS)}", f"--port={port}", "--workers=1"]
     with serving(
@@ -108,7 +110,7 @@ def test_a_second_user_reaches_only_what_is_shared(browser, store, coordinator, 
         second.text(f"There is no run '{run.id}' in the server's files")
         second.text("No runs yet")
         for query in (
-            "?pulsar=mine/Unpublished-upload",
+            f"?pulsar={label}&data={SECRET.pulsar.full_fingerprint}",
             f"?run=../../{owner.store.home.name}/runs/{run.id}",
         ):
             second.visit(query)
@@ -130,7 +132,6 @@ def test_a_second_user_reaches_only_what_is_shared(browser, store, coordinator, 
         first.button("Share by link").click()
         link = first.page.get_by_role("link", name="Its read-only link").get_attribute("href")
         second.visit(f"{link}&tab=Runs")
-        second.text("read-only)")
         second.button("Download").wait_for()
         assert not any(
             second.button(name).count() for name in ("Delete", "Double the ESS", "Cancel")
@@ -146,8 +147,15 @@ def test_a_second_user_reaches_only_what_is_shared(browser, store, coordinator, 
         ):
             with pytest.raises(InputError, match="not yours"):
                 action(lent)
+        second.go("Pulsar")
+        second.text("read-only)")
+        second.button("Ridge", ".card-dm").click()
+        second.page.get_by_text("Hand-set", exact=True).click()
+        second.button("Save pulsar").wait_for()
         first.button("Stop sharing").click()
-        second.text("That run is no longer shared")
+        second.text("no longer shared")
+        second.text("Pick a pulsar above")
+        assert second.button("Save pulsar").count() == second.page.locator("canvas").count() == 0
 
         logos = "[...Bokeh.documents[0].all_models].filter(m => 'favicon' in m.properties)"
         second.page.evaluate(f"path => {logos}[0].logo = path", str(tmp_path / "private.svg"))
@@ -184,11 +192,26 @@ def test_oauth_lets_in_only_the_listed(browser, store, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_demo_has_runs_to_browse_and_no_uploads(browser, store, coordinator):
+def test_a_demo_has_a_welcome_runs_to_browse_and_no_uploads(browser, store, coordinator):
     shown = store.create(SECRET, 1, 50)
     finish(coordinator, shown)
     with serving(store.home, options=["--demo", "--workers=1"]) as url:
-        visitor = Dashboard(browser, url, run=shown.id)
+        visitor = Dashboard(browser, url)
+        visitor.text("Noise models for pulsar timing")
+        visitor.text("They are deleted a day after your last visit")
+        until(lambda: len(store.ids()) == 1 + 2 * len(EXAMPLES))
+        visitor.button("Open", ".example-periodic").click()
+        visitor.text("Step 1 of 3")
+        visitor.text("read-only)")
+        for step in (2, 3):
+            visitor.button("Next").click()
+            visitor.text(f"Step {step} of 3")
+        visitor.page.get_by_role("cell", name="DM (SE)").wait_for()
+        assert not list(store.home.glob("visitors/*/runs/*"))
+        for run in store.runs():
+            run.cancel()
+
+        visitor.move_to(f"?run={shown.id}")
         visitor.text("read-only)")
         visitor.tab("Data")
         visitor.text("observations, one in")

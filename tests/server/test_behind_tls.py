@@ -67,7 +67,7 @@ def test_logins_begin_and_end_through_a_proxy(mode, browser, store, tmp_path, mo
                 page.get_by_label("Password").fill("correct horse")
             if "login" in urlsplit(page.url).path:
                 page.get_by_role("button", name="Log in").click()
-            page.wait_for_selector(".picker")
+            page.wait_for_selector(".navigation")
             opened = page.evaluate("performance.getEntriesByType('navigation')[0].name")
             assert opened == address
             (cookie,) = context.cookies()

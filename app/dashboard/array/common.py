@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
-
-import panel_material_ui as pmui
 
 from ptanoise_core.errors import InputError
 from ptanoise_core.interop.tables import Table
@@ -16,28 +15,18 @@ from ...figures import array as figures
 from ...figures.leakage import GRAVITATIONAL_GAMMA
 from ...reporting.descriptions import describe_progress
 from ...reporting.markup import box, progress_bar
-from ..fields import flow, mode_buttons, small_button
-from ..help import explain
+from ..controls import flow, mode_buttons, small_button, whole_number
 from ..plots import Figure, Plot
 from ..tables import TablePane
 from ..theme import html_pane
-from .roster import CHOSEN, Lineup, Roster, RosterView
+from .roster import Lineup, Roster, RosterView
 
+OPENED = "Stored"
 _SHAPES: dict[str, dict[str, Any]] = {
     "Free γ": {},
     "γ = 13/3": {"gamma": GRAVITATIONAL_GAMMA},
     "Free spectrum": {"free_spectrum": True},
 }
-
-
-class CommonControls:
-    def __init__(self) -> None:
-        self.shape = mode_buttons(list(_SHAPES), "The common process's spectrum.")
-        self.modes = pmui.IntInput(label="Frequencies", value=Common.modes, size="small", width=130)
-        explain(self.modes, "On the span of the whole array.")
-
-    def subject(self) -> tuple:
-        return self.modes.value, self.shape.value
 
 
 def _process(subject: tuple) -> Common:
@@ -46,37 +35,42 @@ def _process(subject: tuple) -> Common:
 
 @dataclass(frozen=True)
 class Shown:
-    lineup: Lineup
+    lineup: Lineup | None
     text: str
     charts: dict[str, Figure | None] = field(default_factory=dict)
     table: Table | None = None
 
 
 class ArrayRunView(RosterView):
-    """Shows the stored common runs of the chosen set and of the baseline."""
+    """Shows the common run that was opened, or else those of the chosen set and the baseline."""
 
-    def __init__(self, roster: Roster, controls: CommonControls, charts: tuple[str, ...]) -> None:
+    def __init__(self, roster: Roster, charts: tuple[str, ...]) -> None:
         super().__init__(roster)
-        self.controls, report = controls, self.workspace.report
+        report = self.workspace.report
         self._asked: set[str] = set()
-        self._answers = 0
         self._text, self._table = html_pane(css_classes=["caption"]), TablePane(charts[0], report)
         self._plots = {name: Plot(name, report, 210) for name in charts}
-        self.layout.objects = [self._text, self._table, *self._plots.values()]
+        self.results.objects = [self._text, self._table, *self._plots.values()]
 
     def subject(self) -> tuple:
-        return *super().subject(), self._answers, *self.controls.subject()
+        state = self.state
+        return *super().subject(), state.array_run, state.seed, state.common_modes, state.common
 
-    def stored(self, subject: tuple) -> tuple[Lineup, dict[str, ArrayRun]]:
-        lineup, store = self.roster.lineup(subject), self.workspace.services.store
-        process, seed = _process(subject), self.workspace.seed
+    def stored(self, subject: tuple) -> tuple[Lineup | None, dict[str, ArrayRun]]:
+        store, (opened, seed) = self.services.store, subject[-4:-2]
+        if opened:
+            if not isinstance(run := store.open_sampled(opened), ArrayRun):
+                raise InputError(f"The run {opened} is of one pulsar.")
+            run.check_whole()
+            return None, {OPENED: run}
+        lineup = self.roster.lineup(subject)
         found = {
-            label: array.find_array(store, runs, process, seed)
+            label: array.find_array(store, runs, _process(subject), seed)
             for label, runs in lineup.sets().items()
         }
         return lineup, {label: run for label, run in found.items() if run}
 
-    def results(
+    def derived(
         self, runs: dict[str, ArrayRun], read: Callable, compute: Callable
     ) -> dict[str, Any]:
         """What is stored of the converged runs. The rest is computed, and then shown."""
@@ -84,20 +78,17 @@ class ArrayRunView(RosterView):
 
         def work(run: ArrayRun) -> None:
             with workspace.busy(f"Computing the {compute.__name__} on Dask"):
-                try:
-                    compute(run, workspace.services.workers())
-                finally:
-                    self._answers += 1
+                compute(run, self.services.workers())
 
         for label, run in runs.items():
             key = f"{run.id} {run.status().rounds}"
             if found[label] is None and key not in self._asked:
                 self._asked.add(key)
-                workspace.in_background(lambda run=run: work(run), lambda _: None)  # type: ignore[misc]
+                workspace.in_background(partial(work, run), keeps_messages=True)
         return {label: each for label, each in found.items() if each}
 
     def draw(self, shown: Shown) -> None:
-        self.roster.offer(shown.lineup.titles)
+        self.roster.offer(shown.lineup.titles if shown.lineup else None)
         self._text.object = shown.text
         self._table.fill(shown.table)
         for name, plot in self._plots.items():
@@ -109,33 +100,47 @@ def _kind(run: ArrayRun) -> str:
     return "posterior" if run.model.common.kernel.is_power_law else "spectrum"
 
 
+def _caption(lineup: Lineup | None, runs: dict[str, ArrayRun]) -> str:
+    if lineup is not None:
+        return lineup.caption()
+    run = runs[OPENED]
+    return f"{run.title} (run {run.id}): {', '.join(each.name for each in run.model.pulsars)}."
+
+
 class CommonView(ArrayRunView):
-    def __init__(self, roster: Roster, controls: CommonControls) -> None:
-        super().__init__(roster, controls, ("common-posterior", "common-spectrum", "dropout"))
+    def __init__(self, roster: Roster) -> None:
+        super().__init__(roster, ("common-posterior", "common-spectrum", "dropout"))
         hint = "For the chosen runs, and for the baseline if every pulsar has one."
         start = small_button("Sample", self._sample, hint, variant="contained", color="secondary")
-        self.layout.insert(0, flow([controls.shape, controls.modes, start], align_items="center"))
+        shape, modes = (
+            mode_buttons(self.state, "common"),
+            whole_number(self.workspace, "common_modes", 130),
+        )
+        self.controls.objects = [flow([shape, modes, start], align_items="center")]
+
+    def refresh(self) -> None:
+        self.controls.visible = not self.state.array_run
+        super().refresh()
 
     def _sample(self) -> None:
-        workspace, services, subject = self.workspace, self.workspace.services, self.subject()
+        services, process = self.services, _process(self.subject())
 
-        def launch(lineup: Lineup) -> None:
-            process, store = _process(subject), services.store
+        def start(lineup: Lineup, ess: int, seed: int | None) -> None:
+            self.state.require_valid("common_modes")
             for runs in lineup.sets().values():
-                run = array.find_array(store, runs, process, workspace.seed)
-                services.coordinator.check_room(store)
-                run = run or array.create_array(store, runs, process, workspace.seed, workspace.ess)
-                if run.status().state != "converged" and not run.is_claimed():
-                    services.coordinator.launch(run)
+                if (run := array.find_array(services.store, runs, process, seed)) is None:
+                    services.coordinator.check_room(services.store)
+                    run = array.create_array(services.store, runs, process, seed, ess)
+                is_done = run.status().converged and run.settings.ess >= ess
+                if not (is_done or run.is_claimed()):
+                    services.coordinator.launch(run, max(ess, run.settings.ess))
 
-        self.act(
-            "Reducing each pulsar to a matrix", launch, lambda: workspace.param.update(error="")
-        )
+        self.launch("Reducing each pulsar to a matrix", start)
 
     def compute(self, subject: tuple) -> Shown:
         lineup, runs = self.stored(subject)
         statuses = {label: run.status() for label, run in runs.items()}
-        text = box(lineup.caption() if runs else f"{lineup.caption()} Press Sample.", "muted")
+        text = box(_caption(lineup, runs) + ("" if runs else " Press Sample."), "muted")
         for label, status in statuses.items():
             text += box(f"{label}: {describe_progress(status)}. {status.message}", "prose")
             if status.state == "running":
@@ -148,7 +153,7 @@ class CommonView(ArrayRunView):
         if not drawn:
             return Shown(lineup, text)
         settled = {label: run for label, run in runs.items() if statuses[label].converged}
-        found = self.results(settled, array_results.stored_significance, array_results.significance)
+        found = self.derived(settled, array_results.stored_significance, array_results.significance)
         first, title = next(iter(runs.values())), "The common process"
         if len(settled) < len(runs):
             title += ", not converged"
@@ -162,8 +167,8 @@ class CommonView(ArrayRunView):
 
 
 class CorrelationsView(ArrayRunView):
-    def __init__(self, roster: Roster, controls: CommonControls) -> None:
-        super().__init__(roster, controls, ("correlations", "hd-posterior", "hd-spectrum"))
+    def __init__(self, roster: Roster) -> None:
+        super().__init__(roster, ("correlations", "hd-posterior", "hd-spectrum"))
 
     def compute(self, subject: tuple) -> Shown:
         lineup, runs = self.stored(subject)
@@ -175,12 +180,13 @@ class CorrelationsView(ArrayRunView):
         first = next(iter(settled.values()))
         if len(first.model.reds) < 2:
             raise InputError("Correlations need two or more pulsars.")
-        found = self.results(settled, array_results.stored_correlations, array_results.correlations)
-        text = box(f"{first.record['title']}. Error bars treat the pairs as independent.", "muted")
+        found = self.derived(settled, array_results.stored_correlations, array_results.correlations)
+        text = box(f"{first.title}. Error bars treat the pairs as independent.", "muted")
         if not found:
             return Shown(lineup, text)
         charts: dict[str, Figure | None] = {"correlations": figures.correlation_chart(found)}
-        if CHOSEN in found and (resampled := found[CHOSEN].resampled()) is not None:
+        label = next(iter(settled))
+        if label in found and (resampled := found[label].resampled()) is not None:
             sets = {"Hellings-Downs": resampled, "Uncorrelated": figures.common_draws(first)}
-            charts[f"hd-{_kind(first)}"] = figures.posterior_chart("The chosen runs", first, sets)
+            charts[f"hd-{_kind(first)}"] = figures.posterior_chart(f"{label} runs", first, sets)
         return Shown(lineup, text, charts, figures.correlation_table(first, found))

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
-
-import panel_material_ui as pmui
+from functools import partial
+from typing import Any, NamedTuple
 
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.errors import InputError
@@ -12,17 +11,27 @@ from ptanoise_core.store.run import Run
 from ptanoise_core.workflows.array import BEST, NEWEST, SELECTED, Outline, choose_runs, outline
 from ptanoise_core.workflows.leakage import STANDARD
 
-from ..fields import flow
-from ..help import explain
+from ...server.catalog import Source
+from ...server.data_sets import version_of
+from ..controls import Choice, flow
 from ..view import View
-from ..workspace import Workspace
+from ..workspace import Component, Workspace
 
 STORED, NO_BASELINE, LEFT_OUT = "Every pulsar with a run", "None", "Leave it out"
 CHOSEN, BASELINE = "Chosen", "Baseline"
 
 
+class Candidate(NamedTuple):
+    """`outline` is a text if the data cannot be read."""
+
+    label: str
+    outline: Outline | str
+    load: Callable[[], Pulsar]
+
+
 @dataclass(frozen=True, eq=False)
 class RosterEntry:
+    label: str
     outline: Outline
     load: Callable[[], Pulsar]
     run: Run | None
@@ -60,79 +69,93 @@ class Lineup:
         return " ".join([f"{len(self.sets()[CHOSEN])} pulsars.", *without, *self.notes])
 
 
-class Roster:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self.picked: dict[str, str] = {}
-        """By pulsar: a run's id or LEFT_OUT, in place of the rule."""
-        self._outlines: dict[str, Outline | str] = {}
-        look: dict[str, Any] = {"size": "small", "width": 265, "margin": (10, 0, 2, 10)}
-        self._group = pmui.Select(label="Pulsars", options=[STORED], **look)
-        self.rule = pmui.Select(label="Chosen runs", options=[BEST], **look)
-        self._baseline = pmui.Select(label="Baseline runs", options=[STANDARD], **look)
-        explain(self._group, "A folder of data sets, or whatever has been run.")
-        explain(self.rule, "Which run stands for each pulsar: by a rule, or by its model.")
-        explain(self._baseline, "The second set of runs, which is shown beside the chosen one.")
-        self.rule.param.watch(lambda _: self.picked.clear(), "value")
-        self.controls = flow([self._group, self.rule, self._baseline])
-        workspace.param.watch(self._offer_groups, "sources")
-        self._offer_groups()
+class Roster(Component):
+    """Its controls are shared by the array's views."""
 
-    def _groups(self) -> dict[str, list[str]]:
-        groups: dict[str, list[str]] = {}
-        for label, source in self.workspace.sources.items():
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._outlines: dict[tuple, Outline | str] = {}
+        self._titles: list[str] = []
+        self._offered: tuple = ()
+        look: dict[str, Any] = {"width": 265, "margin": (10, 0, 2, 10)}
+        self._group = Choice(self.state, "group", resets=("picks", "member"), **look)
+        self._rule = Choice(self.state, "rule", resets=("picks",), **look)
+        self._baseline = Choice(self.state, "baseline_rule", **look)
+        self.view = flow(each.widget for each in (self._group, self._rule, self._baseline))
+
+    def _groups(self) -> dict[str, dict[str, Source]]:
+        groups: dict[str, dict[str, Source]] = {}
+        for label, source in self.workspace.data_sets.sources.items():
             folder = label.rpartition("/")[0] or ("The data folder" if source.path else "Simulated")
-            groups.setdefault(folder, []).append(label)
+            groups.setdefault(folder, {})[label] = source
         return groups
 
-    def _offer_groups(self, *_: object) -> None:
-        self._group.options = [STORED, *self._groups()]
-
-    def offer(self, titles: list[str]) -> None:
-        for select, rules in (
-            (self.rule, (BEST,)),
-            (self._baseline, (NO_BASELINE, STANDARD, BEST)),
-        ):
-            select.options = list(dict.fromkeys([*rules, NEWEST, SELECTED, *titles, select.value]))
-
-    def follow(self, rule: str) -> None:
-        """Choose the runs that are about to be started."""
-        self.rule.param.update(options=list(dict.fromkeys([*self.rule.options, rule])), value=rule)
+    def offer(self, titles: list[str] | None = None) -> None:
+        """What the state names is always on offer, so that nothing stands in for it unseen."""
+        state, self._titles = self.state, self._titles if titles is None else titles
+        asked = (state.group, state.rule, state.baseline_rule, self._titles, self.workspace.labels)
+        if asked != self._offered:
+            self._offered, rules = asked, (BEST, NEWEST, SELECTED, *self._titles)
+            groups = filter(None, [*self._groups(), state.group])
+            self._group.offer({STORED: ""} | {f"{group} ": group for group in groups})
+            self._rule.offer([*rules, state.rule])
+            self._baseline.offer([NO_BASELINE, STANDARD, *rules, state.baseline_rule])
 
     def subject(self) -> tuple:
-        return self._group.value, self.rule.value, self._baseline.value, tuple(self.picked.items())
+        state = self.state
+        return state.group, state.rule, state.baseline_rule, state.picks, state.ephemeris
 
     def lineup(self, subject: tuple) -> Lineup:
         """This reads files, so it belongs in the background."""
-        group, rule, baseline_rule, picked = *subject[:3], dict(subject[3])
-        store, notes, members = self.workspace.services.store, [], list[RosterEntry]()
-        by_data, found = store.runs_by_data(), list[tuple[Outline, Callable[[], Pulsar]]]()
-        for candidate, load in self._candidates(group, by_data):
-            if isinstance(candidate, str):
-                notes.append(candidate)
-            elif not any(candidate.is_same_pulsar(other) for other, _ in found):
-                found.append((candidate, load))
-            elif group != STORED:
-                notes.append(f"Only the first data set of {candidate.name} is used.")
+        group, rule, baseline_rule, picks, ephemeris = subject[:5]
+        store, notes, members = self.services.store, [], list[RosterEntry]()
+        by_data, found = store.runs_by_data(), list[tuple[Outline, Candidate]]()
+        for each in self._in_folder(group, ephemeris) if group else _with_runs(by_data):
+            if isinstance(each.outline, str):
+                notes.append(each.outline)
+            elif not any(each.outline.is_same_pulsar(other) for other, _ in found):
+                found.append((each.outline, each))
+            else:
+                which = "first" if group else "last fitted"
+                notes.append(f"Only the {which} data set of {each.outline.name} is used.")
         found.sort(key=lambda pair: pair[0].name)
-        fingerprints = [candidate.fingerprint for candidate, _ in found]
+        fingerprints = [shape.fingerprint for shape, _ in found]
         rules = (choose_runs(store, fingerprints, each) for each in (rule, baseline_rule))
-        for (candidate, load), run, baseline in zip(found, *rules, strict=True):
-            runs, pick = by_data.get(candidate.fingerprint, []), picked.get(candidate.name)
-            run = next((each for each in runs if each.id == pick), run)
-            members.append(RosterEntry(candidate, load, run, baseline, runs, pick == LEFT_OUT))
+        for (shape, each), run, baseline in zip(found, *rules, strict=True):
+            runs, pick = by_data.get(shape.fingerprint, []), picks.get(shape.name)
+            if pick not in (None, LEFT_OUT):
+                run = next((other for other in runs if other.id == pick), None)
+            entry = RosterEntry(each.label, shape, each.load, run, baseline, runs, pick == LEFT_OUT)
+            members.append(entry)
         titles = sorted({run.record["title"] for member in members for run in member.others})
+        notes = list(dict.fromkeys(notes))
         return Lineup(members, titles, [*notes[:2], "And more such."] if len(notes) > 2 else notes)
 
-    def _candidates(self, group: str, by_data: dict[str, list[Run]]) -> list[tuple[Any, Any]]:
-        """Each is an outline, or why there is none, with a way to load the pulsar."""
-        if group == STORED:
-            newest = (runs[0] for runs in by_data.values())
-            return [(_tried(outline, run), lambda r=run: Run(r.folder).pulsar) for run in newest]
-        labels, read = self._groups().get(group, []), self.workspace.read
-        for label in (label for label in labels if label not in self._outlines):
-            self._outlines[label] = _tried(lambda label: Outline.of(read(label)), label)
-        return [(self._outlines[label], lambda label=label: read(label)) for label in labels]
+    def _in_folder(self, group: str, ephemeris: str) -> list[Candidate]:
+        self.workspace.data_sets.rescan()
+        if (sources := self._groups().get(group)) is None:
+            raise InputError(f"There are no pulsars in '{group}'. Choose others above.")
+
+        def load(label: str) -> Pulsar:
+            with self.workspace.busy(f"Reading {label}") as progress:
+                return self.workspace.data_sets.read(label, ephemeris, progress).pulsar
+
+        candidates = []
+        for label, source in sources.items():
+            if (key := (source, version_of(source), ephemeris)) not in self._outlines:
+                self._outlines[key] = _tried(lambda label: Outline.of(load(label)), label)
+            candidates.append(Candidate(label, self._outlines[key], partial(load, label)))
+        return candidates
+
+
+def _with_runs(by_data: dict[str, list[Run]]) -> list[Candidate]:
+    def load(run: Run) -> Pulsar:
+        return Run(run.folder).pulsar
+
+    return [
+        Candidate(f"stored ({data[:6]})", _tried(outline, runs[0]), partial(load, runs[0]))
+        for data, runs in by_data.items()
+    ]
 
 
 def _tried(describe: Callable[[Any], Outline], source: Any) -> Outline | str:
@@ -145,8 +168,6 @@ def _tried(describe: Callable[[Any], Outline], source: Any) -> Outline | str:
 class RosterView(View):
     """Its subject starts with the roster's."""
 
-    watched = ()
-
     def __init__(self, roster: Roster) -> None:
         super().__init__(roster.workspace)
         self.roster = roster
@@ -157,14 +178,25 @@ class RosterView(View):
     def progress(self) -> tuple:
         return self.workspace.store_progress()
 
-    def act(
-        self, text: str, action: Callable[[Lineup], object], then: Callable[[], object]
+    def launch(
+        self, text: str, start: Callable[[Lineup, int, int | None], object], rule: str = ""
     ) -> None:
-        """Do something with the array as it stands, in the background."""
-        subject = self.roster.subject()
+        """Start jobs on the array as it stands. `rule` then chooses their runs.
 
-        def work() -> None:
-            with self.workspace.busy(text):
-                action(self.roster.lineup(subject))
+        `start` also gets the ESS target and the seed, and may return a notice.
+        """
+        subject, workspace = self.roster.subject(), self.workspace
 
-        self.workspace.in_background(work, lambda _: then())
+        def work(ess: int, seed: int | None) -> object:
+            with workspace.busy(text):
+                return start(self.roster.lineup(subject), ess, seed)
+
+        def follow(notice: object) -> None:
+            if rule:
+                left_out = {
+                    name: pick for name, pick in self.state.picks.items() if pick == LEFT_OUT
+                }
+                self.state.param.update(rule=rule, picks=left_out)
+            workspace.notice = str(notice or "")
+
+        workspace.launch(work, follow)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import panel as pn
-import panel_material_ui as pmui
 
 from ptanoise_core.analysis.wind import SharedDensity
 from ptanoise_core.errors import InputError
@@ -15,8 +14,7 @@ from ptanoise_core.workflows import array
 
 from ...figures.array import density_chart, wind_caveats, wind_chart, wind_table
 from ...reporting.markup import box
-from ..fields import flow, small_button
-from ..help import explain
+from ..controls import Choice, flow, small_button
 from ..plots import Plot, side_by_side
 from ..tables import TablePane
 from ..theme import html_pane
@@ -34,24 +32,23 @@ class WindView(RosterView):
     def __init__(self, roster: Roster) -> None:
         super().__init__(roster)
         report, look = self.workspace.report, {"variant": "outlined", "margin": 4}
-        self._shared: dict[str, SharedDensity] = {}
         hint = "Runs each chosen model with six-month bins and the r^−4.39 term."
         free = small_button("Run all with wind bins", self._free, hint, **look)
         hint = "The last step of the NANOGrav protocol."
         self._fix = small_button("Fix the medians and rerun", self._fix_medians, hint, **look)
-        self._bin = pmui.Select(label="Bin", size="small", width=150, margin=(8, 10))
-        explain(self._bin, "The bin whose posteriors are shown.").param.watch(
-            self._show_bin, "value"
-        )
+        self._bin = Choice(self.state, "wind_bin", width=150)
         self._message, self._table = html_pane(css_classes=["caption"]), TablePane("wind", report)
         self._plots = [Plot(f"wind-{name}", report, 190) for name in ("time", "bin", "steep")]
-        self.layout.objects = [
-            flow([free, self._fix, self._bin], align_items="center"),
+        self.controls.objects = [flow([free, self._fix, self._bin.widget], align_items="center")]
+        self.results.objects = [
             self._message,
             self._plots[0],
             side_by_side(*self._plots[1:]),
             pn.Row(self._table),
         ]
+
+    def subject(self) -> tuple:
+        return *super().subject(), self.state.wind_bin
 
     def compute(self, subject: tuple) -> Wind:
         lineup = self.roster.lineup(subject)
@@ -80,27 +77,24 @@ class WindView(RosterView):
 
     def draw(self, wind: Wind) -> None:
         self.roster.offer(wind.lineup.titles)
-        shared = self._shared = wind.shared
+        shared = wind.shared
         self._message.object, self._fix.disabled = wind.message, not shared
         bins = [name for name in shared if name != N_439.key]
         fullest = max(bins, key=lambda name: len(shared[name].each), default=None)
-        chosen = self._bin.value if self._bin.value in bins else fullest
-        self._bin.param.update(options=bins, value=chosen, visible=len(bins) > 1)
+        self._bin.offer(bins, fullest)
+        self._bin.widget.visible = len(bins) > 1
         self._plots[0].show(wind_chart(shared))
         self._plots[2].show(density_chart(shared.get(N_439.key)))
         self._table.fill(wind_table(shared) if shared else None)
-        self._show_bin()
-
-    def _show_bin(self, *_: object) -> None:
-        self._plots[1].show(density_chart(self._shared.get(self._bin.value)))
+        self._plots[1].show(density_chart(shared.get(self._bin.value)))
 
     def _rerun(self, title: str, change: Callable[[Sequence[Run]], list[BoundModel]]) -> None:
-        services, ess, seed = self.workspace.services, self.workspace.ess, self.workspace.seed
+        services = self.services
 
-        def launch(lineup: Lineup) -> None:
+        def start(lineup: Lineup, ess: int, seed: int | None) -> None:
             services.coordinator.ensure(services.store, change(lineup.sets()[CHOSEN]), ess, seed)
 
-        self.act("Starting the runs", launch, lambda: self.roster.follow(title))
+        self.launch("Starting the runs", start, title)
 
     def _free(self) -> None:
         self._rerun(array.FREE_WIND, lambda runs: [array.with_free_wind(run) for run in runs])

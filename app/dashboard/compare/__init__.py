@@ -1,8 +1,6 @@
 """The Compare tab."""
 
-from collections.abc import Callable
-
-from ..view import Switcher, View
+from ..view import SubViews
 from ..workspace import Workspace
 from .averages import AveragesView
 from .checks import ChecksView
@@ -11,12 +9,7 @@ from .overlay import OverlayView
 from .selection import SelectionView
 
 
-def compare_tab(workspace: Workspace, show_results: Callable[[], None]) -> Switcher:
-    views: dict[str, Callable[[], View]] = {
-        "League": lambda: LeagueView(workspace, show_results),
-        "Overlay": lambda: OverlayView(workspace),
-        "Averages": lambda: AveragesView(workspace),
-        "Checks": lambda: ChecksView(workspace),
-        "Automatic selection": lambda: SelectionView(workspace, show_results),
-    }
-    return Switcher.with_buttons(views, "Ways to compare the models of this pulsar.")
+def compare_tab(workspace: Workspace) -> SubViews:
+    views = (LeagueView, OverlayView, AveragesView, ChecksView, SelectionView)
+    titles = workspace.state.param.compare.objects
+    return SubViews(workspace, "compare", dict(zip(titles, views, strict=True)))

@@ -1,50 +1,67 @@
 """Results averaged over the models of the league."""
 
+from dataclasses import dataclass
+
 from ptanoise_core.analysis.marginals import interval
+from ptanoise_core.interop.tables import Table
 from ptanoise_core.model.spectra import AMPLITUDE, SLOPE
 from ptanoise_core.workflows.league import League
 
 from ...figures.posteriors import red_noise_corner
-from ...reporting.markup import box, span, table
+from ...reporting.descriptions import minus
+from ...reporting.markup import box
 from ..plots import Figure, Plot
+from ..tables import TablePane
 from ..theme import html_pane
 from ..workspace import Workspace
 from .ranked import RankedView
 
 
+@dataclass(frozen=True)
+class Averages:
+    note: str
+    inclusion: Table | None = None
+    red_noise: Table | None = None
+    corner: Figure | None = None
+
+
 class AveragesView(RankedView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._text, self._plot = html_pane(), Plot("averaged", workspace.report)
-        self.layout.objects = [self._text, self._plot]
-        self._last: tuple[list, tuple[str, Figure | None]] | None = None
+        self._note_pane, self._plot = html_pane(), Plot("averaged", workspace.report)
+        self._inclusion = TablePane("inclusion", workspace.report)
+        self._red_noise = TablePane("averaged", workspace.report)
+        self.results.objects = [self._note_pane, self._inclusion, self._red_noise, self._plot]
+        self._last: tuple[list, Averages] | None = None
 
-    def summarise(self, league: League) -> tuple[str, Figure | None]:
+    def summarise(self, league: League, names: dict[str, str], subject: tuple) -> Averages:
         key = [(entry.run.id, entry.status.rounds) for entry in league.settled]
         if self._last is None or self._last[0] != key:
             self._last = (key, _averages(league))
         return self._last[1]
 
-    def draw(self, result: tuple[str, Figure | None]) -> None:
-        self._text.object, figure = result
-        self._plot.show(figure)
+    def draw(self, averages: Averages) -> None:
+        self._note_pane.object = averages.note
+        self._inclusion.fill(averages.inclusion)
+        self._red_noise.fill(averages.red_noise)
+        self._plot.show(averages.corner)
 
 
-def _averages(league: League) -> tuple[str, Figure | None]:
+def _averages(league: League) -> Averages:
     if len(league.settled) < 2:
-        return box("Averages need two or more converged models in the league.", "empty"), None
+        return Averages(box("Averages need two or more converged models in the league.", "empty"))
     rows = [
         (name, "in every model" if prior == 1 else f"{probability:.3f}", f"{prior:.2f}")
         for name, (probability, prior) in league.inclusion().items()
     ]
-    note = f"Over {len(league.settled)} converged models, all equally probable beforehand."
-    text = box(note, "muted") + table(("Component", "Inclusion probability", "Beforehand"), rows)
-    draws = league.averaged_red_noise()
-    if draws is None:
-        return text, None
-    rows = []
-    for quantity, column in zip((AMPLITUDE, SLOPE), draws.T, strict=True):
-        median, low, high = (f"{value:.2f}".replace("-", "−") for value in interval(column))
-        rows.append((quantity.symbol, median, f"{low} to {high}"))
-    heading = span("Red noise, averaged over the models that have it", "heading")
-    return f"{text}<br>{heading}{table(('', 'Median', '68%'), rows)}", red_noise_corner(draws)
+    inclusion = Table(("Component", "Inclusion probability", "Beforehand"), rows)
+    count = len(league.settled)
+    note = box(f"Over {count} converged models, all equally probable beforehand.", "muted")
+    if (draws := league.averaged_red_noise()) is None:
+        return Averages(note, inclusion)
+    estimates = [
+        (quantity.symbol, *(minus(f"{value:.2f}") for value in interval(column)))
+        for quantity, column in zip((AMPLITUDE, SLOPE), draws.T, strict=True)
+    ]
+    headings = ("Red noise, averaged over the models that have it", "Median", "16%", "84%")
+    return Averages(note, inclusion, Table(headings, estimates), red_noise_corner(draws))

@@ -1,47 +1,50 @@
 """Other ways to a Bayes factor, and its dependence on the priors."""
 
-from typing import Any
+from dataclasses import dataclass, field
 
 import panel as pn
-import panel_material_ui as pmui
 
 from ptanoise_core.errors import InputError
 from ptanoise_core.evidence.savage_dickey import narrowed, savage_dickey
+from ptanoise_core.interop.tables import Table
+from ptanoise_core.model.parameters import Parameter
 from ptanoise_core.model.priors import Uniform
 from ptanoise_core.workflows.league import Entry, League
 from ptanoise_core.workflows.product_space import MAX_MODELS, product_space
 
-from ...reporting.markup import box, span, table
+from ...reporting.markup import box, span
 from ..background import Latest
-from ..fields import format_entry, parse_entry, small_button
-from ..help import explain
+from ..controls import Choice, flow, mark, small_button, text_box
+from ..entries import format_entry, parse_range
+from ..run_names import labelled
+from ..tables import TablePane
 from ..theme import html_pane
 from ..workspace import Workspace
 from .ranked import RankedView
 
 
+@dataclass(frozen=True)
+class Examination:
+    """`fault` is that of the narrower prior."""
+
+    entries: list[Entry] = field(default_factory=list)
+    names: dict[str, str] = field(default_factory=dict)
+    nested: Table | None = None
+    parameters: list[Parameter] = field(default_factory=list)
+    shift: str = ""
+    fault: str = ""
+
+
 class ChecksView(RankedView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._entries: dict[str, Entry] = {}
-        self._nesting, self._narrowing, self._switching = (Latest(self._fail) for _ in range(3))
-        box_style = {"size": "small", "margin": (10, 10)}
-        self._run = pmui.Select(
-            label="Run", sizing_mode="stretch_width", max_width=760, **box_style
-        )
-        self._run.param.watch(self._examine, "value")
-        self._parameter = pmui.Select(label="Parameter", width=260, **box_style)
-        self._parameter.param.watch(self._show_prior, "value")
-        self._prior = pmui.TextInput(label="Narrower prior", width=180, **box_style)
-        explain(self._run, "The run whose draws are examined.")
-        explain(self._parameter, "The parameter whose prior is narrowed.")
-        explain(self._prior, "A range inside the run's own prior, such as 1 to 3.")
-        self._prior.param.watch(self._narrow, "value")
-        self._shift, self._nested, self._switched = (
-            html_pane(margin=(18, 10)),
-            html_pane(),
-            html_pane(),
-        )
+        self._shown, self._switching = Examination(), Latest(workspace.report)
+        self._counted: tuple[tuple, Table] | None = None
+        self._run = Choice(self.state, "examined", sizing_mode="stretch_width", max_width=760)
+        self._parameter = Choice(self.state, "narrowed", width=260)
+        self._prior, self._shift = text_box(self.state, "narrower", 220), html_pane()
+        self._nested = TablePane("savage-dickey", workspace.report, "words")
+        self._switched = TablePane("product-space", workspace.report)
         self._switch = small_button(
             "Sample the product space",
             self._sample,
@@ -50,109 +53,99 @@ class ChecksView(RankedView):
             margin=(6, 10),
         )
         self._body = pn.Column(
-            self._run,
+            self._run.widget,
             _heading("Prior sensitivity", "By reweighting the run's draws."),
-            pn.Row(self._parameter, self._prior, self._shift, sizing_mode="stretch_width"),
+            flow([self._parameter.widget, self._prior]),
+            self._shift,
             _heading(
-                "Savage-Dickey ratios", "The run's model against itself with one part switched off."
+                "Savage-Dickey ratios", "The model against itself with one part switched off."
             ),
             self._nested,
-            _heading(
-                "Product space", f"An independent check of the league's first {MAX_MODELS} models."
-            ),
+            _heading("Product space", f"A second method, for the first {MAX_MODELS} models."),
             html_pane(span("Not in this demo.", "muted"))
-            if workspace.services.is_demo
+            if self.services.is_demo
             else self._switch,
             self._switched,
             sizing_mode="stretch_width",
+            visible=False,
         )
         self._empty = html_pane(box("Checks need a converged run in the league.", "empty"))
-        self.layout.objects = [self._empty, self._body]
+        self.results.objects = [self._empty, self._body]
 
-    def draw(self, league: League) -> None:
-        if set(self._entries) != {entry.run.id for entry in league.settled}:
-            self._switched.object = ""
-        self._entries = {entry.run.id: entry for entry in league.settled}
-        self._body.visible, self._empty.visible = bool(self._entries), not self._entries
-        self._switch.disabled = len(self._entries) < 2 or self._switching.is_busy
-        options = {
-            f"{entry.run.record['title']} ({key})": key for key, entry in self._entries.items()
-        }
-        value = (
-            self._run.value if self._run.value in self._entries else next(iter(self._entries), None)
+    def subject(self) -> tuple:
+        return *super().subject(), self.state.examined, self.state.narrowed, self.state.narrower
+
+    def summarise(self, league: League, names: dict[str, str], subject: tuple) -> Examination:
+        (_, run_id, name, typed), entries = subject, league.settled
+        if not entries:
+            return Examination()
+        entry = next((each for each in entries if each.run.id == run_id), entries[0])
+        run, nested = entry.run, self._savage_dickey(entry)
+        free = sorted(
+            run.bound.free_parameters, key=lambda p: run.model.role_of(p.owner) == "white"
         )
-        if options != self._run.options:
-            self._run.param.update(options=options, value=value)
+        parameter = next((each for each in free if each.name == name), next(iter(free), None))
+        try:
+            shift = _shift(entry, parameter, typed) if parameter else ""
+        except InputError as error:
+            return Examination(entries, names, nested, free, fault=str(error))
+        return Examination(entries, names, nested, free, shift)
 
-    def _fail(self, error: Exception) -> None:
-        self._switched.object = ""
-        self.workspace.report(error)
-
-    def _examine(self, *_: object) -> None:
-        if (entry := self._entries.get(self._run.value)) is None:
-            return
-        run, self._nested.object = entry.run, span("Counting…", "muted")
-
-        def show(nested: list) -> None:
+    def _savage_dickey(self, entry: Entry) -> Table:
+        run, key = entry.run, (entry.run.id, entry.status.rounds)
+        if self._counted is None or self._counted[0] != key:
             rows = [
                 (each.parameter, str(each.factor or f"Not applicable: {each.reason}"))
-                for each in nested
+                for each in savage_dickey(run.bound, run.converged_draws())
             ]
-            self._nested.object = table(
-                ("Switched off through", "log₁₀ B for having it"), rows, "words"
-            )
-            free = sorted(
-                run.bound.free_parameters, key=lambda p: run.model.role_of(p.owner) == "white"
-            )
-            self._parameter.param.update(
-                options={p.label: p for p in free}, value=next(iter(free), None)
-            )
-            self._show_prior()
+            self._counted = (key, Table(("Switched off through", "log₁₀ B for having it"), rows))
+        return self._counted[1]
 
-        self._nesting.submit(lambda: savage_dickey(run.bound, run.converged_draws()), show)
+    def draw(self, shown: Examination) -> None:
+        runs = [entry.run for entry in shown.entries]
+        if [run.id for run in runs] != [entry.run.id for entry in self._shown.entries]:
+            self._switching.cancel()
+            self._switched.fill(None)
+        self._shown, self._body.visible, self._empty.visible = shown, bool(runs), not runs
+        self._run.offer(labelled(runs, shown.names))
+        self._parameter.offer({each.label: each.name for each in shown.parameters})
+        mark(self._prior, shown.fault)
+        self._shift.object = span(shown.shift)
+        self._nested.fill(shown.nested)
 
-    def _show_prior(self, *_: object) -> None:
-        if (parameter := self._parameter.value) is not None:
-            self._prior.value = format_entry([parameter.prior.low, parameter.prior.high])
-            self._narrow()
-
-    def _narrow(self, *_: object) -> None:
-        entry, parameter = self._entries.get(self._run.value), self._parameter.value
-        bounds: Any = parse_entry(self._prior.value)
-        if entry is None or parameter is None:
-            return
-
-        def reweigh() -> str:
-            if not isinstance(bounds, list) or len(bounds) != 2:
-                return "Give two numbers, low to high."
-            try:
-                shift = narrowed(
-                    entry.run.bound, entry.run.converged_draws(), parameter.name, Uniform(*bounds)
-                )
-            except InputError as error:
-                return str(error)
-            assert entry.factor is not None
-            moved = shift.shifted(entry.factor.value, entry.factor.error)
-            return f"log₁₀ B changes by {shift}, to {moved} against the present leader."
-
-        self._narrowing.submit(reweigh, lambda text: setattr(self._shift, "object", span(text)))
+    def refresh(self) -> None:
+        super().refresh()
+        self._switch.disabled = len(self._shown.entries) < 2 or self._switching.is_busy
 
     def _sample(self) -> None:
-        entries, services = list(self._entries.values())[:MAX_MODELS], self.workspace.services
-        runs = [entry.run for entry in entries]
-        self._switch.disabled, self._switched.object = True, span("Sampling…", "muted")
-
-        def show(factors: list) -> None:
-            rows = [
-                (e.run.record["title"], str(e.factor), str(f))
-                for e, f in zip(entries, factors, strict=True)
-            ]
-            headings = ("Model", "log₁₀ B, bridge sampling", "log₁₀ B, product space")
-            self._switch.disabled, self._switched.object = False, table(headings, rows)
-
-        self._switching.submit(
-            lambda: product_space(runs, services.coordinator, home=services.store.home), show
+        entries, names, services = (
+            self._shown.entries[:MAX_MODELS],
+            self._shown.names,
+            self.services,
         )
+
+        def sample() -> Table:
+            with self.workspace.busy("Sampling the product space"):
+                runs = [entry.run for entry in entries]
+                factors = product_space(runs, services.coordinator, home=services.store.home)
+            rows = [
+                (names[entry.run.id], str(entry.factor), str(factor))
+                for entry, factor in zip(entries, factors, strict=True)
+            ]
+            return Table(("Model", "log₁₀ B, bridge sampling", "log₁₀ B, product space"), rows)
+
+        if not self._switching.is_busy:
+            self._switching.submit(sample, self._switched.fill)
+
+
+def _shift(entry: Entry, parameter: Parameter, typed: str) -> str:
+    if (limits := parse_range(typed)) is None:
+        own = format_entry([parameter.prior.low, parameter.prior.high])
+        return f"The run's own prior is {own}. Type a range inside it."
+    shift = narrowed(entry.run.bound, entry.run.converged_draws(), parameter.name, Uniform(*limits))
+    assert entry.factor is not None
+    moved = shift.shifted(entry.factor.value, entry.factor.error)
+    return f"log₁₀ B changes by {shift}, to {moved} against the present leader."
 
 
 def _heading(title: str, remark: str) -> pn.pane.HTML:

@@ -1,84 +1,100 @@
 """The league table and its chart."""
 
 import math
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import panel as pn
 
+from ptanoise_core.interop.tables import Table
 from ptanoise_core.workflows.league import Entry, League
 
 from ...figures.league import league_figure
-from ...reporting.descriptions import describe_progress, jeffreys
+from ...reporting.descriptions import describe_progress, jeffreys, minus
 from ...reporting.markup import box, span, table
-from ..fields import small_button
-from ..help import explain
-from ..plots import Plot
-from ..row_picker import RowPicker
+from ..controls import small_button
+from ..plots import Figure, Plot
+from ..state import PULSAR_TABS
+from ..tables import RowPicker
 from ..theme import html_pane
 from ..workspace import Workspace
 from .grid import GridLauncher
 from .ranked import RankedView
 
+_HEADINGS = ("Run", "Model", "log₁₀ B", "Evidence against", "Probability", "State")
+
+
+@dataclass(frozen=True)
+class Ranking:
+    rows: list[list[str]]
+    figure: Figure | None
+    notes: list[str]
+    excluded: str
+
 
 class LeagueView(RankedView):
-    def __init__(self, workspace: Workspace, show_results: Callable[[], None]) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._show_results = show_results
-        self._rows: list[list[str]] = []
-        self._chart = Plot("league", workspace.report)
-        headings = ["Run", "Model", "log₁₀ B", "Evidence against", "Probability", "State"]
-        self._table = RowPicker(headings=headings, sizing_mode="stretch_width", margin=(4, 10))
-        explain(self._table, "Click a row, or press Enter on it, to select its run.")
+        self._ranking = Ranking([], None, [], "")
+        self._grid, self._chart = GridLauncher(workspace), Plot("league", workspace.report)
+        self._table = RowPicker(
+            "league", workspace.report, lambda run: self.state.param.update(chosen_run=run)
+        )
         self._notes = html_pane(margin=(0, 10))
+        opener = small_button(
+            "Open", self._open, "Shows the selected run.", variant="contained", margin=(6, 10)
+        )
         self._ranked = pn.Column(
-            self._chart,
-            self._table,
-            self._notes,
-            small_button(
-                "Open", self._open, "Shows the selected run.", variant="contained", margin=(6, 10)
-            ),
-            sizing_mode="stretch_width",
+            self._chart, self._table, self._notes, opener, sizing_mode="stretch_width"
         )
         self._empty, self._excluded = html_pane(), html_pane(margin=(10, 10))
-        self.layout.objects = [GridLauncher(workspace), self._empty, self._ranked, self._excluded]
+        self.controls.objects = [self._grid]
+        self.results.objects = [self._empty, self._ranked, self._excluded]
 
-    def summarise(self, league: League) -> tuple[League, list[str]]:
-        return league, league.notes()
+    def refresh(self) -> None:
+        self._grid.refresh()
+        self._table.select(self._selected())
+        super().refresh()
 
-    def draw(self, result: tuple[League, list[str]]) -> None:
-        league, notes = result
-        self._notes.object = box(" ".join(notes), "muted")
-        rows = [_row(entry) for entry in league.entries]
-        self._ranked.visible = bool(rows)
-        self._empty.object = (
-            "" if rows else box("Every model that you run on these data is ranked here.", "empty")
-        )
-        if rows != self._rows:
-            self._rows, ids = rows, [row[0] for row in rows]
-            selected = self._table.selected if self._table.selected in ids else next(iter(ids), "")
-            self._table.param.update(rows=rows, selected=selected)
-            self._chart.show(league_figure(league.entries, {row[0]: row[1] for row in rows}))
-        reasons: dict[str, list[str]] = {}
-        for run, reason in league.excluded:
-            reasons.setdefault(reason, []).append(f"{run.record['title']} ({run.id})")
-        listed = []
-        for why, runs in reasons.items():
-            more = f"; and {len(runs) - 3} more" if len(runs) > 3 else ""
-            listed.append(("; ".join(runs[:3]) + more, why))
-        heading = span("Not ranked with the model in the builder", "heading")
-        self._excluded.object = heading + table(("Runs", "Why"), listed, "words") if listed else ""
+    def summarise(self, league: League, names: dict[str, str], subject: tuple) -> Ranking:
+        rows, last = [_row(entry, names) for entry in league.entries], self._ranking
+        figure = last.figure if rows == last.rows else league_figure(league.entries, names)
+        return Ranking(rows, figure, league.notes(), _excluded(league, names))
+
+    def draw(self, ranking: Ranking) -> None:
+        self._ranking, self._ranked.visible = ranking, bool(ranking.rows)
+        invitation = box("Every model that you run on these data is ranked here.", "empty")
+        self._empty.object = "" if ranking.rows else invitation
+        self._table.fill(Table(_HEADINGS, ranking.rows))
+        self._table.select(self._selected())
+        self._chart.show(ranking.figure)
+        self._notes.object = box(" ".join(ranking.notes), "muted")
+        self._excluded.object = ranking.excluded
+
+    def _selected(self) -> str:
+        ids = [row[0] for row in self._ranking.rows]
+        return self.state.chosen_run if self.state.chosen_run in ids else next(iter(ids), "")
 
     def _open(self) -> None:
-        self.workspace.open_run(self._table.selected)
-        self._show_results()
+        if run := self._selected():
+            self.workspace.open_run(run, PULSAR_TABS[0])
 
 
-def _row(entry: Entry) -> list[str]:
-    factor, start = entry.factor, [entry.run.id, entry.run.record["title"]]
+def _row(entry: Entry, names: dict[str, str]) -> list[str]:
+    factor, start = entry.factor, [entry.run.id, names[entry.run.id]]
     if factor is None or entry.probability is None:
-        provisional = (
-            f"so far {factor.value / math.log(10):.1f}".replace("-", "−") if factor else ""
-        )
+        provisional = minus(f"so far {factor.value / math.log(10):.1f}") if factor else ""
         return [*start, provisional, "", "", describe_progress(entry.status)]
     verdict = [str(factor), jeffreys(factor.value)] if factor.value else ["0", "the leader"]
     return [*start, *verdict, f"{entry.probability:.3f}", "converged"]
+
+
+def _excluded(league: League, names: dict[str, str]) -> str:
+    reasons: dict[str, list[str]] = {}
+    for run, reason in league.excluded:
+        reasons.setdefault(reason, []).append(f"{names[run.id]} ({run.id})")
+    listed = [
+        ("; ".join(runs[:3]) + (f"; and {len(runs) - 3} more" if len(runs) > 3 else ""), why)
+        for why, runs in reasons.items()
+    ]
+    heading = span("Not ranked with the model in the builder", "heading")
+    return heading + table(("Runs", "Why"), listed, "words") if listed else ""

@@ -4,9 +4,6 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
-import panel as pn
-import panel_material_ui as pmui
-
 from ptanoise_core.analysis.draws import completed_draws, stored_draws
 from ptanoise_core.analysis.reconstruction import reconstruct
 from ptanoise_core.errors import InputError
@@ -19,13 +16,15 @@ from ...figures.overlay import Layer, overlay_figures
 from ...figures.palette import CHAIN_COLOURS
 from ...figures.posteriors import Series, run_series
 from ...reporting.markup import box, span, swatch
-from ..help import explain
+from ..controls import Choice
 from ..plots import Figure, Plot
+from ..run_names import labelled
 from ..theme import html_pane
 from ..workspace import Workspace
 from .ranked import RankedView
 
 Drawn = tuple[str, Figure | None, list[Figure]]
+_EMPTY = "Converged runs of this pulsar, and other samplers' chains, can be overlaid here."
 
 
 class OverlayView(RankedView):
@@ -33,58 +32,51 @@ class OverlayView(RankedView):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._chosen = pmui.MultiChoice(
-            label="Runs and chains", max_items=len(CHAIN_COLOURS), sizing_mode="stretch_width"
+        self._chosen = Choice(
+            self.state, "overlaid", max_items=len(CHAIN_COLOURS), sizing_mode="stretch_width"
         )
-        self._chosen.param.watch(self.refresh, "value")
         self._legend, self._marginals = html_pane(), Plot("overlay", workspace.report)
         self._curves = Plot("curves", workspace.report, 170)
-        self._plots = pn.Column(self._curves, self._marginals, sizing_mode="stretch_width")
-        explain(self._chosen, "Up to four, each in its own colour.")
         self._drawn: Drawn | None = None
-        self.layout.objects = [self._chosen, self._legend, self._plots]
+        self.controls.objects = [self._chosen.widget]
+        self.results.objects = [self._legend, self._curves, self._marginals]
 
     def subject(self) -> tuple:
-        return *super().subject(), tuple(self._chosen.value or ()), self.workspace.dm_amplitude
+        return *super().subject(), tuple(self.state.overlaid), self.state.dm_amplitude or None
 
-    def summarise(self, league: League) -> tuple[dict[str, str], list[str], Drawn | None]:
-        workspace = self.workspace
+    def summarise(
+        self, league: League, names: dict[str, str], subject: tuple
+    ) -> tuple[dict[str, str], list[str], Drawn | None]:
+        (bound, wanted, dm_amplitude), store = subject, self.services.store
         runs = [entry.run for entry in league.settled]
         runs += [run for run, _ in league.excluded if run.status().converged]
-        options = {f"{run.record['title']} ({run.id})": run.id for run in runs}
+        options = labelled(runs, names)
         layers: dict[str, Callable[[], Layer]] = {
-            run.id: partial(_run_layer, workspace.services.store, run.id, run.status().rounds)
+            run.id: partial(_run_layer, store, run.id, run.status().rounds, names[run.id])
             for run in runs
         }
-        for label, source in workspace.services.catalog.chains().items() if workspace.bound else ():
-            options[f"Chain {label}"] = f"Chain {label}"
-            given = (label, source.path, workspace.bound, workspace.dm_amplitude)
-            layers[f"Chain {label}"] = partial(_chain_layer, *given)
-        chosen = [each for each in self._chosen.value or () if each in layers]
-        chosen = chosen or [run.id for run in runs[:2]]
-        return options, chosen, _overlay(tuple(layers[key]() for key in chosen)) if chosen else None
+        for label, source in self.services.catalog.chains().items() if bound else ():
+            options[f"Chain {label}"] = label
+            layers[label] = partial(_chain_layer, label, source.path, bound, dm_amplitude)
+        usual = [run.id for run in runs[:2]]
+        chosen = [each for each in wanted if each in layers][: len(CHAIN_COLOURS)] or usual
+        return options, usual, _overlay(tuple(layers[key]() for key in chosen)) if chosen else None
 
     def draw(self, result: tuple[dict[str, str], list[str], Drawn | None]) -> None:
-        options, chosen, drawn = result
-        self._chosen.param.update(options=options, value=chosen, visible=bool(options))
-        self._plots.visible = drawn is not None
-        if drawn is None:
-            self._legend.object = box(
-                "Converged runs of this pulsar, and other samplers' chains, can be overlaid here.",
-                "empty",
-            )
-        elif drawn is not self._drawn:
-            self._legend.object = drawn[0]
-            self._marginals.show(drawn[1])
-            self._curves.show(drawn[2])
+        options, usual, drawn = result
+        self._chosen.offer(options, usual)
+        self.controls.visible = bool(options)
+        if drawn is None or drawn is not self._drawn:
+            self._legend.object, marginals, curves = drawn or (box(_EMPTY, "empty"), None, None)
+            self._marginals.show(marginals)
+            self._curves.show(curves)
         self._drawn = drawn
 
 
 @lru_cache(maxsize=8)
-def _run_layer(store: RunStore, run_id: str, rounds: int) -> Layer:
+def _run_layer(store: RunStore, run_id: str, rounds: int, title: str) -> Layer:
     run = store.open(run_id)
     fit = reconstruct(run.bound, stored_draws(run.bound, run.rounds()))
-    title = run.record["title"]
     return Layer(title, run_series(run, run.status(), run.draws()[0]), fit, title)
 
 

@@ -1,11 +1,8 @@
 """Automatic selection: start it, watch it decide, and take its model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
-import panel as pn
-
-from ptanoise_core.errors import InputError
+from ptanoise_core.interop.tables import Table
 from ptanoise_core.model.modelfile import model_to_toml
 from ptanoise_core.store.model_selection import ModelSelection, SelectionStatus
 from ptanoise_core.workflows.protocols import (
@@ -16,14 +13,16 @@ from ptanoise_core.workflows.protocols import (
 )
 
 from ...reporting.descriptions import describe_decision
-from ...reporting.markup import box, progress_bar, span, table
+from ...reporting.markup import box, progress_bar, span
+from ..controls import flow, mode_buttons, small_button, switch
 from ..downloader import Downloader
-from ..fields import mode_buttons, small_button, switch
+from ..state import PULSAR_TABS
+from ..tables import TablePane
 from ..theme import html_pane
 from ..view import View
 from ..workspace import Workspace
 
-_ACTIONS = {"new": "Start", "running": "Stop", "converged": "Repeat"}
+_ACTIONS = {"new": "Start", "converged": "Repeat"}
 _ABOUT = {
     "nanograv": "DM and chromatic kernels, events, kernels again, dt, solar wind, then pruning.",
     "epta": "Mode counts, processes, a free index, events, then system and band noise.",
@@ -39,66 +38,49 @@ class SelectionReport:
 
 
 class SelectionView(View):
-    watched = ("pulsar", "seed")
-
-    def __init__(self, workspace: Workspace, show_results: Callable[[], None]) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._show_results = show_results
         self._report: SelectionReport | None = None
-        protocols = {"NANOGrav": "nanograv", "EPTA": "epta"}
-        self._protocol = mode_buttons(protocols, "Whose paper's procedure to follow.")
-        hint = "Fixes the white noise from one flexible fit during the search."
-        self._quick = switch("Quick", hint, value=True)
-        for widget in (self._protocol, self._quick):
-            widget.param.watch(self.refresh, "value")
         style = {"variant": "contained", "margin": (10, 4)}
-        self._action = small_button(
-            "Start", self._act, "It can be stopped, and resumed later.", color="secondary", **style
-        )
+        hint = "It can be stopped, and resumed later."
+        self._start = small_button("Start", self._launch, hint, color="secondary", **style)
+        self._stop = small_button("Stop", self._cancel, "Its decisions are kept.", **style)
         self._open = small_button(
             "Open the final run", self._open_run, "Shows the chosen model's fit.", **style
         )
         self._save = Downloader({"Save the model": self._model_file}, workspace.report, "As TOML.")
-        self._state, self._decisions = html_pane(margin=(6, 10)), html_pane()
-        controls = pn.Row(self._protocol, self._quick, self._action, self._open, self._save)
-        self.layout.objects = [controls, self._state, self._decisions]
-
-    def _settings(self) -> tuple:
-        workspace = self.workspace
-        return (
-            workspace.services.store,
-            workspace.pulsar,
-            self._protocol.value,
-            self._quick.value,
-            workspace.seed,
-        )
+        self._state = html_pane(margin=(6, 10))
+        self._decisions = TablePane("decisions", workspace.report, "words")
+        settings = [mode_buttons(self.state, "protocol"), switch(self.state, "quick")]
+        actions = [self._start, self._stop, self._open, self._save]
+        self.controls.objects = [flow([*settings, *actions], align_items="center")]
+        self.results.objects = [self._state, self._decisions]
 
     def subject(self) -> tuple:
-        return (
-            self._settings(),
-            self.workspace.store_revision(),
-            self.workspace.services.running,
-        )
+        state, store = self.state, self.services.store
+        return store, self.workspace.pulsar, state.protocol.lower(), state.quick, state.seed
+
+    def progress(self) -> tuple:
+        return self.workspace.store_revision(), self.services.running
 
     def compute(self, subject: tuple) -> SelectionReport | None:
-        selection, store = find_selection(*subject[0]), self.workspace.services.store
+        selection, store = find_selection(*subject), self.services.store
         if selection is None:
             return None
         status, known = selection.status(), store.ids()
         shares = [store.open(run).status().progress for run in status.pending if run in known]
-        flaw = flaw_of(selection, store, self.workspace.seed)
+        flaw = flaw_of(selection, store, subject[-1])
         return SelectionReport(selection, status, sum(shares) / max(len(shares), 1), flaw)
 
     def draw(self, report: SelectionReport | None) -> None:
         self._report, state = report, report.status.state if report else "new"
-        self._action.label = _ACTIONS.get(state, "Resume")
-        self._action.visible = state != "converged" or bool(report and report.flaw)
+        self._start.label = _ACTIONS.get(state, "Resume")
+        self._start.visible = state not in ("running", "converged") or bool(report and report.flaw)
+        self._stop.visible = state == "running"
         self._open.visible = self._save.visible = state == "converged"
         if report is None:
-            self._state.object, self._decisions.object = (
-                span(_ABOUT[self._protocol.value], "muted"),
-                "",
-            )
+            self._state.object = span(_ABOUT[self.state.protocol.lower()], "muted")
+            self._decisions.fill(None)
             return
         status = report.status
         if state == "converged":
@@ -119,26 +101,27 @@ class SelectionView(View):
                 span("Stopped", "chip warning") + span(state) + box(status.message, "muted")
             )
         rows = [(each.question, each.outcome, describe_decision(each)) for each in status.decisions]
-        self._decisions.object = (
-            table(("Question", "Decision", "Why"), rows, "words") if rows else ""
-        )
+        self._decisions.fill(Table(("Question", "Decision", "Why"), rows) if rows else None)
 
-    def _act(self) -> None:
-        services = self.workspace.services
-        try:
-            selection = obtain_selection(*self._settings())
-            if selection.status().state == "running":
-                selection.cancel()
-            else:
+    def _launch(self) -> None:
+        services, settings = self.services, self.subject()
+
+        def start(*_: object) -> None:
+            if (selection := obtain_selection(*settings)).status().state not in (
+                "running",
+                "converged",
+            ):
                 launch_selection(selection, services.store, services.coordinator)
-        except (InputError, OSError) as error:
-            self.workspace.report(error)
-        self.refresh()
+
+        self.workspace.launch(start)
+
+    def _cancel(self) -> None:
+        if self._report is not None:
+            self.workspace.in_background(self._report.selection.cancel)
 
     def _open_run(self) -> None:
         if self._report and self._report.status.final_run:
-            self.workspace.open_run(self._report.status.final_run)
-            self._show_results()
+            self.workspace.open_run(self._report.status.final_run, PULSAR_TABS[0])
 
     def _model_file(self) -> tuple[str, str]:
         assert self._report is not None

@@ -9,6 +9,7 @@ from ptanoise_core.model.modelfile import model_to_toml
 
 from ..arrays import MODEL, simulated_array
 from ..browser import MARKUP, Dashboard, serving
+from ..plotted import compiles
 
 pytestmark = pytest.mark.slow
 
@@ -23,15 +24,16 @@ def test_from_a_folder_to_correlations_and_a_shared_wind(browser, tmp_path):
         (tmp_path / "log").open("w") as log,
         serving(tmp_path / "home", tmp_path / "data", log=log) as url,
     ):
-        app = Dashboard(browser, url, tab="Array")
-        app.text("No pulsar has a run yet")
+        app = Dashboard(browser, url)
         app.upload(".load-toml", tmp_path / "model.toml")
-        app.button("Fixed parameters, ESS and seed").click()
+        app.text("Custom: Red")
+        app.go("Array")
+        app.text("No pulsar has a run yet")
         app.type("body", "ESS target", "60")
         app.select("Pulsars", "The data folder")
         app.text("Left out for want of a run")
         app.button("Run on all").click()
-        app.option("The builder's model").click()
+        app.option("The pulsar page's model: Red").click()
         app.page.get_by_role("cell", name="converged").nth(2).wait_for()
         assert len(app.data("sky-dots")["x"]) == 3
         assert (
@@ -41,16 +43,20 @@ def test_from_a_folder_to_correlations_and_a_shared_wind(browser, tmp_path):
 
         app.button("Common process").click()
         app.type("body", "Frequencies", "5")
-        app.button("Sample").click()
+        app.button("Sample").dblclick()
         app.wait_for_title("Dropout factors")
         assert app.controls_without_help() == []
+        assert compiles(app.download("LaTeX", ".table-common-posterior"))
         app.button("Hellings-Downs").click()
         app.text("Optimal statistic S/N")
+        assert compiles(app.download("LaTeX", ".table-correlations"))
+        assert len(list(tmp_path.glob("home/arrays/2*"))) == 1
 
         app.button("Solar wind").click()
         app.text("has no solar wind")
         app.button("Run all with wind bins").click()
         app.text("n_earth_15", timeout=200)
+        assert compiles(app.download("LaTeX", ".table-wind"))
         app.button("Fix the medians and rerun").click()
         app.text("The wind is fixed in all runs", timeout=200)
         assert not app.page.evaluate("window.hacked")

@@ -1,0 +1,5 @@
+"""The Data tab."""
+
+from .overview import DataView
+
+__all__ = ["DataView"]

@@ -1,0 +1,5 @@
+"""The Runs page."""
+
+from .listing import RunsView
+
+__all__ = ["RunsView"]
