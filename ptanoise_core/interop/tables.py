@@ -3,47 +3,17 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..analysis.reconstruction import LEVELS, Reconstruction
+from .latex import escape, width
 
 Cell = str | float
 _NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?")
-_LATEX = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    **{mark: f"${mark}$" for mark in "<>|"},
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "\n": " ",
-    "\r": " ",
-    "₁₀": "$_{10}$",
-    "⁻³": "$^{-3}$",
-    "₄.₃₉": "$_{4.39}$",
-    "₂": "$_2$",
-    "₀": "$_0$",
-    "²": "$^2$",
-    "−": "$-$",
-    "±": r"$\pm$",
-    "µ": r"$\mu$",
-    "ℓ": r"$\ell$",
-    "Γ": r"$\Gamma$",
-    "Δ": r"$\Delta$",
-    "°": r"$^\circ$",
-    **{
-        letter: f"$\\{name}$"
-        for letter, name in zip(
-            "αγδκνρστφχ",
-            ["alpha", "gamma", "delta", "kappa", "nu", "rho", "sigma", "tau", "phi", "chi"],
-            strict=True,
-        )
-    },
-}
-_LATEX_MARKS = re.compile("|".join(map(re.escape, sorted(_LATEX, key=len, reverse=True))))
+_PAGE_EM, _GAP_EM, _NARROWEST_EM = 45, 1.2, 3
+"""A table fits a page with margins of an inch, or both columns of a journal's."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +27,14 @@ class Table:
         return text.getvalue()
 
     def latex(self) -> str:
-        head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in (self.headings, *self.rows))
-        opening = rf"\begin{{tabular}}{{l{'r' * (len(self.headings) - 1)}}}"
+        """A tabular in ASCII that needs no package. If it is too wide, its widest columns wrap."""
+        rows = [list(map(_text, row)) for row in (self.headings, *self.rows)]
+        rooms = _rooms([max(map(width, column)) for column in zip(*rows, strict=True)])
+        kinds = (f"p{{{room}em}}" if room else "r" if n else "l" for n, room in enumerate(rooms))
+        # \raggedright takes over \\.
+        end = r" \tabularnewline" if any(rooms) else r" \\"
+        head, *body = (" & ".join(map(_latex, row, rooms, strict=True)) + end for row in rows)
+        opening = rf"\begin{{tabular}}{{{''.join(kinds) or 'l'}}}"
         lines = [opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""]
         return "\n".join(lines)
 
@@ -72,9 +48,36 @@ def _inert(cell: Cell) -> Cell:
     return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) else cell
 
 
-def _latex(cell: Cell) -> str:
-    text = cell if isinstance(cell, str) else f"{cell:.6g}".replace("-", "−")
-    return _LATEX_MARKS.sub(lambda mark: _LATEX[mark[0]], text)
+def _text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else f"{cell:.6g}".replace("-", "−")
+
+
+def _rooms(widths: list[float]) -> list[int | None]:
+    """The width in em at which each column wraps, if it does."""
+    room, left = _PAGE_EM, _PAGE_EM - _GAP_EM * len(widths)
+    while room > _NARROWEST_EM and sum(min(each, room) for each in widths) > left:
+        room -= 1
+    return [room if each > room else None for each in widths]
+
+
+def _latex(text: str, room: int | None) -> str:
+    if room is None:
+        return escape(text)
+    words = (r"\allowbreak{}".join(map(escape, _pieces(word, room))) for word in text.split())
+    return rf"\raggedright {' '.join(words)}"
+
+
+def _pieces(word: str, room: int) -> list[str]:
+    """A name that is wider than its column breaks after underscores, or else anywhere."""
+    if width(word) <= room or _NUMBER.fullmatch(word.replace("−", "-")):
+        return [word]
+    pieces = [""]
+    for letter in word:
+        is_full = pieces[-1].endswith("_") or width(pieces[-1] + letter) > room
+        if is_full and not unicodedata.combining(letter):
+            pieces.append("")
+        pieces[-1] += letter
+    return pieces
 
 
 def reconstruction_table(fit: Reconstruction) -> Table:
