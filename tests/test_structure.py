@@ -46,7 +46,9 @@ def test_a_layer_imports_only_from_those_before_it(layer):
 
 def test_every_folder_is_a_layer_and_has_its_tests():
     assert folders("ptanoise_core") == set(LAYERS)
-    assert {*LAYERS, "api", "cli", "server", "dashboard"} == folders("tests") - {"stored"}
+    assert {*LAYERS, "api", "cli", "server", "dashboard", "figures"} == folders("tests") - {
+        "stored"
+    }
 
 
 @pytest.mark.parametrize("folder", ["api", "reporting", "figures"])

@@ -5,15 +5,13 @@ Panel's own holds up the page while the file is made, and ignores a second click
 
 import base64
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import param
 from panel.custom import JSComponent
 
-from ..figures.chart import Chart
-from ..figures.sheet import Sheet
 from .background import Latest
 from .help import explain
 from .theme import ASSETS, STYLE
@@ -50,15 +48,12 @@ class Downloader(JSComponent):
         self._report(error)
 
 
-def figure_downloader(
-    stem: str, content: Callable[[], Sequence[Chart] | Sheet], report: Report
-) -> Downloader:
-    def make(suffix: str) -> tuple[str, bytes]:
-        # Matplotlib takes half a second to import, which the first screen need not wait for.
-        from ..figures.paper import render
+def figure_downloader(stem: str, render: Callable[[str], bytes], report: Report) -> Downloader:
+    """`render` makes the file with a given suffix."""
 
-        return f"{stem}.{suffix}", render(content(), suffix)
+    def make(suffix: str) -> tuple[str, bytes]:
+        return f"{stem}.{suffix}", render(suffix)
 
     makers: dict[str, Maker] = {kind.upper(): partial(make, kind) for kind in ("png", "svg", "pdf")}
-    hint = "Download this figure, black on white and two columns wide."
+    hint = "Download this figure as it is zoomed, black on white and two columns wide."
     return Downloader(makers, report, hint, css_classes=["quiet", f"figure-{stem}"])

@@ -1,6 +1,9 @@
-"""Figures as plain data, which the dashboard draws with Bokeh and `paper` with Matplotlib."""
+"""Figures as HoloViews objects, drawn by Bokeh on screen and by Matplotlib on paper."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-type Figure = Any
-"""What the functions of this package return, to be shown or rendered as it is."""
+if TYPE_CHECKING:
+    from holoviews import Layout, Overlay
+
+type Figure = Overlay | Layout
+"""One chart, or a grid of small ones."""

@@ -1,5 +1,6 @@
 """The sky, the shared solar wind, the common process and its correlations."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ptanoise_core.analysis.hellings_downs import MIN_ESS, hellings_downs
 from ptanoise_core.analysis.marginals import interval, jensen_shannon
+from ptanoise_core.analysis.reconstruction import LEVELS
 from ptanoise_core.analysis.wind import SharedDensity
 from ptanoise_core.evidence.odds import BayesFactor
 from ptanoise_core.interop.tables import Table
@@ -18,10 +20,13 @@ from ptanoise_core.workflows.array import Outline
 from ptanoise_core.workflows.leakage import Reading, readings
 
 from ..reporting.descriptions import format_interval, minus
-from .chart import Chart
-from .leakage import GRAVITATIONAL_GAMMA, describe_reading, power_law_chart
+from . import Figure
+from .elements import bars, dots, level_bars, line, rules, with_gaps
+from .leakage import GAMMA_MARK, describe_reading, power_law_chart
+from .library import hv, styled
+from .overlays import Part, chart, named_rows
 from .palette import COLOURS, FAINT, INK
-from .spectra import add_violins
+from .spectra import LOG_LOG, violins
 
 if TYPE_CHECKING:
     from ptanoise_core.workflows.array_results import Correlations, Significance
@@ -32,20 +37,19 @@ _OBLIQUITY = np.radians(23.44)
 RedNoise = tuple[Reading, Reading]
 
 
-def sky_chart(outlines: Sequence[Outline], states: Sequence[str]) -> Chart:
-    chart = Chart("The sky", "Right ascension (h)", "Declination (°)")
-    chart.x_limits, chart.y_limits = (24, 0), (-90, 90)
+def sky_chart(outlines: Sequence[Outline], states: Sequence[str]) -> Figure:
     angles = np.linspace(0, 2 * np.pi, 100)
     ecliptic = np.degrees(np.arctan(np.tan(_OBLIQUITY) * np.sin(angles)))
-    chart.line(angles * 12 / np.pi, ecliptic, COLOURS["solar"], 1, "dashed")
-    chart.name("ecliptic", COLOURS["solar"], "dashed")
-    for each, state in zip(outlines, states, strict=True):
-        if each.direction is not None:
-            (x, y, z), colour = each.direction, _STATES.get(state, COLOURS["achromatic"])
-            hours = np.arctan2(y, x) % (2 * np.pi) * 12 / np.pi
-            chart.points(hours, np.degrees(np.arcsin(z)), colour, 9, names=[each.name])
-            chart.name(state, colour)
-    return chart
+    parts = [("ecliptic", line(angles * 12 / np.pi, ecliptic, COLOURS["solar"], 1, "dashed"))]
+    placed = [pair for pair in zip(outlines, states, strict=True) if pair[0].direction is not None]
+    for state in sorted({state for _, state in placed}):
+        members = [each for each, its_state in placed if its_state == state]
+        x, y, z = np.array([each.direction for each in members]).T
+        hours, degrees = np.arctan2(y, x) % (2 * np.pi) * 12 / np.pi, np.degrees(np.arcsin(z))
+        colour, names = _STATES.get(state, COLOURS["achromatic"]), [each.name for each in members]
+        parts.append((state, dots(hours, degrees, colour, 9, names=names)))
+    axes = ("Right ascension (h)", "Declination (°)")
+    return chart("The sky", axes, parts, xlim=(0, 24), ylim=(-90, 90), invert_xaxis=True)
 
 
 def red_noise(run: Run | None) -> RedNoise | None:
@@ -65,50 +69,55 @@ def describe_red_noise(red: RedNoise | None) -> list[str]:
     ]
 
 
-def red_shift_chart(pairs: Mapping[str, tuple[RedNoise | None, RedNoise | None]]) -> Chart | None:
+def red_shift_chart(pairs: Mapping[str, tuple[RedNoise | None, RedNoise | None]]) -> Figure | None:
     """From each pulsar's baseline to its chosen run, where red noise is detected."""
-    chart, colours = Chart("Detected red noise", "γ", "log₁₀ A"), (COLOURS["white"], SET_COLOURS[0])
-    for name, pair in pairs.items():
-        centres = []
-        for red, colour, label in zip(pair, colours, ("Baseline", "Chosen"), strict=True):
-            if red and red[0].upper_limit is None:
-                (bottom, y, top), (left, x, right) = red[0].interval, red[1].interval
-                chart.line([x, x, np.nan, left, right], [bottom, top, np.nan, y, y], colour, 0.8)
-                chart.points(x, y, colour, names=[name])
-                chart.name(label, colour)
-                centres.append((x, y))
-        if len(centres) == 2:
-            chart.line([x for x, _ in centres], [y for _, y in centres], INK, 1.2, "dashed")
-    chart.rule(GRAVITATIONAL_GAMMA, "γ = 13/3")
-    return chart if chart.dots else None
+    parts, centres = list[Part](), defaultdict(list)
+    for side, (label, colour) in enumerate(
+        (("Baseline", COLOURS["white"]), ("Chosen", SET_COLOURS[0]))
+    ):
+        found = {
+            name: (*red[1].interval, *red[0].interval)
+            for name, pair in pairs.items()
+            if (red := pair[side]) and red[0].upper_limit is None
+        }
+        if found:
+            left, x, right, bottom, y, top = np.transpose(list(found.values()))
+            parts += [bars(x, bottom, top, colour, 0.8), level_bars(left, right, y, colour, 0.8)]
+            parts.append((label, dots(x, y, colour, names=list(found))))
+            for name, centre in zip(found, np.column_stack([x, y]), strict=True):
+                centres[name].append(centre)
+    if not parts:
+        return None
+    x, y = with_gaps(np.array(ends) for ends in centres.values() if len(ends) == 2).T
+    parts.append(line(x, y, INK, 1.2, "dashed"))
+    return chart("Detected red noise", ("γ", "log₁₀ A"), parts, GAMMA_MARK)
 
 
-def wind_chart(shared: Mapping[str, SharedDensity]) -> Chart | None:
+def wind_chart(shared: Mapping[str, SharedDensity]) -> Figure | None:
+    bins = [(each.mjd, each.product.quantiles(*LEVELS)) for each in shared.values() if each.mjd]
+    if not bins:
+        return None
+    colour, parts = COLOURS["solar"], []
+    for low, high, alpha in ((0, 4, 0.18), (1, 3, 0.35)):
+        boxes = [(first, q[low], last, q[high]) for (first, last), q in bins]
+        parts.append(styled(hv.Rectangles(boxes), color=colour, alpha=alpha, line_width=0))
+    first, last, median = np.transpose([(*mjd, quantiles[2]) for mjd, quantiles in bins])
+    parts.append(level_bars(first, last, median, colour, 2))
     unit = "excess n_E (cm⁻³)" if any(each.is_excess for each in shared.values()) else "n_E (cm⁻³)"
-    chart = Chart("The solar wind, with 68% and 95% intervals", "MJD", unit)
-    for each in shared.values():
-        if each.mjd is not None:
-            lowest, low, median, high, highest = each.product.quantiles(
-                0.025, 0.16, 0.5, 0.84, 0.975
-            )
-            chart.band(each.mjd, lowest, highest, COLOURS["solar"], 0.18)
-            chart.band(each.mjd, low, high, COLOURS["solar"], 0.35)
-            chart.line(each.mjd, median, COLOURS["solar"], 2)
-    return chart if chart.lines else None
+    return chart("The solar wind, with 68% and 95% intervals", ("MJD", unit), parts)
 
 
-def density_chart(shared: SharedDensity | None) -> Chart | None:
+def density_chart(shared: SharedDensity | None) -> Figure | None:
     if shared is None:
         return None
     parameter, product = shared.product.parameter, shared.product
     during = ", MJD {:.0f} to {:.0f}".format(*shared.mjd) if shared.mjd else ""
-    chart = Chart(parameter.name + during, parameter.quantity.symbol, "Density")
-    for each in shared.each.values():
-        chart.line(each.points[::3], each.density[::3], FAINT, 1)
-    chart.line(product.points, product.density, COLOURS["solar"], 2.5)
-    chart.name(f"{len(shared.each)} pulsars", FAINT)
-    chart.name("All together", COLOURS["solar"])
-    return chart
+    x, y = with_gaps(np.column_stack([d.points, d.density])[::3] for d in shared.each.values()).T
+    parts = [
+        (f"{len(shared.each)} pulsars", line(x, y, FAINT, 1)),
+        ("All together", line(product.points, product.density, COLOURS["solar"], 2.5)),
+    ]
+    return chart(parameter.name + during, (parameter.quantity.symbol, "Density"), parts)
 
 
 def wind_table(shared: Mapping[str, SharedDensity]) -> Table:
@@ -138,27 +147,20 @@ def common_draws(run: ArrayRun) -> Floats:
     return run.model.values(np.concatenate(joined(run.rounds())[0]))[:, run.model.common.slots]
 
 
-def posterior_chart(title: str, run: ArrayRun, sets: Mapping[str, Floats]) -> Chart:
+def posterior_chart(title: str, run: ArrayRun, sets: Mapping[str, Floats]) -> Figure:
     """Of rows of the common process's values, by label. `run` says what kind they are."""
     common, coloured = run.model.common, list(zip(sets.items(), SET_COLOURS, strict=False))
     if common.kernel.is_power_law and run.model.is_free[common.slots].all():
         return power_law_chart(title, [(n, rows[:, 1], rows[:, 0], c) for (n, rows), c in coloured])
-    is_spectrum = not common.kernel.is_power_law
-    axes = ("Frequency (Hz)", "ρ (s)") if is_spectrum else ("log₁₀ A", "Density")
-    chart = Chart(title, *axes, is_spectrum, is_spectrum)
+    if not common.kernel.is_power_law:
+        frequencies = np.arange(1, run.model.shared.modes + 1) / run.model.shared.span
+        parts = [(label, violins(frequencies, 10**rows, c)) for (label, rows), c in coloured]
+        return chart(title, ("Frequency (Hz)", "ρ (s)"), parts, **LOG_LOG)
+    parts = []
     for (label, rows), colour in coloured:
-        if is_spectrum:
-            add_violins(
-                chart,
-                np.arange(1, run.model.shared.modes + 1) / run.model.shared.span,
-                10**rows,
-                colour,
-            )
-        else:
-            density, edges = np.histogram(rows[:, 0], 30, density=True)
-            chart.line(edges.repeat(2), np.pad(density.repeat(2), 1), colour)
-        chart.name(label, colour)
-    return chart
+        density, edges = np.histogram(rows[:, 0], 30, density=True)
+        parts.append((label, line(edges.repeat(2), np.pad(density.repeat(2), 1), colour)))
+    return chart(title, ("log₁₀ A", "Density"), parts)
 
 
 def divergences(one: ArrayRun, other: ArrayRun) -> dict[str, float]:
@@ -190,13 +192,13 @@ def common_table(runs: Mapping[str, ArrayRun], found: Mapping[str, Significance]
     return Table(["", *runs, *(["Jensen-Shannon"] if js else [])], rows)
 
 
-def dropout_chart(found: Mapping[str, Significance]) -> Chart | None:
+def dropout_chart(found: Mapping[str, Significance]) -> Figure | None:
     sets = {label: each.dropout for label, each in found.items() if each.dropout}
     if not sets:
         return None
     first: dict[str, BayesFactor] = next(iter(sets.values()))
     names = sorted(first, key=lambda name: -first[name].value)
-    chart = Chart("Dropout factors: above 0, a pulsar supports it", "", "log₁₀ B", x_names=names)
+    parts: list[Part] = [rules(0)]
     for number, ((label, factors), colour) in enumerate(
         zip(sets.items(), SET_COLOURS, strict=False)
     ):
@@ -204,28 +206,23 @@ def dropout_chart(found: Mapping[str, Significance]) -> Chart | None:
         value, error = np.transpose([(factors[n].value, factors[n].error) for n in shown]) / np.log(
             10
         )
-        places = [names.index(name) + 0.25 * (number - (len(sets) - 1) / 2) for name in shown]
-        chart.bars(places, value - error, value + error, colour)
-        chart.points(places, value, colour, names=shown)
-        chart.name(label, colour)
-    chart.rule(0, is_vertical=False)
-    return chart
+        rows = [0.25 * ((len(sets) - 1) / 2 - number) - names.index(name) for name in shown]
+        parts.append(level_bars(value - error, value + error, rows, colour))
+        parts.append((label, dots(value, rows, colour, names=shown)))
+    title = "Dropout factors: above 0, a pulsar supports it"
+    return chart(title, ("log₁₀ B", ""), parts, **named_rows(names))
 
 
-def correlation_chart(found: Mapping[str, Correlations]) -> Chart:
-    chart = Chart(
-        "Correlations, averaged over the noise", "Angle between pulsars (°)", "Correlation"
-    )
-    angles, chart.x_limits = np.linspace(0, 180, 91), (0, 180)
-    chart.line(angles, hellings_downs(np.radians(angles)), INK, 1.2, "dashed")
-    chart.name("Hellings-Downs", INK, "dashed")
+def correlation_chart(found: Mapping[str, Correlations]) -> Figure:
+    angles = np.linspace(0, 180, 91)
+    expected = line(angles, hellings_downs(np.radians(angles)), INK, 1.2, "dashed")
+    parts: list[Part] = [rules(0, is_upright=False), ("Hellings-Downs", expected)]
     for number, ((label, each), colour) in enumerate(zip(found.items(), SET_COLOURS, strict=False)):
         angle, value, error = each.statistic.binned.T
-        chart.bars(angle + number, value - error, value + error, colour)
-        chart.points(angle + number, value, colour)
-        chart.name(label, colour)
-    chart.rule(0, is_vertical=False)
-    return chart
+        parts.append(bars(angle + number, value - error, value + error, colour))
+        parts.append((label, dots(angle + number, value, colour)))
+    axes = ("Angle between pulsars (°)", "Correlation")
+    return chart("Correlations, averaged over the noise", axes, parts, xlim=(0, 180))
 
 
 def correlation_table(run: ArrayRun, found: Mapping[str, Correlations]) -> Table:

@@ -7,33 +7,47 @@ import numpy as np
 from ptanoise_core.analysis.model_checks import Scatter, Test, Whiteness
 from ptanoise_core.interop.tables import Table
 from ptanoise_core.model.parameters import Parameter
+from ptanoise_core.units import Floats
 
-from .chart import Chart
+from . import Figure
+from .elements import Element, band, bars, dots, level_bars, line, rules
+from .overlays import chart, named_rows
 from .palette import COLOURS, FAINT, INK
 from .reconstruction import points_chart
 
 _POOR = 0.02
+_EXPECTED = f"{FAINT}55"
 _MAX_POINTS = 4000
 
 
-def _scatter_chart(found: Scatter, title: str, x_label: str) -> Chart:
-    chart, (low, _, high) = Chart(title, x_label, "rms (σ)"), found.expected
-    places = found.places if x_label else np.arange(len(found.places))
-    chart.x_names = () if x_label else found.places.tolist()
-    chart.bars(places, low, high, f"{FAINT}55", 9)
-    is_outside = (found.rms < low) | (found.rms > high)
-    chart.points(places[~is_outside], found.rms[~is_outside], COLOURS["dm"])
-    chart.points(places[is_outside], found.rms[is_outside], COLOURS["achromatic"], marker="square")
-    chart.rule(1, is_vertical=False)
-    return chart
+def _scatter_dots(found: Scatter, x: Floats, y: Floats) -> list[Element]:
+    is_outside = (found.rms < found.expected[0]) | (found.rms > found.expected[2])
+    return [
+        dots(x[~is_outside], y[~is_outside], COLOURS["dm"]),
+        dots(x[is_outside], y[is_outside], COLOURS["achromatic"], marker="square"),
+    ]
 
 
-def check_charts(found: Whiteness) -> list[Chart]:
+def _scatter_chart(found: Scatter, title: str, x_label: str) -> Figure:
+    expected = bars(found.places, found.expected[0], found.expected[2], _EXPECTED, 9)
+    parts = [expected, rules(1, is_upright=False), *_scatter_dots(found, found.places, found.rms)]
+    return chart(title, (x_label, "rms (σ)"), parts)
+
+
+def _backend_chart(found: Scatter) -> Figure:
+    rows = -np.arange(len(found.places), dtype=float)
+    expected = level_bars(found.expected[0], found.expected[2], rows, _EXPECTED, 9)
+    parts = [expected, rules(1), *_scatter_dots(found, found.rms, rows)]
+    return chart("By backend", ("rms (σ)", ""), parts, **named_rows(found.places.tolist()))
+
+
+def check_charts(found: Whiteness) -> list[Figure]:
     normal, observed, (low, _, high) = found.quantiles
-    quantiles = Chart("Q-Q plot", "Normal quantile (σ)", "Residual (σ)")
-    quantiles.band(normal, low, high, FAINT, 0.3)
-    quantiles.line(normal, normal, INK, 1, "dashed")
-    quantiles.points(normal, observed, COLOURS["dm"], 4)
+    quantiles = [
+        band(normal, low, high, FAINT, 0.3),
+        line(normal, normal, INK, 1, "dashed"),
+        dots(normal, observed, COLOURS["dm"], 4),
+    ]
     step = int(np.ceil(len(found.points.mjd) / _MAX_POINTS))
     rows = np.union1d(
         np.arange(0, len(found.points.mjd), step), np.abs(found.points.value).argsort()[-300:]
@@ -42,10 +56,10 @@ def check_charts(found: Whiteness) -> list[Chart]:
     title = "Whitened residuals, thinned" if step > 1 else "Whitened residuals"
     return [
         points_chart(drawn, title, "Residual (σ)"),
-        quantiles,
+        chart("Q-Q plot", ("Normal quantile (σ)", "Residual (σ)"), quantiles),
         _scatter_chart(found.by_time, "By time", "MJD"),
         _scatter_chart(found.by_radio, "By radio frequency", "MHz"),
-        _scatter_chart(found.by_backend, "By backend", ""),
+        _backend_chart(found.by_backend),
     ]
 
 

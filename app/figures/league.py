@@ -3,53 +3,50 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from ptanoise_core.model.priors import Uniform
+import numpy as np
+
 from ptanoise_core.workflows.league import Entry
 
-from ..reporting.descriptions import JEFFREYS
+from ..reporting.descriptions import JEFFREYS, minus
 from . import Figure
-from .palette import COLOURS, FAINT
-from .sheet import Cell, Sheet, share
+from .elements import band, dots, labels, level_bars, rules
+from .overlays import chart, named_rows
+from .palette import COLOURS
 
-_SHADES = ("#7a90a800", "#7a90a814", "#7a90a828", "#7a90a840", "#7a90a858")
-_CHARTED, _ROW = 30, 24
+_SHADE = "#7a90a8"
+_CHARTED = 30
+_HEADER_PIXELS = 32
 
 
 def league_figure(entries: Sequence[Entry], names: Mapping[str, str]) -> Figure | None:
     """The best of the entries that have a Bayes factor. `names` are by run id."""
-    if not (entries := [entry for entry in entries if entry.factor][:_CHARTED]):
+    ranked = [(entry, entry.factor) for entry in entries if entry.factor][:_CHARTED]
+    if not ranked:
         return None
-    count = max(len(entries), 1)
-    values = [entry.factor.value / math.log(10) for entry in entries if entry.factor]
-    shown = Uniform(max(-4.0, min([-2.6, *values]) - 0.2), max([0.25, *values]) + 0.1)
-    sheet = Sheet(count * _ROW + 66)
-    cell, reached = Cell(sheet, 0.46, 0.53, 24, count * _ROW), 0.0
-    for (reach, grade), shade in zip(JEFFREYS, _SHADES, strict=True):
-        left, right = share(shown, max(-reach, shown.low)), share(shown, -reached)
-        cell.rectangle((left, right), (0, 1), shade)
-        sheet.add("x ticks", cell.x((left + right) / 2), 8, grade)
-        reached = reach
-    for number, (entry, value) in enumerate(zip(entries, values, strict=True)):
-        assert entry.factor is not None
-        y, error = 1 - (number + 0.5) / count, entry.factor.error / math.log(10)
-        colour = COLOURS["dm"] if entry.status.converged else COLOURS["white"]
-        title = names[entry.run.id]
-        title = title if len(title) < 76 else f"…{title[-74:]}"
-        if not entry.status.converged:
-            title += " (not converged)"
-        sheet.add("row names", cell.left - 0.008, cell.y(y), title)
-        if value < shown.low:
-            sheet.add("headings", cell.x(0.005), cell.y(y) + 7, f"← {value:.1f}".replace("-", "−"))
-            continue
-        x = share(shown, value)
-        cell.line(
-            [max(share(shown, value - error), 0), min(share(shown, value + error), 1)],
-            [y, y],
-            colour,
-            2,
-        )
-        cell.line([x, x], [y - 0.25 / count, y + 0.25 / count], colour, 4)
-    cell.line([share(shown, 0)] * 2, [0, 1], FAINT, dash="dotted")
-    cell.x_ticks(shown, 7)
-    sheet.add("x names", cell.x(0.5), cell.y(0) + 20, "log₁₀ B against the leader")
-    return sheet
+    value, error = np.transpose([(each.value, each.error) for _, each in ranked]) / math.log(10)
+    is_settled = np.array([entry.status.converged for entry, _ in ranked])
+    titles = [
+        names[entry.run.id] + ("" if entry.status.converged else " (not converged)")
+        for entry, _ in ranked
+    ]
+    low, high = max(-4.0, min(-2.6, value.min()) - 0.2), max(0.25, value.max()) + 0.1
+    options, rows = named_rows(titles), -np.arange(len(ranked), dtype=float)
+    header = _HEADER_PIXELS * len(ranked) / options["frame_height"]
+    bottom, top = options["ylim"][0], options["ylim"][1] + header
+    options |= {"ylim": (bottom, top), "frame_height": options["frame_height"] + _HEADER_PIXELS}
+
+    parts, grades, right = [rules(0)], [], 0.0
+    for number, (reach, grade) in enumerate(JEFFREYS):
+        left = max(-reach, low)
+        parts.append(band([left, right], bottom, top, _SHADE, 0.085 * number))
+        # On two lines, as the grades are wider than their bands.
+        grades.append(((left + right) / 2, top - header * (0.3, 0.75)[number % 2], grade))
+        right = left
+    for is_chosen, colour in ((is_settled, COLOURS["dm"]), (~is_settled, COLOURS["white"])):
+        shown = np.flatnonzero(is_chosen & (value >= low))
+        ends = (value - error)[shown], (value + error)[shown]
+        parts.append(level_bars(*ends, rows[shown], colour))
+        parts.append(dots(value[shown], rows[shown], colour, 9, names=[titles[n] for n in shown]))
+    beyond = [(low, y, minus(f" ← {x:.1f}")) for x, y in zip(value, rows, strict=True) if x < low]
+    parts += [labels(grades, "center", "middle"), labels(beyond, "left", "middle")]
+    return chart("", ("log₁₀ B against the leader", ""), parts, xlim=(low, high), **options)

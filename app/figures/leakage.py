@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ptanoise_core.analysis.marginals import credible_regions, plot_range
+from ptanoise_core.analysis.marginals import plot_range
 from ptanoise_core.analysis.trades import Absorbed, Trade
 from ptanoise_core.interop.tables import Table
 from ptanoise_core.model.priors import Uniform
@@ -13,11 +13,16 @@ from ptanoise_core.units import Floats
 from ptanoise_core.workflows.leakage import Leakage, Reading, Shift
 
 from ..reporting.descriptions import format_interval, minus
-from .chart import Chart
+from . import Figure
+from .elements import band, bars, dots, line, with_gaps
+from .fitting import plain, wrap
+from .overlays import Part, chart, named_rows
 from .palette import CHAIN_COLOURS, COLOURS, FAINT, nth_colour
+from .posteriors import filled, region_outlines
 
 _KINDS = {EFAC: "EFAC", EQUAD: "EQUAD", ECORR: "ECORR"}
 GRAVITATIONAL_GAMMA = 13 / 3
+GAMMA_MARK = {GRAVITATIONAL_GAMMA: "γ = 13/3"}
 
 
 def _kind(shift: Shift) -> str | None:
@@ -56,28 +61,19 @@ def shift_table(leakage: Leakage) -> Table:
     )
 
 
-def shift_chart(shifts: Mapping[str, Shift]) -> Chart | None:
+def shift_chart(shifts: Mapping[str, Shift]) -> Figure | None:
     white = [shift for shift in shifts.values() if _kind(shift)]
     backends = list(dict.fromkeys(shift.after.parameter.owner for shift in white))
     if not backends:
         return None
-    chart = Chart("White noise against the baseline", "", "Shift (σ)", x_names=backends)
-    chart.band([-1, len(backends)], -1, 1, FAINT, 0.15)
+    parts: list[Part] = [band([-1, 1], -len(backends), 1, FAINT, 0.15)]
     for number, (kind, colour) in enumerate(zip(_KINDS.values(), CHAIN_COLOURS, strict=False)):
         of_kind = [shift for shift in white if _kind(shift) == kind and shift.sigmas is not None]
-        places = [backends.index(s.after.parameter.owner) + 0.18 * (number - 1) for s in of_kind]
-        chart.points(places, [shift.sigmas for shift in of_kind], colour, 9)
-        chart.name(kind, colour)
-    return chart
-
-
-def add_reading(chart: Chart, x: float, reading: Reading, colour: str) -> None:
-    if reading.upper_limit is not None:
-        chart.points(x, reading.upper_limit, colour, 11, "inverted_triangle")
-    else:
-        low, median, high = reading.interval
-        chart.bars(x, low, high, colour)
-        chart.points(x, median, colour)
+        names = [shift.after.parameter.owner for shift in of_kind]
+        rows = [0.18 * (1 - number) - backends.index(name) for name in names]
+        parts.append((kind, dots([each.sigmas for each in of_kind], rows, colour, 9, names=names)))
+    title = "White noise against the baseline"
+    return chart(title, ("Shift (σ)", ""), parts, **named_rows(backends))
 
 
 def _ecorrs(rungs: Mapping[str, Mapping[str, Reading]]) -> dict[str, Reading]:
@@ -85,17 +81,26 @@ def _ecorrs(rungs: Mapping[str, Mapping[str, Reading]]) -> dict[str, Reading]:
     return {name: each for name, each in readings if each.parameter.quantity == ECORR}
 
 
-def ladder_chart(rungs: Mapping[str, Mapping[str, Reading]]) -> Chart | None:
+def ladder_chart(rungs: Mapping[str, Mapping[str, Reading]]) -> Figure | None:
     """`rungs` holds the readings of each run, by its name on the axis."""
-    chart = Chart("ECORR; triangles are 95% limits", "", "log₁₀ ECORR/s", x_names=list(rungs))
-    names = list(_ecorrs(rungs))
-    for number, name in enumerate(names):
-        for place, rung in enumerate(rungs.values()):
-            if name in rung:
-                offset = 0.5 * ((number + 0.5) / len(names) - 0.5)
-                add_reading(chart, place + offset, rung[name], nth_colour(number))
-                chart.name(rung[name].parameter.owner, nth_colour(number))
-    return chart if names else None
+    ecorrs, parts = _ecorrs(rungs), list[Part]()
+    for number, (name, first) in enumerate(ecorrs.items()):
+        offset, colour = 0.5 * ((number + 0.5) / len(ecorrs) - 0.5), nth_colour(number)
+        placed = [(x + offset, rung[name]) for x, rung in enumerate(rungs.values()) if name in rung]
+        found = [(x, *each.interval) for x, each in placed if each.upper_limit is None]
+        limits = [(x, each.upper_limit) for x, each in placed if each.upper_limit is not None]
+        (x, low, median, high), owner = np.reshape(found, (-1, 4)).T, first.parameter.owner
+        at, upper = np.reshape(limits, (-1, 2)).T
+        parts += [
+            bars(x, low, high, colour),
+            (owner, dots(x, median, colour, names=[owner] * len(x))),
+            dots(at, upper, colour, 11, "inverted_triangle", [owner] * len(at)),
+        ]
+    if not parts:
+        return None
+    ticks = [(x, plain(wrap(name, 36 / len(rungs)))) for x, name in enumerate(rungs)]
+    title, ends = "ECORR; triangles are 95% limits", (-0.6, len(rungs) - 0.4)
+    return chart(title, ("", "log₁₀ ECORR/s"), parts, xticks=ticks, xlim=ends)
 
 
 def ladder_table(rungs: Mapping[str, Mapping[str, Reading]]) -> Table:
@@ -106,26 +111,20 @@ def ladder_table(rungs: Mapping[str, Mapping[str, Reading]]) -> Table:
     return Table(["log₁₀ ECORR/s", *rungs], rows)
 
 
-def power_law_chart(title: str, posteriors: Sequence[tuple[str, Floats, Floats, str]]) -> Chart:
+def power_law_chart(title: str, posteriors: Sequence[tuple[str, Floats, Floats, str]]) -> Figure:
     """68% and 95% regions, from each posterior's label, γ, log10 A and colour."""
-    chart = Chart(title, "γ", "log₁₀ A")
+    parts: list[Part] = []
     for label, gamma, amplitude, colour in posteriors:
         reach = (Uniform(min(gamma.min(), 0), max(gamma.max(), 7)), Uniform(amplitude.min(), -5))
         shown = (plot_range(gamma, reach[0]), plot_range(amplitude, reach[1]))
-        low, high = np.transpose([(each.low, each.high) for each in shown])
-        for polygons, alpha in zip(
-            credible_regions(gamma, amplitude, shown), (0.15, 0.3), strict=True
-        ):
-            for outline, *_ in polygons:
-                x, y = (low + outline * (high - low)).T
-                chart.area(x, y, colour, alpha)
-                chart.line(x, y, colour, 1)
-        chart.name(label, colour)
-    chart.rule(GRAVITATIONAL_GAMMA, "γ = 13/3")
-    return chart
+        wide, narrow = region_outlines(gamma, amplitude, shown)
+        x, y = with_gaps(ring for polygon in (*wide, *narrow) for ring in polygon).T
+        parts += [filled(wide, colour, 0.15), filled(narrow, colour, 0.3)]
+        parts.append((label, line(x, y, colour, 1)))
+    return chart(title, ("γ", "log₁₀ A"), parts, GAMMA_MARK)
 
 
-def red_noise_chart(leakage: Leakage) -> Chart | None:
+def red_noise_chart(leakage: Leakage) -> Figure | None:
     if leakage.red_shifts is None:
         return None
     amplitude, gamma = leakage.red_shifts
@@ -136,15 +135,15 @@ def red_noise_chart(leakage: Leakage) -> Chart | None:
     return power_law_chart("Red noise", posteriors)
 
 
-def absorbed_charts(absorbed: Absorbed | None) -> list[Chart]:
+def absorbed_charts(absorbed: Absorbed | None) -> list[Figure]:
     charts = []
     axes = {"radio frequency": "MHz", "solar elongation": "Elongation (°)"}
     for values, (title, label) in zip(
         (absorbed.radio_mhz, absorbed.elongation) if absorbed else (), axes.items(), strict=False
     ):
         if absorbed and values is not None:
-            charts.append(Chart(f"What ECORR absorbs, by {title}", label, "Delay (µs)"))
-            charts[-1].points(values, absorbed.delay, COLOURS["white"], 4)
+            delays = dots(values, absorbed.delay, COLOURS["white"], 4)
+            charts.append(chart(f"What ECORR absorbs, by {title}", (label, "Delay (µs)"), [delays]))
     return charts
 
 

@@ -14,6 +14,8 @@ COLOURS: dict[Role, str] = {
 }
 CHAIN_COLOURS = ("#6A5ACD", "#44AA99", "#DDAA33", "#AA4499")
 INK, FAINT, RULE = "#6c7784", "#7a8592", "#7a859160"
+RADIO_TICKS = (50, 100, 200, 400, 800, 1400, 2500, 5000)
+"""Of the colour bar of radio frequencies, in MHz."""
 
 
 def nth_colour(number: int) -> str:

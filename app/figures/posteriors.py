@@ -1,7 +1,9 @@
-"""Marginals, the corner plot and traces, laid out on sheets."""
+"""Marginals, the corner plot and traces, as layouts of small charts."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +18,16 @@ from ptanoise_core.store.run import Run
 from ptanoise_core.units import Floats
 
 from ..reporting.descriptions import decimals, format_interval, minus
-from .palette import CHAIN_COLOURS, COLOURS, FAINT, INK
-from .sheet import Cell, Sheet, share
+from . import Figure
+from .elements import ARRAYS, Element, line, rules, shapes
+from .fitting import Limits
+from .grid import CORNER
+from .library import hv, styled
+from .overlays import chart
+from .palette import COLOURS, FAINT, INK, nth_colour
 
 TRACE_POINTS = 250
-_PITCH = 140
+_SMALL: dict[str, Any] = {"yaxis": None, "frame_height": 80, "min_width": 200}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,86 +84,108 @@ def estimate_table(run: Run, status: Status) -> Table:
     return Table(["Parameter", median, "16%", "84%", *injected, "Prior", "ESS", "R-hat"], rows)
 
 
-def _histogram(cell: Cell, series: Series, shown: Uniform) -> None:
+def _ends(shown: Uniform) -> Limits:
+    return shown.low, shown.high
+
+
+def _truth(series: Series, is_upright: bool = True) -> list[Element]:
+    return [] if series.truth is None else [rules(series.truth, is_upright, "dashed")]
+
+
+def _marginal_chart(
+    series: Series, shown: Uniform, title: str, x_label: str = "", **options: Any
+) -> Figure:
     found = marginal(series.draws, series.prior, shown)
     peak = 1.08 * max(found.density.max(), found.prior_density)
-    cell.bars(share(shown, found.edges), found.density / peak, series.colour)
-    cell.line([0, 1], [found.prior_density / peak] * 2, INK, dash="dotted")
-    for edge, bound in ((0, series.prior.low), (1, series.prior.high)):
-        if (shown.low, shown.high)[edge] == bound:
-            cell.line([edge] * 2, [0, 1], FAINT, width=2.5)
-    _mark_truth(cell, series, shown, is_vertical=True)
+    edges = [edge for edge in _ends(series.prior) if edge in _ends(shown)]
+    parts = [
+        styled(hv.Histogram((found.edges, found.density)), color=series.colour, line_width=0),
+        line(_ends(shown), found.prior_density, INK, 1, "dotted"),
+        styled(hv.VLines((np.array(edges),), **ARRAYS), color=FAINT, line_width=3),
+        *_truth(series),
+    ]
+    return chart(title, (x_label, ""), parts, xlim=_ends(shown), ylim=(0, peak), **options)
 
 
-def _mark_truth(cell: Cell, series: Series, shown: Uniform, is_vertical: bool) -> None:
-    if series.truth is not None and shown.low <= series.truth <= shown.high:
-        at, across = [share(shown, series.truth)] * 2, [0, 1]
-        x, y = (at, across) if is_vertical else (across, at)
-        cell.line(x, y, INK, width=1.3, dash="dashed")
-
-
-def _small_cell(sheet: Sheet, number: int, columns: int) -> Cell:
-    row, place = divmod(number, columns)
-    return Cell(sheet, (place + 0.06) / columns, 0.86 / columns, row * _PITCH + 40, 80)
-
-
-def marginals_figure(parameters: list[Series], whole_prior: bool, columns: int = 4) -> Sheet:
-    sheet = Sheet(_PITCH * math.ceil(len(parameters) / columns) + 10)
-    for number, series in enumerate(parameters):
-        cell = _small_cell(sheet, number, columns)
-        shown = series.shown(whole_prior)
-        _histogram(cell, series, shown)
-        cell.x_ticks(shown)
+def marginals_figure(parameters: list[Series], whole_prior: bool) -> Figure:
+    charts = []
+    for series in parameters:
         value = f" = {format_interval(**vars(series.estimate))}" if series.estimate else ""
-        cell.heading(series.symbol + value, series.owner)
-    return sheet
+        # Should the title need another line, the two errors stay together.
+        title = f"{series.owner}\n{series.symbol}{value.replace(', ', ',\xa0')}"
+        charts.append(_marginal_chart(series, series.shown(whole_prior), title, **_SMALL))
+    return hv.Layout(charts)
 
 
-def overlay_sheet(groups: list[tuple[str, list[Series]]], columns: int = 4) -> Sheet:
-    """Outlines of one parameter from several runs to a cell, each cell with a remark."""
-    sheet = Sheet(_PITCH * math.ceil(len(groups) / columns) + 10)
-    for number, (remark, group) in enumerate(groups):
-        cell, ranges = _small_cell(sheet, number, columns), [series.shown() for series in group]
+def outlines_figure(groups: Sequence[tuple[str, Mapping[str, Series]]]) -> Figure:
+    """Each chart has a remark, and one parameter from several runs by their labels."""
+    charts = []
+    for remark, group in groups:
+        ranges, first = [series.shown() for series in group.values()], next(iter(group.values()))
         shown = Uniform(min(each.low for each in ranges), max(each.high for each in ranges))
-        found = [marginal(series.draws, series.prior, shown) for series in group]
-        peak = 1.08 * max(each.density.max() for each in found)
-        for series, each in zip(group, found, strict=True):
-            x = share(shown, each.edges.repeat(2)[1:-1])
-            cell.line(x, each.density.repeat(2) / peak, series.colour, width=1.6)
-        cell.x_ticks(shown)
-        cell.heading(f"{group[0].symbol}   {remark}", group[0].owner)
-    return sheet
+        parts, peak = [], 0.0
+        for label, series in group.items():
+            found = marginal(series.draws, series.prior, shown)
+            steps = line(found.edges.repeat(2)[1:-1], found.density.repeat(2), series.colour)
+            parts.append((label, steps))
+            peak = max(peak, 1.08 * found.density.max())
+        title = f"{first.owner}\n{first.symbol}   {remark}"
+        charts.append(chart(title, ("", ""), parts, xlim=_ends(shown), ylim=(0, peak), **_SMALL))
+    return hv.Layout(charts)
 
 
-def corner_figure(parameters: list[Series]) -> Sheet:
-    count, ranges = len(parameters), [series.shown() for series in parameters]
-    pitch, across = min(220, 760 // max(count, 1)), min(0.22, 0.88 / max(count, 1))
-    sheet = Sheet(count * pitch + 64)
-    for row, (upward, y_range) in enumerate(zip(parameters, ranges, strict=True)):
-        for place, (series, x_range) in enumerate(zip(parameters[: row + 1], ranges, strict=False)):
-            cell = Cell(sheet, 0.095 + place * across, across - 0.005, row * pitch + 6, pitch - 5)
-            if place == row:
-                _histogram(cell, series, x_range)
+def region_outlines(
+    x: Floats, y: Floats, shown: tuple[Uniform, Uniform]
+) -> list[list[list[Floats]]]:
+    """The polygons of the 95% and the 68% region, each as its outline and its holes."""
+    low, high = np.transpose([_ends(each) for each in shown])
+    return [
+        [[low + ring * (high - low) for ring in polygon] for polygon in polygons]
+        for polygons in credible_regions(x, y, shown)
+    ]
+
+
+def filled(polygons: list[list[Floats]], colour: str, alpha: float) -> Element:
+    """A hole runs against its outline, so a path out to it and back leaves it unfilled."""
+    paths = (
+        np.concatenate([part for ring in rings for part in (ring, rings[0][:1])])
+        for rings in polygons
+    )
+    return shapes(paths, colour, alpha)
+
+
+def _pair_chart(
+    pair: tuple[Series, Series], shown: tuple[Uniform, Uniform], *, x_label: str, y_label: str
+) -> Figure:
+    across, upward = pair
+    colour = across.colour if across.colour == upward.colour else FAINT
+    wide, narrow = region_outlines(across.draws, upward.draws, shown)
+    parts = [filled(wide, colour, 0.28), filled(narrow, colour, 0.65)]
+    parts += [*_truth(across), *_truth(upward, is_upright=False)]
+    sides: dict[str, Any] = {"xaxis": "bottom" if x_label else None}
+    sides["yaxis"] = "left" if y_label else None
+    return chart("", (x_label, y_label), parts, xlim=_ends(shown[0]), ylim=_ends(shown[1]), **sides)
+
+
+def corner_figure(parameters: list[Series]) -> Figure | None:
+    if not parameters:
+        return None
+    count, ranges, cells = len(parameters), [series.shown() for series in parameters], []
+    for row, upward in enumerate(parameters):
+        for place, series in enumerate(parameters[: row + 1]):
+            x_label = series.symbol if row == count - 1 else ""
+            if place < row:
+                names = {"x_label": x_label, "y_label": "" if place else upward.symbol}
+                cells.append(_pair_chart((series, upward), (ranges[place], ranges[row]), **names))
             else:
-                colour = series.colour if series.colour == upward.colour else FAINT
-                regions = credible_regions(series.draws, upward.draws, (x_range, y_range))
-                for polygons, alpha in zip(regions, (0.28, 0.65), strict=True):
-                    cell.region(polygons, colour, alpha)
-                _mark_truth(cell, series, x_range, is_vertical=True)
-                _mark_truth(cell, upward, y_range, is_vertical=False)
-            if place == 0 and row > 0:
-                cell.y_ticks(y_range)
-                name = f"{upward.owner}\n{upward.symbol}"
-                sheet.add("y names", 0.03, cell.y(0.5), name)
-            if row == count - 1:
-                cell.x_ticks(x_range, 3)
-                sheet.add(
-                    "x names", cell.x(0.5), cell.y(0) + 21, f"{series.owner}\n{series.symbol}"
-                )
-    return sheet
+                title = f"{series.owner}\n{series.symbol}"
+                sides = {"xaxis": "bottom" if x_label else None, "yaxis": None}
+                cells.append(_marginal_chart(series, ranges[row], title, x_label, **sides))
+        cells += [hv.Empty() for _ in range(row + 1, count)]
+    return hv.Layout(cells, group=CORNER).cols(count)
 
 
-def red_noise_corner(draws: Floats) -> Sheet:
+def red_noise_corner(draws: Floats) -> Figure | None:
     """Of rows of the amplitude and the slope."""
     series = []
     for quantity, column in zip((AMPLITUDE, SLOPE), draws.T, strict=True):
@@ -169,23 +198,17 @@ def red_noise_corner(draws: Floats) -> Sheet:
     return corner_figure(series)
 
 
-def traces_figure(parameters: list[Series], columns: int = 2) -> Sheet:
-    pitch = 126
-    sheet = Sheet(pitch * math.ceil(len(parameters) / columns) + 22)
-    for number, series in enumerate(parameters):
-        row, place = divmod(number, columns)
-        cell = Cell(sheet, (place + 0.11) / columns, 0.86 / columns, row * pitch + 22, 82)
-        length, shown = series.draws.shape[1], series.shown()
+def traces_figure(parameters: list[Series]) -> Figure:
+    charts = []
+    for series in parameters:
+        length = series.draws.shape[1]
         sweeps = np.arange(0, length, math.ceil(length / TRACE_POINTS))
-        for chain, draws in enumerate(series.draws):
-            heights = np.clip(share(shown, draws[sweeps]), 0, 1)
-            cell.line(
-                sweeps / length, heights, CHAIN_COLOURS[chain % len(CHAIN_COLOURS)] + "b0", 0.8
-            )
-        _mark_truth(cell, series, shown, is_vertical=False)
-        cell.heading(f"{series.owner} {series.symbol}".strip())
-        cell.x_ticks(Uniform(0, length), 6)
-        cell.y_ticks(shown)
-        if number >= len(parameters) - columns:
-            sheet.add("x names", cell.x(0.5), cell.y(0) + 19, "Sweep")
-    return sheet
+        parts = [
+            (f"Chain {chain + 1}", line(sweeps, draws[sweeps], nth_colour(chain), 0.8, alpha=0.7))
+            for chain, draws in enumerate(series.draws)
+        ]
+        parts += _truth(series, is_upright=False)
+        options: dict[str, Any] = {"xlim": (0, length), "ylim": _ends(series.shown())}
+        title = f"{series.owner} {series.symbol}".strip()
+        charts.append(chart(title, ("Sweep", ""), parts, frame_height=82, min_width=400, **options))
+    return hv.Layout(charts).cols(2)

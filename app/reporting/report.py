@@ -21,12 +21,11 @@ from ptanoise_core.units import REFERENCE_MHZ, YEAR
 from ptanoise_core.workflows.league import League
 from ptanoise_core.workflows.leakage import Leakage
 
-from ..figures.chart import Chart
+from ..figures import Figure
 from ..figures.checks import check_charts, check_table, describe_pressed
 from ..figures.paper import render
 from ..figures.posteriors import estimate_table, marginals_figure, run_series
 from ..figures.reconstruction import reconstruction_charts
-from ..figures.sheet import Sheet
 from ..figures.spectra import spectra_chart
 from .descriptions import describe_progress
 from .findings import findings
@@ -60,7 +59,7 @@ def _data_uri(content: bytes, kind: str) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _figure(content: Sequence[Chart] | Sheet, caption: str, columns: int = 1) -> str:
+def _figure(content: Figure | Sequence[Figure], caption: str, columns: int = 1) -> str:
     source = _data_uri(render(content, "svg", columns), "image/svg+xml")
     return f'<img src="{source}" alt="{escape(caption)}">{box(caption, "muted")}'
 
@@ -112,11 +111,12 @@ def _results(run: Run) -> Iterator[str]:
     if series := list(run_series(run, run.status(), run.draws()[0]).values()):
         yield _figure(marginals_figure(series, False), "Marginal posteriors. Dotted: the prior.")
     yield "<h3>Reconstruction and spectra</h3>"
-    charts = reconstruction_charts(reconstruct(bound, draws), run.model)
+    fit = reconstruct(bound, draws)
+    charts = reconstruction_charts(fit.residuals, fit, run.model)
     yield _figure(charts, "Medians with 68% and 95% bands. Residuals are epoch averages.")
     spectra = process_spectra(bound, draws.values, REFERENCE_MHZ)
     chart = spectra_chart(spectra, white_level(bound, best), run.pulsar.span, REFERENCE_MHZ)
-    yield _figure([chart], "Each process's spectrum, with 68% and 95% bands.")
+    yield _figure(chart, "Each process's spectrum, with 68% and 95% bands.")
     yield "<h3>Model checks</h3>"
     yield box(describe_pressed(pressed_priors(bound, run.draws()[0])), "prose")
     yield from (box(finding.text, "prose") for finding in findings(Leakage.of(run)))
