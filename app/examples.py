@@ -1,6 +1,7 @@
 """Guided examples: a question on a simulated pulsar, the models that settle it, and what to see."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import demo_pulsar
@@ -31,6 +32,7 @@ class Example:
     kernel: str | None
     steps: tuple[Step, ...]
 
+    @cached_property
     def models(self) -> list[BoundModel]:
         """The injected one, and its rival."""
         injected = injected_model(self.pulsar)

@@ -125,11 +125,6 @@ def presets_by_name(pulsar: Pulsar) -> dict[str, Preset]:
     return presets
 
 
-def presets_for(pulsar: Pulsar) -> dict[str, Preset]:
-    """By label."""
-    return {preset.model.label: preset for preset in presets_by_name(pulsar).values()}
-
-
 def released_model(pulsar: Pulsar) -> Model | None:
     """The processes, mode counts and dips that an EPTA DR2 file's own noise values belong to."""
     noise = {name.removeprefix(f"{pulsar.name}_"): value for name, value in pulsar.noise.items()}

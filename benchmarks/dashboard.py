@@ -48,7 +48,9 @@ if __name__ == "__main__":
         for _ in range(3):
             with ExitStack() as stack, timed("command to first plot"):
                 url = stack.enter_context(serving(home, data_folder() / "ng12p5"))
-                stack.callback(Dashboard(browser, url).page.close)
+                page = stack.enter_context(browser.new_page())
+                page.goto(url)
+                page.wait_for_selector("canvas")
         with serving(home, data_folder() / "ng12p5") as url:
             app = Dashboard(browser, url)
             app.page.wait_for_timeout(5000)

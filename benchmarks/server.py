@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 import requests
 
-from ptanoise.presets import presets_for
+from ptanoise.presets import presets_by_name
 from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import demo_pulsar
@@ -32,7 +32,7 @@ ENDLESS_ESS = 100_000
 
 def _demo():
     pulsar = demo_pulsar("demo-qp")
-    return BoundModel(pulsar, next(iter(presets_for(pulsar).values())).model)
+    return BoundModel(pulsar, next(iter(presets_by_name(pulsar).values())).model)
 
 
 def _next_commit(run):
@@ -71,7 +71,7 @@ def sessions(home, count=20, toggles=40):
     """All pages stay open, and take turns to toggle."""
     run = RunStore(home).create(_demo(), 1, ENDLESS_ESS)
     with chromium() as browser, serving(home) as url:
-        apps, seconds = [Dashboard(browser, url) for _ in range(count)], []
+        apps, seconds = [Dashboard(browser, url, tab="Reconstruction") for _ in range(count)], []
         apps[0].visit(f"?run={run.id}")
         apps[0].button("Resume").click()
         until(lambda: run.status().sweeps > 0)
@@ -91,7 +91,7 @@ def memory(home, batches=4, size=50):
     with server_process(home) as (server, url), requests.Session() as client:
         for batch in range(1, batches + 1):
             for _ in range(size):
-                client.get(url).raise_for_status()
+                client.get(f"{url}&tab=Reconstruction").raise_for_status()
             time.sleep(40)
             megabytes = psutil.Process(server.pid).memory_info().rss / 1e6
             print(f"after {batch * size} sessions: {megabytes:.0f} MB", flush=True)
@@ -107,10 +107,10 @@ def runs(home, count=1000):
         app = Dashboard(browser, url)
         app.page.wait_for_timeout(5000)
         for visit in ("first", "second"):
-            with timed(f"Runs tab with {count} runs, {visit} visit"):
-                app.tab("Runs")
+            with timed(f"Runs page with {count} runs, {visit} visit"):
+                app.go("Runs")
                 app.page.get_by_role("cell", name=run.id).wait_for()
-            app.tab("Reconstruction")
+            app.go("Pulsar")
             app.page.wait_for_timeout(1000)
 
 

@@ -39,5 +39,7 @@ def _log_to_standard_error() -> None:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    # Bokeh catches what the handler of a click raises, and tells only its own log.
+    logging.getLogger("bokeh.server.protocol_handler").addHandler(handler)
     # It would log the addresses of failed requests, tokens and all.
     logging.getLogger("tornado.access").disabled = True

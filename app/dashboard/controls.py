@@ -104,6 +104,7 @@ class Choice:
         options = self._options
         value = [options[each] for each in chosen] if self._is_several else options.get(chosen, "")
         self._state.param.update(self._resets | {self._name: value})
+        self._show()
 
 
 class Entry(Component):

@@ -135,7 +135,7 @@ class Draft:
 
         An event with `settings` of its own is not added twice.
         """
-        processes = (
+        processes: tuple[Tables, ...] = (
             {"name": "gp", "kind": "se", "index": 2.0},
             {"name": "system", "kind": "powerlaw", "backend": pulsar.backend_names[0]},
             {"name": "band", "kind": "powerlaw", "band": [1000.0, 2000.0]},

@@ -60,7 +60,13 @@ class HandSet(Component):
         )
         self.view.objects = [pn.Column(self._owner.widget, pn.Row(simulation, download)), self._row]
 
-    @param.depends("workspace.subject", "state.hand_values", "state.hand_component", watch=True)
+    @param.depends(
+        "workspace.subject",
+        "workspace.error",
+        "state.hand_values",
+        "state.hand_component",
+        watch=True,
+    )
     def _show(self) -> None:
         bound, is_on = self.workspace.bound, self.state.hand_values is not None
         self.switch.show(value=is_on)

@@ -69,7 +69,7 @@ class Shell(Component):
         }
         picker = pmui.Select(searchable=True, css_classes=["picker"], sx=_PICKER, **look)
         self._picker = Control(
-            explain(picker, "The pulsar. Add your own in the Data tab."), workspace.pick
+            explain(picker, "The pulsar. Add your own in the Data tab."), self._pick
         )
         self._jobs = html_pane(align="center", styles={"text-align": "right", "color": "white"})
         self._connection = Connection(margin=0)
@@ -123,6 +123,10 @@ class Shell(Component):
         else:
             state.go_to(title, **{"chosen_run": state.run} if title == RUNS and state.run else {})
 
+    def _pick(self, label: str) -> None:
+        moves: dict[str, Any] = {"tab": PULSAR_TABS[0]} if self.state.tab == WELCOME else {}
+        self.workspace.pick(label, **moves)
+
     def _choose_theme(self, is_dark: bool) -> None:
         self.state.theme = "dark" if is_dark else "default"
 
@@ -140,7 +144,7 @@ class Shell(Component):
         if (sidebar := page.sidebar if isinstance(page, PulsarPage) else []) != self.page.sidebar:
             self.page.sidebar = sidebar
         self._theme.show(dark_theme=self.state.theme == "dark")
-        self._show_picker(title == PULSAR)
+        self._show_picker(title in (PULSAR, WELCOME))
 
     def _show_picker(self, is_visible: bool) -> None:
         """It shows a choice while that loads, and goes back if it cannot be loaded."""

@@ -54,6 +54,7 @@ class Resolution:
     ) -> None:
         self._services, self._data_sets, self._last = services, data_sets, last
         self.values, self.mishaps = dict(values), list[str]()
+        self._shared: Run | None = None
 
     def subject(self) -> Subject:
         asked = dict(self.values)
@@ -65,6 +66,9 @@ class Resolution:
         except (InputError, OSError) as error:
             return Subject(problem=str(error))
         self.values |= {"pulsar": data.label, "data": data.fingerprint}
+        if self._shared and not self._shared.is_of(data.pulsar):
+            # An address must not pass on a secret that has nothing to do with what it shows.
+            self.values["share"], self._services.borrowed[:] = "", []
         self._complete_model(data, run)
         faults = self._take_entries(data)
         subject = self._bind(data, self.values["model"])
@@ -84,8 +88,8 @@ class Resolution:
         services.borrowed[:] = filter(None, [values["share"]])
         try:
             if values["share"]:
-                shared = services.site.shares.folder_of(values["share"]).name
-                values["run"] = values["run"] or ("" if values["pulsar"] else shared)
+                self._shared = Run(services.site.shares.folder_of(values["share"]))
+                values["run"] = values["run"] or ("" if values["pulsar"] else self._shared.id)
         except InputError as error:
             self.mishaps.append(str(error))
             values["share"] = ""

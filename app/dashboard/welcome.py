@@ -32,7 +32,7 @@ def follow(workspace: Workspace, name: str, number: int) -> None:
     def runs(*_: object) -> list[Run]:
         found = _usable_runs(services, example)
         return found or services.coordinator.ensure(
-            services.store, example.models(), DEFAULT_ESS, SEED
+            services.store, example.models, DEFAULT_ESS, SEED
         )
 
     def show(runs: list[Run]) -> None:
@@ -46,7 +46,7 @@ def follow(workspace: Workspace, name: str, number: int) -> None:
 
 
 def _usable_runs(services: Services, example: Example) -> list[Run]:
-    found = services.store.find(example.models(), SEED)
+    found = services.store.find(example.models, SEED)
     usable = [run for run in found if run and run.status().state in ("running", "converged")]
     return usable if len(usable) == len(found) else []
 
@@ -104,9 +104,7 @@ class WelcomeView(View):
 
     def _describe(self, example: Example) -> str:
         if not (runs := _usable_runs(self.services, example)):
-            seconds = batch_seconds(
-                example.models(), DEFAULT_ESS, self.services.coordinator.workers
-            )
+            seconds = batch_seconds(example.models, DEFAULT_ESS, self.services.coordinator.workers)
             return span(f"Opening it starts two runs: about {duration(seconds)}.", "muted")
         if len((league := League.of_exactly(runs)).settled) < len(runs):
             return span("Running", "chip busy") + span("You can watch its two runs.", "muted")

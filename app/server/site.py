@@ -100,7 +100,7 @@ class Site:
                     except (InputError, OSError) as error:
                         logger.warning("The %s %s cannot go on: %r", job.noun, job.id, str(error))
         if self.mode == "demo":
-            bounds = [bound for example in EXAMPLES.values() for bound in example.models()]
+            bounds = [bound for example in EXAMPLES.values() for bound in example.models]
             bounds += map(injected_model, STORIES) if not self.store.ids() else ()
             self.coordinator.ensure(self.store, bounds, DEFAULT_ESS, SEED)
 

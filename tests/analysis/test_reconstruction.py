@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import ptanoise
-from ptanoise.presets import presets_for
+from ptanoise.presets import presets_by_name
 from ptanoise_core.analysis.draws import conditional_draws, preview_draws
 from ptanoise_core.analysis.marginals import credible_regions, marginal
 from ptanoise_core.analysis.reconstruction import reconstruct
@@ -150,7 +150,7 @@ def test_injections_are_recovered(coordinator, store):
 
 def test_a_preview_settles_even_when_its_time_is_gone_at_once(monkeypatch):
     pulsar = demo_pulsar("demo-qp")
-    bound = BoundModel(pulsar, next(iter(presets_for(pulsar).values())).model)
+    bound = BoundModel(pulsar, next(iter(presets_by_name(pulsar).values())).model)
     clock = SimpleNamespace(monotonic=itertools.count(step=100).__next__)
     monkeypatch.setattr("ptanoise_core.analysis.draws.time", clock)
     truth = BoundModel(pulsar, parse_model(pulsar.truth.model_text))

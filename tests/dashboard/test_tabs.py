@@ -144,7 +144,7 @@ def test_a_nine_year_pulsar_is_converted_on_picking(app, enterprise):
     app.tab("Data")
     app.select("Ephemeris for par files", "DE440")
     app.pick("NANOGrav 9-year/J0931-1902")
-    app.text("TOAs over 2.2 years")
+    app.text("712 TOAs over 0.6 years")
     app.reload()
     app.text("observations, one in")
     assert app.state()["pulsar"] == "NANOGrav 9-year/J0931-1902"

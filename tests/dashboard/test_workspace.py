@@ -153,6 +153,10 @@ def test_a_reader_loses_the_data_once_sharing_stops(site):
     assert page(site, link, "second").pulsar.name == "Unpublished"
     assert page(site, re.sub(r"&share=\w+", "", link), "second").subject.data is None
 
+    elsewhere = page(site, link, "second")
+    elsewhere.pick("B")
+    assert "share" not in query_of(elsewhere.state)
+
     site.shares.withdraw(run)
     reader.start_run()
     assert reader.subject.data is None

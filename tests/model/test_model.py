@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ptanoise
-from ptanoise.presets import presets_for, shipped
+from ptanoise.presets import presets_by_name, shipped
 from ptanoise_core.errors import InputError
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict, model_to_toml, parse_model
@@ -168,15 +168,15 @@ def test_every_preset_offered_for_a_real_pulsar_builds(data):
     published = 0
     for path in [*data.glob("ng12p5/*_dmx.feather"), *data.glob("epta_dr2/*.feather")]:
         pulsar = ptanoise.load_pulsar(path)
-        for label, preset in presets_for(pulsar).items():
+        for preset in presets_by_name(pulsar).values():
             assert BoundModel(pulsar, preset.model).free_names
-            published += " model of " in label
+            published += " model of " in preset.model.label
     assert published == 7 + 13 + 6
 
 
 def test_a_preset_says_what_it_left_out(data):
-    presets = presets_for(ptanoise.load_pulsar(data / "epta_dr2/J1713+0747.feather"))
-    assert "bon_2000, dmexp_1" in presets["EPTA model of J1713+0747"].note
+    presets = presets_by_name(ptanoise.load_pulsar(data / "epta_dr2/J1713+0747.feather"))
+    assert "bon_2000, dmexp_1" in presets["epta-J1713+0747"].note
 
 
 def test_the_title_says_that_the_wind_is_fixed_however_it_was():

@@ -91,7 +91,14 @@ class Builder(Component):
             if preset.model.label == label:
                 self.workspace.set_model(preset.model, name)
 
-    @param.depends("workspace.subject", "state.model", "state.preset", "state.unfolded", watch=True)
+    @param.depends(
+        "workspace.subject",
+        "workspace.error",
+        "state.model",
+        "state.preset",
+        "state.unfolded",
+        watch=True,
+    )
     def _show_model(self) -> None:
         data, model = self.workspace.subject.data, self.state.model
         if data is None or model is None:

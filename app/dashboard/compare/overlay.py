@@ -57,7 +57,8 @@ class OverlayView(RankedView):
         }
         for label, source in self.services.catalog.chains().items() if bound else ():
             options[f"Chain {label}"] = label
-            layers[label] = partial(_chain_layer, label, source.path, bound, dm_amplitude)
+            assert source.path is not None
+            layers[label] = partial(_chain_as_it_is, label, source.path, bound, dm_amplitude)
         usual = [run.id for run in runs[:2]]
         chosen = [each for each in wanted if each in layers][: len(CHAIN_COLOURS)] or usual
         return options, usual, _overlay(tuple(layers[key]() for key in chosen)) if chosen else None
@@ -80,8 +81,16 @@ def _run_layer(store: RunStore, run_id: str, rounds: int, title: str) -> Layer:
     return Layer(title, run_series(run, run.status(), run.draws()[0]), fit, title)
 
 
+def _chain_as_it_is(label: str, path: Path, bound: BoundModel, dm_amplitude: str | None) -> Layer:
+    """A sampler may still be writing to it."""
+    written = max(file.stat().st_mtime_ns for file in (path, *path.glob("*")))
+    return _chain_layer(label, path, written, bound, dm_amplitude)
+
+
 @lru_cache(maxsize=4)
-def _chain_layer(label: str, path: Path, bound: BoundModel, dm_amplitude: str | None) -> Layer:
+def _chain_layer(
+    label: str, path: Path, written: int, bound: BoundModel, dm_amplitude: str | None
+) -> Layer:
     """The chain is read as a fit of the builder's model."""
     try:
         chain = read_chain(path).on(bound, dm_amplitude)
