@@ -64,8 +64,8 @@ EXAMPLES = {
             ),
             Step(
                 "Posteriors",
-                "The period p is measured. Dashed lines mark the injected values; the truth is "
-                "log₁₀ p/yr = −0.26, or 200 days.",
+                "Dashed lines mark the injected values. The period p peaks at 200 days, or "
+                "log₁₀ p/yr = −0.26; its lesser peaks are aliases on the 15-day grid.",
             ),
             Step(
                 "Compare/League",
@@ -83,14 +83,14 @@ EXAMPLES = {
         (
             Step(
                 "Reconstruction",
-                "This fit has no chromatic process. The injected scattering, which it misses, is "
-                "the dashed curve without a band.",
+                "This fit has no chromatic process. Its DM takes up the scattering, and strays far "
+                "from the dashed truth with narrow bands.",
                 shows_rival=True,
             ),
             Step(
                 "Compare/Overlay",
-                "Both fits together. Compare the ECORR of the 430 MHz backends, where scattering "
-                "is strongest, and the DM.",
+                "Both fits together. With the chromatic process of the injected model, the DM is "
+                "smooth again, and the red noise changes too.",
             ),
             Step("Compare/League", "The evidence says whether the process is needed."),
         ),

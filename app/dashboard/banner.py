@@ -9,6 +9,7 @@ from ..reporting.descriptions import describe_progress
 from ..reporting.markup import box, progress_bar, span
 from .controls import small_button
 from .editing import TIMING
+from .entries import model_fault
 from .hand_set import HandSet
 from .run_buttons import RunButtons
 from .theme import html_pane
@@ -65,6 +66,6 @@ class Banner(Component):
             )
         self._buttons.follow(run, status)
         notes = workspace.worded((status and status.message) or " ".join(subject.notes))
-        problem = workspace.services.discreet(subject.problem).replace("[[gp]] ", "")
+        problem = workspace.worded(model_fault(subject.problem))
         self._notes.object = box(problem, "message bad") or box(notes, "message neutral")
         self._keep.visible = subject.needs_dmx_kept

@@ -162,8 +162,11 @@ class PageContext(param.Parameterized):
             self.in_background(self.data_sets.rescan, keeps_messages=True)
         data, run = self.subject.data, self.run
         if (data and not self.data_sets.is_current(data)) or (run and run.id not in store.ids()):
-            self._resolved = None
-            self._resolve()
+            self._resolve_afresh()
+
+    def _resolve_afresh(self) -> None:
+        self._resolved = None
+        self._resolve()
 
     def in_background[Result](
         self,

@@ -12,29 +12,42 @@ SELECT_EXAMPLE = 'flags = { B = "20CM" }, mjd = [55000, 57000], exclude = { … 
 _FIXED_LINE = re.compile(
     r"""["'“”]?(?P<name>.+?)["'“”]?(\s*[=:]\s*|\s+)(?P<value>[^\s=:]+?)[,;]?"""
 )
-_REWORDED = {
-    # What the model file's reader says of its syntax, and the commands of their options.
-    r"^(\[\[\w+\]\] [^:]*: |\[\w+\]:? )": "",
-    r", without quotes": "",
-    r"expected a number \(fixed\) or .*": "give one number to fix it, or low to high for a prior.",
-    r"expected a list of two numbers": "give two numbers, low to high",
+_OPTIONS = {
     r"Name one with --tim, or give both": "Give the par and tim",
     r"(,? as)? with --ephem( DE440)?": " under Ephemeris in the Data tab",
     r"Give a folder that holds (.*) with --clock": r"The server needs a folder that holds \1",
     r"Choose with --dm-amplitude, or add": "Choose under Its DM amplitude, or add",
 }
+_TABLE_NAME = r"^\[\[?(\w+)\]\]?:? "
+_SYNTAX = {
+    rf"{_TABLE_NAME}(\S+: )?": "",
+    r", without quotes": "",
+    r"expected a number \(fixed\) or .*": "give one number to fix it, or low to high for a prior.",
+    r"expected a list of two numbers": "give two numbers, low to high",
+}
 
 
-def in_page_terms(message: str) -> str:
-    for pattern, words in _REWORDED.items():
+def _reworded(message: str, changes: Mapping[str, str]) -> str:
+    for pattern, words in changes.items():
         message = re.sub(pattern, words, message)
     return message
 
 
+def in_page_terms(message: str) -> str:
+    """With the page's controls in place of the commands' options."""
+    return _reworded(message, _OPTIONS)
+
+
+def model_fault(message: str) -> str:
+    """For a model that was built here, and has no file."""
+    return re.sub(_TABLE_NAME, "", message)
+
+
 def field_fault(key: str, error: Exception) -> str:
-    """Without the key and the value, which the field itself shows."""
-    message = re.sub(rf"^{re.escape(key)} = .*?: (?=[a-z])", "", in_page_terms(str(error)))
-    return message if message.startswith(key) else message[:1].upper() + message[1:]
+    """Without the model file's syntax, or the key and the value, which the field itself shows."""
+    message = re.sub(rf"^{re.escape(key)} = [^:]*: ", "", _reworded(str(error), _SYNTAX))
+    is_prose = re.match(r"[a-z]+ ", message) and not message.startswith(f"{key} ")
+    return message[0].upper() + message[1:] if is_prose else message
 
 
 def parse_entry(text: str) -> Any:

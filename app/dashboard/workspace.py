@@ -113,6 +113,8 @@ class Workspace(PageContext):
                 notes.append(f"The noise dictionary of {last.pulsar.name} is no longer used.")
             self._picked = data
             state.param.update(values | UNCUT | changes)
+            if last is None:  # The state may have named these very data while they were missing.
+                self._resolve_afresh()
             self.notice = " ".join(filter(None, [*notes, self.notice]))
 
         self._picking.submit(load, show)

@@ -16,7 +16,7 @@ from ptanoise_core.units import Mask
 
 from ...reporting.markup import span
 from ..controls import Choice, flow, mark, small_button, text_box
-from ..entries import parse_range, parse_selection
+from ..entries import field_fault, parse_range, parse_selection
 from ..state import UNCUT
 from ..theme import html_pane
 from ..workspace import Component, Workspace
@@ -104,7 +104,7 @@ class Cutter(Component):
                 (selection := Selection.read(TomlTable(conditions, ""))).mask(pulsar)
                 value = selection
         except InputError as error:
-            fault = self.workspace.worded(str(error))
+            fault = field_fault(name, error)
         mark(self._fields[name], fault)
         return value
 
