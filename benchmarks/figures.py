@@ -8,10 +8,10 @@ leave out the click and the preview's sampling, which that benchmark includes.
 
 import argparse
 import time
-from itertools import count
 
 import numpy as np
 import panel as pn
+from bokeh.models import Div
 
 import ptanoise
 from ptanoise.dashboard.plots import Plot, ReconstructionPlots
@@ -31,27 +31,29 @@ from .pages import table
 RED = {"name": "red_noise", "kind": "powerlaw", "modes": 30}
 KERNELS = [("se", None), *((kind, None) for kind in ("qp", "ridge", "qp_rf", "powerlaw", "se"))]
 KERNELS += [("se", "se"), ("se", None), ("se", "qp")]
-PAINTED = """async step => {
+PAINTED = """async () => {
   const frame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
-  const isDone = () => [...Bokeh.index.all_views()].every(view => view.has_finished());
-  while (!Bokeh.documents[0].all_models.values().some(m => m.text?.includes?.(step)) || !isDone())
-    await frame();
+  const plots = [...Bokeh.documents[0].all_models].filter(m => m.type == "Figure" && m.visible);
+  while (!plots.every(plot => Bokeh.index.find_one(plot)?.has_finished())) await frame();
   await frame();
 }"""
 
 
 def timings(browser, view, changes):
     """For each change, the seconds for which it holds the server, and those until it is painted."""
-    marker, found = pn.pane.Str(), []
+    marker, found = Div(name="marker"), []
     with plot_page(browser, lambda: [marker, view], width=1440) as (page, change):
-        for step, action in zip(count(), changes):
+        for step, action in enumerate(changes):
             page.wait_for_timeout(700)
             began = time.perf_counter()
             change(action)
             # This follows any figure that joins the page in a message of its own.
-            change(lambda step=step: marker.param.update(object=f"step {step}."))
+            change(lambda step=step: marker.update(text=str(step)))
             served = time.perf_counter() - began
-            page.evaluate(PAINTED, f"step {step}.")
+            page.wait_for_function(
+                f"Bokeh.documents[0].get_model_by_name('marker').text == '{step}'"
+            )
+            page.evaluate(PAINTED)
             found.append((served, time.perf_counter() - began))
     return np.array(found)
 

@@ -14,7 +14,7 @@ type Part = Element | tuple[str, Element]
 """With a text, the element is in the legend."""
 
 _TITLE_WIDTH, _NAME_WIDTH = 40, 25
-_LINE_PIXELS = 14
+_LINE_PIXELS, _LEAST_PIXELS = 14, 90
 _NEAR = 0.045
 """The share of an axis that an upright label covers."""
 _AXES_OF_DIMENSIONS = {
@@ -88,11 +88,11 @@ def legend_of(figure: Figure | Sequence[Figure]) -> dict[str, tuple[str, str]]:
 def named_rows(names: Sequence[str]) -> dict[str, Any]:
     """Options for names at y = 0, −1 and so on. The chart grows with them, so that none collide."""
     texts = [plain(wrap(name, _NAME_WIDTH, 4)) for name in names]
-    pitch = 5 + _LINE_PIXELS * max(text.count("\n") + 1 for text in texts)
+    pitch = 7 + _LINE_PIXELS * max(text.count("\n") + 1 for text in texts)
     return {
         "yticks": [(-row, text) for row, text in enumerate(texts)],
         "ylim": (0.4 - len(names), 0.6),
-        "frame_height": pitch * len(names),
+        "frame_height": max(pitch * len(names), _LEAST_PIXELS),
     }
 
 

@@ -156,7 +156,9 @@ def test_a_box_is_reported_once_and_greys_the_points_that_are_drawn(stage):
     change(lambda: plots.mark(boxes, points.mjd > middle))
     grey = plotted(page, "data", lambda shown: shown.points[1].size).points[1]
     assert grey.shape[1] == (drawn[0] > middle).sum()
-    assert len(boxes) == 1
+    drag(page, "data", (middle - 900, middle - 500, 0, 1))
+    until(lambda: boxes[-1][0] < middle - 500)
+    assert len(boxes) == 2
 
 
 def test_the_reconstruction_keeps_its_zoom_for_redraws_and_downloads(stage, bound):

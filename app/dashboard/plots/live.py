@@ -3,7 +3,7 @@
 from typing import Any
 
 import panel as pn
-from bokeh.models import Range1d
+from bokeh.models import BoxZoomTool, Range1d, SaveTool, WheelZoomTool
 
 from ...figures import Figure
 from ...figures.library import hv, options_of, renderer
@@ -13,8 +13,8 @@ _SETTINGS = {
     "show_grid": True,
     "show_legend": False,
     "toolbar": "right",
-    "default_tools": ["pan", "box_zoom", "reset"],
-    "active_tools": ["box_zoom"],
+    # With none of its own, an overlay leaves the active tool alone when it is updated.
+    "default_tools": [],
 }
 
 
@@ -37,6 +37,11 @@ class LiveChart:
         plot.document = self._pipe.source = None
         self._plot, self.figure = plot, plot.state
         self.figure.x_range, self.figure.y_range = ranges
+        tools = [
+            each for each in self.figure.tools if not isinstance(each, (SaveTool, WheelZoomTool))
+        ]
+        drag = next((each for each in tools if isinstance(each, BoxZoomTool)), None)
+        self.figure.toolbar.update(tools=tools, active_drag=drag)
         self.pane = pn.pane.Bokeh(self.figure, sizing_mode="stretch_width", margin=0)
 
     def update(self, chart: Figure) -> None:
