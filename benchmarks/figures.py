@@ -31,12 +31,14 @@ from .pages import table
 RED = {"name": "red_noise", "kind": "powerlaw", "modes": 30}
 KERNELS = [("se", None), *((kind, None) for kind in ("qp", "ridge", "qp_rf", "powerlaw", "se"))]
 KERNELS += [("se", "se"), ("se", None), ("se", "qp")]
-PAINTED = """async () => {
-  const frame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
-  const plots = [...Bokeh.documents[0].all_models].filter(m => m.type == "Figure" && m.visible);
-  while (!plots.every(plot => Bokeh.index.find_one(plot)?.has_finished())) await frame();
-  await frame();
+BUILT = """step => {
+  const page = Bokeh.documents[0];
+  const models = page.roots().flatMap(root => [...root.references()]);
+  const plots = models.filter(each => each.type == "Figure" && each.visible);
+  const isBuilt = plot => Bokeh.index.find_one(plot)?.el.offsetHeight;
+  return page.get_model_by_name("marker").text == step && plots.every(isBuilt);
 }"""
+PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
 def timings(browser, view, changes):
@@ -50,9 +52,7 @@ def timings(browser, view, changes):
             # This follows any figure that joins the page in a message of its own.
             change(lambda step=step: marker.update(text=str(step)))
             served = time.perf_counter() - began
-            page.wait_for_function(
-                f"Bokeh.documents[0].get_model_by_name('marker').text == '{step}'"
-            )
+            page.wait_for_function(BUILT, arg=str(step))
             page.evaluate(PAINTED)
             found.append((served, time.perf_counter() - began))
     return np.array(found)
