@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -45,6 +46,11 @@ class Latest:
             self._deliver(request, _outcome(compute))
         elif not was_working:
             _POOL.submit(self._work)
+
+    def wait(self) -> None:
+        """For another thread: until the result has been applied, or the page has gone."""
+        while self.is_busy and _is_connected(self._document):
+            time.sleep(0.05)
 
     def cancel(self) -> None:
         self._request = None

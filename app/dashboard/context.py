@@ -91,8 +91,7 @@ class PageContext(param.Parameterized):
 
     def settled_bound(self) -> BoundModel:
         """For the background: it waits for an entry that was made just before."""
-        while self._resolving.is_busy and self._document and self._document.session_context:
-            time.sleep(0.05)
+        self._resolving.wait()
         return self.valid_bound()
 
     def worded(self, message: str) -> str:

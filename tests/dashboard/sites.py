@@ -1,6 +1,5 @@
 """A small site for browser tests: three pulsars with converged runs, and their common process."""
 
-from contextlib import contextmanager
 from dataclasses import replace
 
 import ptanoise
@@ -10,7 +9,6 @@ from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows.array import create_array
 
 from ..arrays import MODEL, simulated_array
-from ..browser import Dashboard, serving
 from ..in_process import without_dask
 from ..support import DM, bind, finish
 
@@ -32,30 +30,3 @@ def small_site(folder):
         runs.append(create_array(store, runs[:3], Common(3), 1, 20))
         assert finish(coordinator, runs[-1]).converged
     return runs
-
-
-@contextmanager
-def logged_server(folder, *options):
-    with (
-        (folder / "log").open("w") as log,
-        serving(folder / "home", folder / "data", log=log, options=options) as url,
-    ):
-        yield url
-
-
-@contextmanager
-def pages(browser, url, folder):
-    """Yields a function that opens a page. None may have failed by the end, nor the server."""
-    opened = []
-
-    def open_page(**query):
-        opened.append(Dashboard(browser, url, **query))
-        return opened[-1]
-
-    try:
-        yield open_page
-        assert [fault for app in opened for fault in app.faults] == []
-        assert "Traceback" not in (folder / "log").read_text()
-    finally:
-        for app in opened:
-            app.page.close()

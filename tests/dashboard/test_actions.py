@@ -17,34 +17,8 @@ from ptanoise_core.data.timing import prepare_timing
 
 from ..plotted import compiles
 from ..support import small_pulsar, until
-from .sites import logged_server, pages, small_site
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("actions")
-
-
-@pytest.fixture(scope="module")
-def runs(folder):
-    found = small_site(folder)
-    dense = small_pulsar(cadence_days=5, sub_bands=24)
-    ptanoise.save_pulsar(replace(dense, name="dense", truth=None), folder / "data/z-dense.feather")
-    return found
-
-
-@pytest.fixture(scope="module")
-def url(folder, runs):
-    with logged_server(folder, "--workers=1") as url:
-        yield url
-
-
-@pytest.fixture
-def opened(browser, url, folder):
-    with pages(browser, url, folder) as open_page:
-        yield open_page
 
 
 def own_files(app):
@@ -89,7 +63,8 @@ def test_a_cuts_link_keeps_its_toas_when_other_cuts_go(opened):
 
 
 def test_a_box_cuts_every_toa_inside_it_drawn_or_not(opened, folder):
-    pulsar = ptanoise.load_pulsar(folder / "data/z-dense.feather")
+    pulsar = replace(small_pulsar(cadence_days=5, sub_bands=24), name="dense", truth=None)
+    ptanoise.save_pulsar(pulsar, folder / "data/z-dense.feather")
     app = opened(pulsar="z-dense", tab="Data")
     assert len(app.data("cut-data")["mjd"]) < pulsar.n_toas
     plot = app.page.locator(".bk-Figure").locator("visible=true").first.bounding_box()
@@ -108,7 +83,9 @@ def test_a_box_cuts_every_toa_inside_it_drawn_or_not(opened, folder):
     app.text(f"Cut to {(~inside).sum():,} of {pulsar.n_toas:,} TOAs")
 
 
-def test_uploads_are_removed_one_by_one_and_never_stand_in_for_another(opened, data, tmp_path):
+def test_uploads_are_removed_one_by_one_and_never_stand_in_for_another(
+    opened, folder, data, tmp_path
+):
     def upload(*paths):
         app.upload(".upload-files", list(paths))
         app.settle()
@@ -147,7 +124,7 @@ def test_uploads_are_removed_one_by_one_and_never_stand_in_for_another(opened, d
     before = own_files(app)
     remove(app, broken := next(label for label in before if ".par" in label))
     assert own_files(app) == [label for label in before if label != broken]
-    assert not list((tmp_path.parent).glob("actions*/home/library/*/*.tim"))
+    assert not list(folder.glob("home/library/*/*.tim"))
 
 
 def test_a_double_click_starts_one_run_adds_one_event_and_passes_no_question(opened, folder, runs):

@@ -12,31 +12,8 @@ import ptanoise
 from ..browser import Dashboard
 from ..proxy import tunnel
 from ..walk import appearance, walk
-from .sites import logged_server, pages, small_site
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("address")
-
-
-@pytest.fixture(scope="module")
-def runs(folder):
-    return small_site(folder)
-
-
-@pytest.fixture(scope="module")
-def url(folder, runs):
-    with logged_server(folder, "--workers=1") as url:
-        yield url
-
-
-@pytest.fixture
-def opened(browser, url, folder):
-    with pages(browser, url, folder) as open_page:
-        yield open_page
 
 
 def saved_model(app, tmp_path):
