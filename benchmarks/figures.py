@@ -15,7 +15,6 @@ from bokeh.models import Div
 
 import ptanoise
 from ptanoise.dashboard.plots import Plot, ReconstructionPlots
-from ptanoise.figures.library import hv, styled
 from ptanoise.figures.posteriors import corner_figure, marginals_figure
 from ptanoise.figures.reconstruction import reconstruction_charts
 from ptanoise.presets import named_preset
@@ -82,8 +81,8 @@ def grids(make):
     print(f"{len(figures[0])} cells, made in {(time.perf_counter() - began) / len(figures):.2f} s")
     plot, pane = Plot("grid", print), pn.pane.HoloViews(backend="bokeh", linked_axes=False)
     yield "Packed", plot, [lambda each=each: plot.show(each) for each in figures]
-    small = hv.opts.Overlay(frame_width=80, frame_height=80, backend="bokeh")
-    plain = [styled(each.options(small), shared_axes=False) for each in figures[:2]]
+    small = {"Overlay": {"frame_width": 80, "frame_height": 80}, "Layout": {"shared_axes": False}}
+    plain = [each.options(small, backend="bokeh", clone=False) for each in figures[:2]]
     yield (
         "One figure each",
         pane,
