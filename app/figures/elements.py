@@ -58,7 +58,8 @@ def credible(x: Floats, bands: Floats, colour: str) -> list[Element]:
 def shapes(outlines: Iterable[Floats], colour: str, alpha: float) -> Element:
     """Each outline has rows of (x, y)."""
     x, y = with_gaps(outlines).T
-    return styled(hv.Polygons([{"x": x, "y": y}]), color=colour, alpha=alpha, line_width=0)
+    polygons = hv.Polygons([{"x": x, "y": y}] if len(x) else [])
+    return styled(polygons, color=colour, alpha=alpha, line_width=0)
 
 
 def dots(

@@ -78,6 +78,7 @@ def test_a_window_sets_the_axes_and_hides_labels_beyond_it(figures):
 def test_paper_has_the_screens_colours_and_a_title_stays_text():
     square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     parts = [band([0, 1], 0, 1, "#d55e00", 0.5), shapes([square], "#009e73", 0.5)]
+    parts.append(shapes([], "#000000", 1))
     with drawn(chart(AWKWARD, ("a", "b"), [*parts, line([0, 1], 0, "#0072b2")])) as page:
         (axes,) = page.axes
         assert [to_hex(c.get_facecolor()[0]) for c in axes.collections] == ["#d55e00", "#009e73"]
