@@ -12,7 +12,7 @@ from ..figures.checks import check_charts, check_table, describe_pressed
 from ..reporting.markup import box, span
 from .controls import mode_buttons
 from .fitted import Fit
-from .plots import Figure, Plot, side_by_side
+from .plots import Figure, side_by_side
 from .tables import TablePane
 from .theme import html_pane
 from .view import FitView
@@ -39,7 +39,7 @@ class ModelChecksView(FitView):
         self._caption = html_pane(margin=(8, 10), css_classes=["caption"])
         self._pressed, self._table = html_pane(), TablePane("checks", workspace.report)
         names = ("residuals", "quantiles", "time", "radio", "backend")
-        self._plots = [Plot(f"check-{name}", workspace.report, 170) for name in names]
+        self._plots = [self.plot(f"check-{name}", 170) for name in names]
         self._last: tuple[Fit, dict[str, Whiteness]] | None = None
         self.controls.objects = [pn.Row(self._level, self._caption, sizing_mode="stretch_width")]
         self.results.objects = [

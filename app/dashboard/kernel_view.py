@@ -13,7 +13,7 @@ from ptanoise_core.model.processes import PulsarProcess
 from ..figures.spectra import portrait_charts
 from .controls import flow, slider, small_button
 from .fitted import FitSource
-from .plots import Figure, Plot, side_by_side
+from .plots import Figure, side_by_side
 from .view import View
 from .workspace import Workspace
 
@@ -37,7 +37,7 @@ class KernelView(View):
         hint = "Moves the sliders to the model's QP process in the fit on show."
         self._take = small_button("Take the fit's values", self._take_values, hint, margin=10)
         sizes = {"kernel": 190, "kernel-spectrum": 190, "kernel-path": 130}
-        self._plots = [Plot(name, workspace.report, size) for name, size in sizes.items()]
+        self._plots = [self.plot(name, size) for name, size in sizes.items()]
         tools = [*(each.widget for each in self._sliders), self._take]
         self.controls.objects = [flow(tools, align_items="center")]
         self.results.objects = [side_by_side(*self._plots[:2]), self._plots[2]]

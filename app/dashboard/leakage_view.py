@@ -18,7 +18,7 @@ from ..reporting.descriptions import describe_progress
 from ..reporting.findings import Finding, findings
 from ..reporting.markup import box
 from .controls import Choice, flow, small_button
-from .plots import Figure, Plot, side_by_side
+from .plots import Figure, side_by_side
 from .run_names import labelled
 from .tables import TablePane
 from .theme import html_pane
@@ -54,7 +54,7 @@ class LeakageView(View):
         self._caption = html_pane(css_classes=["caption"])
         self._findings = pn.Column(sizing_mode="stretch_width", css_classes=["findings"])
         self._shown: list[Finding] = []
-        plots = self._plots = {n: Plot(f"leak-{n}", workspace.report, 200) for n in _CHARTS}
+        plots = self._plots = {n: self.plot(f"leak-{n}", 200) for n in _CHARTS}
         tables = self._tables = {name: TablePane(name, workspace.report) for name in _TABLES}
         tools = [self._baseline.widget, start, self._climb]
         self.controls.objects = [flow(tools, align_items="center")]

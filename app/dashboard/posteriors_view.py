@@ -22,7 +22,7 @@ from ..figures.posteriors import (
 )
 from ..reporting.markup import box, dot, span
 from .controls import Choice, mode_buttons, switch
-from .plots import Figure, Plot
+from .plots import Figure
 from .tables import TablePane
 from .theme import html_pane
 from .view import View
@@ -48,7 +48,7 @@ class PosteriorsView(View):
         self._offered: Run | None = None
         self._table = TablePane("posterior", workspace.report)
         self._caption = html_pane(margin=(16, 10, 0, 10), css_classes=["caption"])
-        self._text, self._plot = html_pane(), Plot("posterior", workspace.report)
+        self._text, self._plot = html_pane(), self.plot("posterior")
         modes = mode_buttons(self.state, "posteriors")
         self.controls.objects = [
             pn.Row(modes, self._whole_prior, self._caption, sizing_mode="stretch_width"),

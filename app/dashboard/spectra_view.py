@@ -23,7 +23,7 @@ from ..reporting.markup import span
 from .controls import small_button, whole_number
 from .fitted import Fit
 from .kernel_view import KernelView
-from .plots import Figure, Plot, side_by_side
+from .plots import Figure, side_by_side
 from .tables import TableDownload
 from .theme import html_pane
 from .view import FitView, SubViews
@@ -49,7 +49,7 @@ class SpectraView(FitView):
         self._free.align = "center"
         self._caption = html_pane(margin=(8, 10), css_classes=["caption"])
         sizes = {"spectra": 290, "structure": 200, "basis": 200}
-        self._plots = [Plot(name, workspace.report, size) for name, size in sizes.items()]
+        self._plots = [self.plot(name, size) for name, size in sizes.items()]
         self._numbers = TableDownload("spectra", workspace.report)
         radio = whole_number(workspace, "radio_mhz", 170)
         self.controls.objects = [

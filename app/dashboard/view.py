@@ -10,6 +10,7 @@ from ..reporting.markup import box
 from .background import Latest
 from .controls import mode_buttons
 from .fitted import Fit
+from .plots import Plot
 from .theme import html_pane
 from .workspace import Component, Workspace
 
@@ -40,9 +41,16 @@ class View(Component):
         self._note = html_pane(margin=(0, 10), css_classes=["view-note"])
         self.view.objects = [self.controls, self._note, self.results]
         self._latest = Latest(self._fail)
+        self._zoomable: list[Plot] = []
+        self._data_drawn = ""
         self._subject: tuple | None = None
         self._progress: tuple | None = None
         self._requested, self._rest, self._is_stale = 0.0, LIVE_REDRAW_SECONDS, False
+
+    def plot(self, name: str, height: int = 230) -> Plot:
+        """One whose zoom lasts as long as the data set."""
+        self._zoomable.append(plot := Plot(name, self.workspace.report, height))
+        return plot
 
     def subject(self) -> tuple:
         """Everything that `compute` depends on, apart from how far a run has come."""
@@ -82,6 +90,10 @@ class View(Component):
         # A browser keeps a style that is merely left out.
         self.results.param.update(visible=True, styles=self.results.styles and {"opacity": "1"})
         self.draw(result)
+        if self._data_drawn != self.state.data:
+            self._data_drawn = self.state.data
+            for plot in self._zoomable:
+                plot.reset_zoom()
 
     def _fail(self, error: Exception) -> None:
         self._note.object = box(self.workspace.worded(str(error)), "message bad")

@@ -2,7 +2,7 @@
 
 import base64
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from importlib.metadata import version
 from importlib.resources import files
@@ -20,6 +20,7 @@ from ptanoise_core.store.run import Run
 from ptanoise_core.units import REFERENCE_MHZ, YEAR
 from ptanoise_core.workflows.league import League
 from ptanoise_core.workflows.leakage import Leakage
+from ptanoise_core.workflows.naming import distinct_names
 
 from ..figures import Figure
 from ..figures.checks import check_charts, check_table, describe_pressed
@@ -42,9 +43,10 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 def report(runs: Sequence[Run]) -> str:
     style = (files("ptanoise.assets") / "style.css").read_text(encoding="utf-8")
     title = f"Noise report: {', '.join(dict.fromkeys(run.pulsar.name for run in runs))}"
-    parts = [f"<h1>{escape(title)}</h1>", *_leagues(runs)]
+    names = distinct_names(runs)
+    parts = [f"<h1>{escape(title)}</h1>", *_leagues(runs, names)]
     for run in runs:
-        parts += _section(run)
+        parts += _section(run, names[run.id])
     parts.append(box(f"Made with ptanoise {version('ptanoise')}. {_METHODS}", "muted"))
     return (
         '<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8">'
@@ -68,14 +70,14 @@ def _table(content: Table) -> str:
     return table(content.headings, ([str(cell) for cell in row] for row in content.rows))
 
 
-def _leagues(runs: Sequence[Run]) -> Iterator[str]:
+def _leagues(runs: Sequence[Run], names: Mapping[str, str]) -> Iterator[str]:
     ranked = sorted(
         (run for run in runs if run.status().converged), key=lambda r: repr(r.conditions)
     )
     for _, group in groupby(ranked, key=lambda run: run.conditions):
         league = League.of_exactly(list(group))
         if len(entries := league.entries) > 1:
-            rows = [(e.run.record["title"], e.run.id, str(e.factor)) for e in entries]
+            rows = [(names[e.run.id], e.run.id, str(e.factor)) for e in entries]
             yield f"<h2>Bayes factors of {escape(entries[0].run.pulsar.name)}</h2>"
             yield table(("Model", "Run", "log₁₀ B against the leader"), rows)
             yield box(" ".join(league.notes()), "muted")
@@ -89,9 +91,9 @@ def data_credit(pulsar: Pulsar) -> str:
     return f"Data of {' and '.join(names)}: cite the data release with these results."
 
 
-def _section(run: Run) -> Iterator[str]:
+def _section(run: Run, name: str) -> Iterator[str]:
     pulsar, status = run.pulsar, run.status()
-    yield f"<h2>{escape(pulsar.name)}: {escape(run.record['title'])}</h2>"
+    yield f"<h2>{escape(pulsar.name)}: {escape(name)}</h2>"
     state = f"Run {run.id}: {describe_progress(status)}."
     yield box(state, "prose") if status.converged else box(f"NOT CONVERGED. {state}", "message bad")
     facts = (

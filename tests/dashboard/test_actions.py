@@ -15,7 +15,7 @@ from ptanoise_core.analysis.residuals import post_fit_residuals
 from ptanoise_core.data.formats.feather import decode_feather
 from ptanoise_core.data.timing import prepare_timing
 
-from ..plotted import compiles
+from ..plotted import compiles, drag, plotted
 from ..support import small_pulsar, until
 
 pytestmark = pytest.mark.slow
@@ -66,13 +66,9 @@ def test_a_box_cuts_every_toa_inside_it_drawn_or_not(opened, folder):
     pulsar = replace(small_pulsar(cadence_days=5, sub_bands=24), name="dense", truth=None)
     ptanoise.save_pulsar(pulsar, folder / "data/z-dense.feather")
     app = opened(pulsar="z-dense", tab="Data")
-    assert len(app.data("cut-data")["mjd"]) < pulsar.n_toas
-    plot = app.page.locator(".bk-Figure").locator("visible=true").first.bounding_box()
-    app.page.mouse.move(plot["x"] + 0.3 * plot["width"], plot["y"] + 0.3 * plot["height"])
-    app.page.mouse.down()
-    app.page.mouse.move(plot["x"] + 0.5 * plot["width"], plot["y"] + 0.8 * plot["height"], steps=3)
-    app.page.mouse.up()
-    app.page.wait_for_url("**cut_boxes=*")
+    assert plotted(app.page, "data").points[0].shape[1] < pulsar.n_toas
+    drag(app.page, "data", (56300, 56600, -3, 1))
+    app.page.wait_for_url(re.compile("cut_boxes="))
     first, last, low, high = app.state()["cut_boxes"]
     points = post_fit_residuals(pulsar, prepare_timing(pulsar, "keep")).toas
     inside = (np.clip(points.mjd, first, last) == points.mjd) & (

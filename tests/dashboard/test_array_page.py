@@ -9,7 +9,7 @@ from ptanoise_core.model.modelfile import model_to_toml
 
 from ..arrays import MODEL, simulated_array
 from ..browser import MARKUP, Dashboard, serving
-from ..plotted import compiles
+from ..plotted import compiles, plotted
 
 pytestmark = pytest.mark.slow
 
@@ -35,7 +35,7 @@ def test_from_a_folder_to_correlations_and_a_shared_wind(browser, tmp_path):
         app.button("Run on all").click()
         app.option("The pulsar page's model: Red").click()
         app.page.get_by_role("cell", name="converged").nth(2).wait_for()
-        assert len(app.data("sky-dots")["x"]) == 3
+        assert sum(each.shape[1] for each in plotted(app.page, "sky").points) == 3
         assert (
             "search.py"
             in zipfile.ZipFile(io.BytesIO(app.download("Export for enterprise"))).namelist()

@@ -11,7 +11,7 @@ from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.simulate import simulate
 
 from ..browser import MARKUP, Dashboard, serving
-from ..plotted import compiles
+from ..plotted import compiles, plotted
 from ..support import DM, FIXED_WHITE, blank_pulsar, small_pulsar
 
 pytestmark = pytest.mark.slow
@@ -94,13 +94,13 @@ def test_pick_toggle_run_and_read_the_result(app, folder):
     app.tab("Posteriors")
     app.text(re.compile("^Converged. Dotted"))
     median = run.status().estimates["n_earth"].median
-    assert any(f"= {median:.2f} (" in label for label in app.data("posterior-headings")["text"])
+    plotted(app.page, "posterior", lambda shown: f"= {median:.2f} (" in " ".join(shown.texts))
     app.button("Corner").click()
     app.text("credible regions")
-    assert len(app.data("posterior-regions")["colour"]) == 2 * (7 * 6 // 2)
+    plotted(app.page, "posterior", lambda shown: shown.shapes >= 7 + 2 * (7 * 6 // 2))
     app.button("Traces").click()
     app.text("One colour for each chain")
-    assert "ln L" in app.data("posterior-headings")["text"]
+    plotted(app.page, "posterior", lambda shown: "ln L" in shown.texts)
     app.button("Table").click()
     assert f"{median:.2f}" in app.page.get_by_role("row", name="n_earth").inner_text()
 
@@ -233,14 +233,14 @@ def test_a_grid_fills_the_league_and_the_other_comparisons(app, folder):
     runs = [run for run in ptanoise.runs(folder / "home") if run.record["pulsar"] == "tiny"]
     league = ptanoise.compare(runs)["league"]
     assert "DM (SE)" in league[0]["model"]
-    assert app.data("league-row names")["text"].tolist() == [entry["model"] for entry in league]
+    plotted(app.page, "league", lambda shown: shown.rows == [entry["model"] for entry in league])
     app.text(league[2]["bayes_factor"]["text"])
     app.button("QP", ".grid-dm-kernel").click()
     app.text("4 models, 3 already run")
 
     app.button("Overlay").click()
     app.text("Jensen-Shannon")
-    assert sum("JS 0." in text for text in app.data("overlay-headings")["text"]) >= 5
+    plotted(app.page, "overlay", lambda shown: sum("JS 0." in text for text in shown.texts) >= 5)
     app.button("Averages").click()
     app.text("Red noise, averaged over")
     assert "1.000" in app.page.get_by_role("row", name="dm_gp").first.inner_text()

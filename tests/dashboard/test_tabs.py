@@ -16,7 +16,7 @@ from ptanoise_core.store.store import RunStore
 
 from ..browser import MARKUP, Dashboard, serving
 from ..mocks import mirror
-from ..plotted import compiles
+from ..plotted import compiles, plotted
 from ..support import DM, RED, bind, finish, small_pulsar
 
 pytestmark = pytest.mark.slow
@@ -58,13 +58,12 @@ def app(browser, url, run):
 
 def test_spectra_follow_the_radio_frequency_the_sliders_and_a_free_spectrum(app):
     app.tab("Spectra")
-    app.wait_for_title("spectra at 1400 MHz")
-    before = app.data("spectra-lines")["ys"]
+    before = plotted(app.page, "spectra", lambda shown: "1400 MHz" in "".join(shown.titles))
     app.type("body", "Radio frequency (MHz)", "700")
-    app.wait_for_title("spectra at 700 MHz")
-    after = app.data("spectra-lines")["ys"]
-    assert [after[n][0] / before[n][0] for n in (0, 1)] == pytest.approx([1, 16])
-    assert {"1/T", "1/yr", "Nyquist, dt 45 d"} == set(app.data("spectra-upright")["text"])
+    after = plotted(app.page, "spectra", lambda shown: "700 MHz" in "".join(shown.titles))
+    ratios = [after.lines[n][1, 0] / before.lines[n][1, 0] for n in (0, 1)]
+    assert ratios == pytest.approx([1, 16])
+    assert {"1/T", "1/yr", "Nyquist, dt 45 d"} == set(after.texts)
     assert app.download("PDF", ".figure-spectra").startswith(b"%PDF")
     app.button("Run a free spectrum").click()
     app.text("Red noise (Free spectrum, 5 modes)")
@@ -83,7 +82,7 @@ def test_leakage_checks_and_a_report_that_needs_no_network(app, browser, run, tm
     app.text("Baseline: not run yet")
     app.button("Run beside DMX").click()
     app.text("no ECORR has risen", timeout=240)
-    assert "γ = 13/3" in app.data("leak-red-noise-upright")["text"]
+    assert "γ = 13/3" in plotted(app.page, "leak-red-noise").texts
     assert rb"$<$img src=x" in app.download("LaTeX", ".table-shifts")
     for stem in ("shifts", "leftovers", "trades"):
         assert compiles(app.download("LaTeX", f".table-{stem}"))
@@ -122,10 +121,11 @@ def test_upload_cut_download_and_overlay_a_chain(app, run, data, tmp_path):
     app.upload(".upload-files", sorted((data / "partim/ppta_dr3").iterdir()))
     app.text("Read 385 TOAs; skipped none. tempo2's defaults were assumed: UNITS TCB")
     app.text("Weighted rms 1.26")
+    converted = run.home / "converted"
     app.type(".cut-controls", "Keep MHz", "2000")
     app.text("Give two numbers, low to high")
     app.type(".cut-controls", "Keep MHz", "2000 to 4000")
-    kept = int((app.data("cut-data")["radio"] > 2000).sum())
+    kept = int((ptanoise.load_pulsar(next(converted.glob("*.feather"))).radio_mhz > 2000).sum())
     app.button(f"New data set without {385 - kept} TOAs").click()
     app.text(f"Cut to {kept} of 385 TOAs")
 

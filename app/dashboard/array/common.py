@@ -16,7 +16,7 @@ from ...figures.leakage import GRAVITATIONAL_GAMMA
 from ...reporting.descriptions import describe_progress
 from ...reporting.markup import box, progress_bar
 from ..controls import flow, mode_buttons, small_button, whole_number
-from ..plots import Figure, Plot
+from ..plots import Figure
 from ..tables import TablePane
 from ..theme import html_pane
 from .roster import Lineup, Roster, RosterView
@@ -49,7 +49,7 @@ class ArrayRunView(RosterView):
         report = self.workspace.report
         self._asked: set[str] = set()
         self._text, self._table = html_pane(css_classes=["caption"]), TablePane(charts[0], report)
-        self._plots = {name: Plot(name, report, 210) for name in charts}
+        self._plots = {name: self.plot(name, 210) for name in charts}
         self.results.objects = [self._text, self._table, *self._plots.values()]
 
     def subject(self) -> tuple:

@@ -15,7 +15,7 @@ from ...reporting.markup import span
 from ..controls import Control, flow, menu_button, small_button
 from ..downloader import Downloader
 from ..help import explain
-from ..plots import Figure, Plot, side_by_side
+from ..plots import Figure, side_by_side
 from ..run_names import labelled
 from ..state import PULSAR_TABS
 from ..tables import RowPicker
@@ -53,7 +53,7 @@ class OverviewView(RosterView):
             "Open", self._open, "Shows its chosen run.", variant="contained", margin=4
         )
         self._chosen = flow([pick, opener], align_items="center", visible=False)
-        self._plots = [Plot(name, report, 200) for name in ("sky", "red-shifts")]
+        self._plots = [self.plot(name, 200) for name in ("sky", "red-shifts")]
         self.results.objects = [
             pn.Row(self._menu, export, self._caption, sizing_mode="stretch_width", margin=(0, 6)),
             side_by_side(*self._plots),

@@ -15,7 +15,7 @@ from ptanoise_core.workflows import array
 from ...figures.array import density_chart, wind_caveats, wind_chart, wind_table
 from ...reporting.markup import box
 from ..controls import Choice, flow, small_button
-from ..plots import Plot, side_by_side
+from ..plots import side_by_side
 from ..tables import TablePane
 from ..theme import html_pane
 from .roster import CHOSEN, Lineup, Roster, RosterView
@@ -38,7 +38,7 @@ class WindView(RosterView):
         self._fix = small_button("Fix the medians and rerun", self._fix_medians, hint, **look)
         self._bin = Choice(self.state, "wind_bin", width=150)
         self._message, self._table = html_pane(css_classes=["caption"]), TablePane("wind", report)
-        self._plots = [Plot(f"wind-{name}", report, 190) for name in ("time", "bin", "steep")]
+        self._plots = [self.plot(f"wind-{name}", 190) for name in ("time", "bin", "steep")]
         self.controls.objects = [flow([free, self._fix, self._bin.widget], align_items="center")]
         self.results.objects = [
             self._message,

@@ -10,7 +10,7 @@ from ptanoise_core.workflows.league import League
 from ...figures.posteriors import red_noise_corner
 from ...reporting.descriptions import minus
 from ...reporting.markup import box
-from ..plots import Figure, Plot
+from ..plots import Figure
 from ..tables import TablePane
 from ..theme import html_pane
 from ..workspace import Workspace
@@ -28,7 +28,7 @@ class Averages:
 class AveragesView(RankedView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._note_pane, self._plot = html_pane(), Plot("averaged", workspace.report)
+        self._note_pane, self._plot = html_pane(), self.plot("averaged")
         self._inclusion = TablePane("inclusion", workspace.report)
         self._red_noise = TablePane("averaged", workspace.report)
         self.results.objects = [self._note_pane, self._inclusion, self._red_noise, self._plot]

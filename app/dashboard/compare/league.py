@@ -12,7 +12,7 @@ from ...figures.league import league_figure
 from ...reporting.descriptions import describe_progress, jeffreys, minus
 from ...reporting.markup import box, span, table
 from ..controls import small_button
-from ..plots import Figure, Plot
+from ..plots import Figure
 from ..state import PULSAR_TABS
 from ..tables import RowPicker
 from ..theme import html_pane
@@ -35,7 +35,7 @@ class LeagueView(RankedView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._ranking = Ranking([], None, [], "")
-        self._grid, self._chart = GridLauncher(workspace), Plot("league", workspace.report)
+        self._grid, self._chart = GridLauncher(workspace), self.plot("league")
         self._table = RowPicker(
             "league", workspace.report, lambda run: self.state.param.update(chosen_run=run)
         )

@@ -17,7 +17,7 @@ from ...figures.palette import CHAIN_COLOURS
 from ...figures.posteriors import Series, run_series
 from ...reporting.markup import box, span, swatch
 from ..controls import Choice
-from ..plots import Figure, Plot
+from ..plots import Figure
 from ..run_names import labelled
 from ..theme import html_pane
 from ..workspace import Workspace
@@ -35,8 +35,8 @@ class OverlayView(RankedView):
         self._chosen = Choice(
             self.state, "overlaid", max_items=len(CHAIN_COLOURS), sizing_mode="stretch_width"
         )
-        self._legend, self._marginals = html_pane(), Plot("overlay", workspace.report)
-        self._curves = Plot("curves", workspace.report, 170)
+        self._legend, self._marginals = html_pane(), self.plot("overlay")
+        self._curves = self.plot("curves", 170)
         self._drawn: Drawn | None = None
         self.controls.objects = [self._chosen.widget]
         self.results.objects = [self._legend, self._curves, self._marginals]
