@@ -58,8 +58,9 @@ if __name__ == "__main__":
             app.select("Preset", "DM SE + chromatic QP")
             app.page.wait_for_timeout(2000)
             with timed("Run to convergence"):
-                with timed("Run to live draws"), app.redraw():
+                with timed("Run to live draws"):
                     app.button("Run").click()
+                    app.text("Live draws")
                 app.text(re.compile("^Converged posterior"))
             for name, found in ptanoise.runs(home)[0].status().estimates.items():
                 if "_gp_" in name:

@@ -92,5 +92,7 @@ def walk(app, mirror, seed, steps, tell=lambda line: None):
                 raise AssertionError((done, app.page.url, differing))
             if address != app.page.url:
                 mirror.visit(f"?{urlsplit(address := app.page.url).query}")
+            else:
+                app.page.wait_for_timeout(300)
         assert mirror.page.url == address, done
         assert app.faults == mirror.faults == [], done

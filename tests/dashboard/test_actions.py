@@ -44,7 +44,7 @@ def shown_label(app):
 def test_a_cuts_link_keeps_its_toas_when_other_cuts_go(opened):
     app, links = opened(tab="Data"), {}
     for band in ("700 to 1000", "1000 to 2000"):
-        app.visit("?pulsar=P0&tab=Data")
+        app.move_to("?pulsar=P0&tab=Data")
         app.type(".cut-controls", "Keep MHz", band)
         app.page.get_by_role("button", name="New data set without").dblclick()
         app.text("This is a new data set")
@@ -53,7 +53,7 @@ def test_a_cuts_link_keeps_its_toas_when_other_cuts_go(opened):
     assert [label for label in own_files(app) if "P0-cut" in label] == [first, second]
 
     remove(app, first)
-    app.visit(f"?{links[second]}")
+    app.move_to(f"?{links[second]}")
     app.text("1000 to 2000 MHz")
     app.visit(f"?{links[first]}")
     app.text(f"This server offers no pulsar '{first}'")

@@ -47,12 +47,9 @@ def url(folder):
 
 
 @pytest.fixture
-def app(browser, url, folder):
-    app = Dashboard(browser, url)
-    yield app
-    assert app.faults == []
-    assert "Traceback" not in (folder / "log").read_text()
-    app.page.close()
+def app(opened):
+    (app := opened()).text("Preview from a few sweeps")
+    return app
 
 
 def newest_run(folder):
@@ -116,7 +113,7 @@ def test_a_run_outlives_its_tab_and_can_be_cancelled_resumed_and_deleted(app, br
 
     app.pick("a-corrupt")
     app.text("The file is damaged")
-    app.page.goto(address)
+    app.move_to(address)
     app.text(re.compile("sampling, ESS .* left"))
     app.button("Cancel").click()
     app.text("Cancelled", exact=True)

@@ -11,10 +11,12 @@ import pytest
 
 import ptanoise
 from ptanoise_core.data.formats.feather import encode_feather
+from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.store.archives import zipped
 from ptanoise_core.store.store import RunStore
 
-from ..browser import MARKUP, Dashboard, serving
+from ..browser import MARKUP, serving
+from ..in_process import without_dask
 from ..mocks import mirror
 from ..plotted import compiles, plotted
 from ..support import DM, RED, bind, finish, small_pulsar
@@ -25,13 +27,12 @@ MODEL = {"white": {"equad": "none"}, "gp": [RED, DM]}
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory, coordinator):
+def run(folder):
     pulsar = small_pulsar(one_backend=True)
     marked = replace(pulsar, name=MARKUP, backends=np.char.add(pulsar.backends, MARKUP), truth=None)
-    created = RunStore(tmp_path_factory.mktemp("tabs")).create(
-        bind(marked, MODEL | {"label": MARKUP}), 1, 100
-    )
-    assert finish(coordinator, created).converged
+    created = RunStore(folder).create(bind(marked, MODEL | {"label": MARKUP}), 1, 100)
+    with without_dask(), Coordinator(1) as coordinator:
+        assert finish(coordinator, created).converged
     return created
 
 
@@ -47,13 +48,9 @@ def url(run, data):
 
 
 @pytest.fixture
-def app(browser, url, run):
-    app = Dashboard(browser, url, run=run.id)
-    yield app
-    assert not app.page.evaluate("window.hacked")
-    assert app.faults == []
-    assert "Traceback" not in (run.folder.parents[1] / "log").read_text()
-    app.page.close()
+def app(opened, run):
+    (app := opened(run=run.id)).text("Converged posterior")
+    return app
 
 
 def test_spectra_follow_the_radio_frequency_the_sliders_and_a_free_spectrum(app):

@@ -109,12 +109,12 @@ def test_a_second_user_reaches_only_what_is_shared(browser, store, coordinator, 
         second = Dashboard(browser, url, (MARKUP, PASSWORDS[MARKUP]), run=run.id, tab="Runs")
         second.text(f"There is no run '{run.id}' in the server's files")
         second.text("No runs yet")
-        for query in (
-            f"?pulsar={label}&data={SECRET.pulsar.full_fingerprint}",
-            f"?run=../../{owner.store.home.name}/runs/{run.id}",
+        for query, cause in (
+            (f"?pulsar={label}&data={SECRET.pulsar.full_fingerprint}", "offers no pulsar"),
+            (f"?run=../../{owner.store.home.name}/runs/{run.id}", "There is no run '../"),
         ):
-            second.visit(query)
-            second.text(re.compile("offers no pulsar|There is no run"))
+            second.move_to(query)
+            second.text(cause)
         second.visit(f"?pulsar={MARKUP}&model={MARKUP}&tab={MARKUP}&share={MARKUP}")
         second.text("no longer shared")
 
