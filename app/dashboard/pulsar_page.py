@@ -1,5 +1,6 @@
 """One pulsar's page: its banner and its tabs."""
 
+import panel as pn
 import panel_material_ui as pmui
 
 from ..reporting.markup import box
@@ -32,11 +33,13 @@ _VIEWS = (
 
 
 class PulsarPage(Component):
-    """Without data it shows why, and lets go of the views that held the last."""
+    """If its data are lost it says why, and lets go of the views that held them."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._lack = html_pane(margin=10, css_classes=["no-data"])
+        self._lack = html_pane(margin=(0, 10), css_classes=["no-data"])
+        self._body = pn.Column(sizing_mode="stretch_width")
+        self.view.objects = [self._lack, self._body]
         self._head: list[Component] = []
         self._builder: Builder | None = None
         self._views: Switcher | None = None
@@ -52,16 +55,18 @@ class PulsarPage(Component):
 
     @property
     def sidebar(self) -> list:
-        return [self._builder.view] if self._builder and self._views else []
+        return [self._builder.view] if self._builder and self._body.visible else []
 
     def refresh(self) -> None:
         subject = self.workspace.subject
         if subject.data is None:
             fault = self.workspace.worded(subject.problem)
             self._lack.object = box(fault and f"{fault} Pick a pulsar above.", "message bad")
-            if self._views is not None or not self.view.objects:
-                self._views, self.view.objects = None, [self._lack]
+            self._body.visible = False
+            if fault and self._views is not None:
+                self._views, self._body.objects = None, []
             return
+        self._lack.object, self._body.visible = "", True
         if self._views is None:
             self._build()
         assert self._views is not None
@@ -75,4 +80,4 @@ class PulsarPage(Component):
         self._views = Switcher(workspace, "tab", dict(zip(PULSAR_TABS, _VIEWS, strict=True)))
         frames = [(title, explain(frame, "")) for title, frame in self._views.frames.items()]
         self._tabs.widget[:] = frames
-        self.view.objects = [*self._head, self._tabs.widget]
+        self._body.objects = [*self._head, self._tabs.widget]
