@@ -50,7 +50,6 @@ def opened(browser, url, folder, kept_page):
     for app in pages[1:]:
         app.page.close()
     kept_page.close_menu()
-    kept_page.move_to("?tab=Runs")
     kept_page.faults.clear()
     assert faults == []
     assert "Traceback" not in (folder / "log").read_text()
