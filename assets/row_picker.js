@@ -5,13 +5,17 @@ export function render({ model }) {
   const head = table.createTHead().insertRow();
   const body = table.createTBody();
 
-  // Rows are updated in place, so that focus and clicks survive a live refresh.
+  // A row stays with its first cell, so that focus and clicks survive a live refresh.
+  const rows = new Map();
   function draw() {
     const heading = (textContent) => Object.assign(document.createElement("th"), { textContent });
     head.replaceChildren(...model.headings.map(heading));
-    while (body.rows.length > model.rows.length) body.deleteRow(-1);
+    const listed = new Set(model.rows.map(([key]) => key));
+    for (const [key, row] of rows) if (!listed.has(key) && rows.delete(key)) row.remove();
     model.rows.forEach((cells, number) => {
-      const row = body.rows[number] ?? body.insertRow();
+      if (!rows.has(cells[0])) rows.set(cells[0], document.createElement("tr"));
+      const row = rows.get(cells[0]);
+      if (body.rows[number] !== row) body.insertBefore(row, body.rows[number] ?? null);
       row.tabIndex = 0;
       row.setAttribute("aria-selected", cells[0] === model.selected);
       row.onclick = () => (model.selected = cells[0]);

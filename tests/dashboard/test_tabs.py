@@ -85,7 +85,9 @@ def test_leakage_checks_and_a_report_that_needs_no_network(app, browser, run, tm
         assert compiles(app.download("LaTeX", f".table-{stem}"))
 
     app.go("Runs")
+    app.text("NANOGrav standard")
     app.page.get_by_role("cell", name=run.id).click()
+    app.text(f"Seed {run.settings.seed}, ")
     for _ in range(2):
         assert json.loads(app.download("Download")).keys() == set(run.bound.free_names)
     (tmp_path / "report.html").write_bytes(app.download("Report"))
