@@ -17,7 +17,8 @@ serve: $(STAMP)
 
 # The tests already fill the cores, so further threads would only spin.
 test: $(STAMP)-dev
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder \
+		--max-worker-restart 0 $(ARGS)
 
 quick-test:
 	$(MAKE) test ARGS='-m "not slow" $(ARGS)'

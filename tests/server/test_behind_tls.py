@@ -104,11 +104,9 @@ def test_logins_begin_and_end_through_a_proxy(mode, browser, store, tmp_path, mo
             wait_for(page, closed)
             assert not lets_in(cookies)
 
-            page.close()
-            page = context.new_page()
-            closed = watch_socket(page)
-            page.goto(address)
+            # The page reloads by itself. Closing it meanwhile would hang: crbug.com/536385539.
             page.get_by_role("button", name="Log in").wait_for()
+            page.goto(address)
             cookies = log_in()
             if mode == "oauth":
                 users_file(tmp_path, ["bob"])
