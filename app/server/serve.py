@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import signal
 import threading
 import time
@@ -48,6 +49,8 @@ def serve(
         raise InputError(f"--port {port} is not between 0 and 65535.")
     # Previews share the processor with the workers, where more threads would only collide.
     threadpool_limits(1)
+    # The libraries stay for good, and every page would pause while the collector went over them.
+    gc.freeze()
     server, gate = guarded_server(
         lambda user: Shell(site.services(user)).page,
         access,
