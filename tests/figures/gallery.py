@@ -96,7 +96,7 @@ def of_a_pulsar(bound):
     }
 
 
-def of_leakage(bound, series):
+def ladder_rungs(bound, series):
     def readings(factor, verdict):
         nested = (Fake(is_significant=verdict or n % 2 == 0) for n in range(len(series)))
         return {
@@ -106,7 +106,12 @@ def of_leakage(bound, series):
 
     before, after = readings(1, True), readings(1.001, False)
     assert any(each.parameter.quantity == ECORR for each in before.values())
-    rungs = {"baseline": before, **{f"dt {dt}, not converged": after for dt in (45, 15, 3, 1)}}
+    return {"baseline": before, **{f"dt {dt}, not converged": after for dt in (45, 15, 3, 1)}}
+
+
+def of_leakage(bound, series):
+    rungs = ladder_rungs(bound, series)
+    before, after, *_ = rungs.values()
     return {
         "shifts": leakage.shift_chart({name: Shift(before[name], after[name]) for name in before}),
         "ladder": leakage.ladder_chart(rungs),
