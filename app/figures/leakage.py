@@ -7,7 +7,9 @@ import numpy as np
 from ptanoise_core.analysis.marginals import plot_range
 from ptanoise_core.analysis.trades import Absorbed, Trade
 from ptanoise_core.interop.tables import Table
+from ptanoise_core.model.parameters import Quantity
 from ptanoise_core.model.priors import Uniform
+from ptanoise_core.model.spectra import AMPLITUDE, SLOPE
 from ptanoise_core.model.white import ECORR, EFAC, EQUAD
 from ptanoise_core.units import Floats
 from ptanoise_core.workflows.leakage import Leakage, Reading, Shift
@@ -111,12 +113,19 @@ def ladder_table(rungs: Mapping[str, Mapping[str, Reading]]) -> Table:
     return Table(["log₁₀ ECORR/s", *rungs], rows)
 
 
+def _region_range(quantity: Quantity, draws: Floats) -> Uniform:
+    """A region ends flat at the edge of the usual prior, unless the draws have passed that."""
+    usual, limits = quantity.default, quantity.limits
+    low = usual.low if draws.min() >= usual.low else limits.low
+    high = usual.high if draws.max() <= usual.high else limits.high
+    return plot_range(draws, Uniform(low, high))
+
+
 def power_law_chart(title: str, posteriors: Sequence[tuple[str, Floats, Floats, str]]) -> Figure:
     """68% and 95% regions, from each posterior's label, γ, log10 A and colour."""
     parts: list[Part] = []
     for label, gamma, amplitude, colour in posteriors:
-        reach = (Uniform(min(gamma.min(), 0), max(gamma.max(), 7)), Uniform(amplitude.min(), -5))
-        shown = (plot_range(gamma, reach[0]), plot_range(amplitude, reach[1]))
+        shown = (_region_range(SLOPE, gamma), _region_range(AMPLITUDE, amplitude))
         wide, narrow = region_outlines(gamma, amplitude, shown)
         x, y = with_gaps(ring for polygon in (*wide, *narrow) for ring in polygon).T
         parts += [filled(wide, colour, 0.15), filled(narrow, colour, 0.3)]
