@@ -11,6 +11,7 @@ from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.store.store import RunStore
 
 from .browser import server_process
+from .in_process import without_dask
 from .support import DM, FIXED_WHITE, SMALL, bind, finish, small_pulsar, until
 
 TINY = bind(small_pulsar(one_backend=True), {"white": FIXED_WHITE, "gp": [DM]})
@@ -74,7 +75,7 @@ def outlive_kills(external, folder, servers):
         until(lambda: run.status().state != "running")
         assert requests.get(health).json() == {"status": "ok"}
 
-    with Coordinator(external.options) as coordinator:
+    with without_dask(), Coordinator(1) as coordinator:
         finish(coordinator, undisturbed)
     assert_same_result(run, undisturbed)
     assert kept.items() <= committed(run).items()

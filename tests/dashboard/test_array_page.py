@@ -22,7 +22,7 @@ def test_from_a_folder_to_correlations_and_a_shared_wind(browser, tmp_path):
     (tmp_path / "model.toml").write_text(model_to_toml(ptanoise.load_model(MODEL)))
     with (
         (tmp_path / "log").open("w") as log,
-        serving(tmp_path / "home", tmp_path / "data", log=log) as url,
+        serving(tmp_path / "home", tmp_path / "data", log=log, options=["--workers=1"]) as url,
     ):
         app = Dashboard(browser, url)
         app.upload(".load-toml", tmp_path / "model.toml")

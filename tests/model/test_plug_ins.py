@@ -84,7 +84,7 @@ def test_the_builder_offers_a_plug_in_and_runs_it(installed, browser, tmp_path):
     blank = blank_pulsar(one_backend=True, years=2)
     pulsar = ptanoise.simulate(blank, small, fix={"dm_gp_log10_sigma": -6})
     ptanoise.save_pulsar(pulsar, tmp_path / "data/small.feather")
-    with serving(tmp_path / "home", tmp_path / "data") as url:
+    with serving(tmp_path / "home", tmp_path / "data", options=["--workers=1"]) as url:
         app = Dashboard(browser, url, pulsar="small")
         app.button("Exponential", ".card-dm").click()
         app.wait_for_title("dm_gp: Exponential")
