@@ -124,7 +124,7 @@ def test_uploads_are_removed_one_by_one_and_never_stand_in_for_another(
 
 
 def test_a_double_click_starts_one_run_adds_one_event_and_passes_no_question(opened, folder, runs):
-    app, count = opened(run=runs[2].id, ess=20), len(ptanoise.runs(folder / "home"))
+    app, count = opened(run=runs[2].id, ess=20, seed=1), len(ptanoise.runs(folder / "home"))
     app.button("Find events").click()
     app.button("Add to model").first.dblclick()
     app.text("Preview", exact=True)
@@ -133,7 +133,8 @@ def test_a_double_click_starts_one_run_adds_one_event_and_passes_no_question(ope
     app.button("Ridge", ".card-dm").click()
     app.button("Run").dblclick()
     app.button("Run").click()
-    app.text("Converged posterior")
+    # The plot's caption would not do: it says "Converged" until the last run's plot is replaced.
+    app.text(re.compile(rf"converged in .*\(run (?!{runs[2].id})"))
     stored = ptanoise.runs(folder / "home")
     assert len(stored) == count + 1
 
