@@ -7,6 +7,7 @@ from functools import cached_property
 import pytest
 
 from ptanoise_core.jobs.coordinator import Coordinator
+from ptanoise_core.store.job import Stopped
 
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -14,13 +15,8 @@ _ONE_AT_A_TIME = threading.Lock()
 class Task:
     """Computed when it is first gathered, so a round that is sent ahead in vain costs nothing."""
 
-    status = "finished"
-
     def __init__(self, function, arguments):
         self.function, self.arguments = function, arguments
-
-    def done(self):
-        return True
 
     def result(self):
         with _ONE_AT_A_TIME:
@@ -42,8 +38,13 @@ class InProcessWorkers:
     def submit(self, function, *arguments, spread=False):
         return Task(function, arguments)
 
-    def gather(self, tasks):
+    def gather(self, tasks, should_stop=lambda: False):
+        if should_stop():
+            raise Stopped
         return [task.result() for task in tasks]
+
+    def result(self, task):
+        return task.result()
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from distributed.system import MEMORY_LIMIT
 from ..errors import InputError
 from . import loky, tls
 from .options import Cluster
+from .waiting import UnreachableError
 
 logger = logging.getLogger("ptanoise")
 _CONNECT_SECONDS = 5
@@ -32,10 +33,6 @@ _LOCAL = {
     "distributed.scheduler.allowed-failures": 0,
     **{f"distributed.worker.memory.{stage}": False for stage in ("target", "spill", "pause")},
 }
-
-
-class UnreachableError(InputError):
-    """The scheduler does not answer."""
 
 
 def connect(options: Cluster, workers: int, in_background: bool) -> Client:
@@ -55,7 +52,7 @@ def connect(options: Cluster, workers: int, in_background: bool) -> Client:
             options.scheduler, security=security, timeout=_CONNECT_SECONDS, set_as_default=False
         )
     except OSError as error:
-        cause = f" ({error.__cause__})" if error.__cause__ else ""
+        cause = f" ({error.__cause__})" if str(error.__cause__ or "") else ""
         raise UnreachableError(
             f"The Dask scheduler at {options.scheduler} does not answer{cause}."
         ) from error

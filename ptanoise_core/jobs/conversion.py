@@ -78,19 +78,19 @@ class Reader:
 
     def _convert(self, files: ParTim, progress: Progress) -> Pulsar:
         progress(0.0)
-        submit, chosen = self.workers().submit, self.corrections
+        workers, chosen = self.workers(), self.corrections
         arguments = (files.model, files.sites, chosen.ephemeris, chosen.offline)
-        plan, clocks = submit(make_plan, *arguments).result(), None
+        plan, clocks = workers.result(workers.submit(make_plan, *arguments)), None
         if chosen.clock is not None:
             found = chosen.clock_files()
             if missing := [name for name in plan.clock_files if name not in found]:
                 raise InputError(f"The folder of clock files lacks {', '.join(missing)}.")
             clocks = {name: read_bytes(found[name]) for name in plan.clock_files}
         work = partial(barycentre, plan, clocks)
-        futures = [submit(work, text) for text in files.tim_texts(BATCH_TOAS)]
+        futures = [workers.submit(work, text) for text in files.tim_texts(BATCH_TOAS)]
         batches: list[Batch] = []
         for future in futures:
             progress((len(batches) + 0.5) / (len(futures) + 0.5))
-            batches.append(future.result())
+            batches.append(workers.result(future))
         progress(1.0)
         return files.pulsar(plan, batches)

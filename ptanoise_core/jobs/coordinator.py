@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +11,6 @@ from types import TracebackType
 from typing import Any
 
 from distributed import Client, KilledWorker
-from distributed.client import ClosedClientError
-from distributed.comm import CommClosedError
 from filelock import FileLock
 
 from ..errors import InputError
@@ -25,13 +22,13 @@ from ..store.run import Run
 from ..store.sampled import Sampled
 from ..store.store import RunStore
 from . import tasks
-from .cluster import UnreachableError, check_versions, connect
+from .cluster import check_versions, connect
 from .driver import Driver
 from .fairness import FairShare, Workers
 from .options import Cluster, worker_count
+from .waiting import UnreachableError, gather, reaching
 
 logger = logging.getLogger("ptanoise")
-_DISCONNECTED = (CancelledError, ClosedClientError, CommClosedError, UnreachableError)
 _MAX_STRIKES = 3
 """A run fails once workers have died under it this many times, with no round in between."""
 
@@ -94,9 +91,10 @@ class Coordinator:
         with suppress(Exception):
             # As tasks, since client.run would hold up the workers' event loops.
             client, anywhere = self.client, {"pure": False, "allow_other_workers": True}
-            client.gather(
-                [client.submit(tasks.warm_up, workers=[w], **anywhere) for w in client.nthreads()]
-            )
+            warming = [
+                client.submit(tasks.warm_up, workers=[w], **anywhere) for w in client.nthreads()
+            ]
+            gather(client, warming, self.should_stop)
 
     def launch(
         self,
@@ -223,20 +221,20 @@ class Coordinator:
 
     def _check_cluster(self, plug_ins: Collection[str] = ()) -> None:
         """Workers come and go, so this precedes every run."""
-        check_versions(self.client, plug_ins)
-        self.workers = max(1, sum(self.client.nthreads().values()))
+        with reaching(client := self.client):
+            check_versions(client, plug_ins)
+            self.workers = max(1, sum(client.nthreads().values()))
 
     def _drive(self, run: Sampled) -> None:
         """Rounds follow from what is committed, so a run can start over from there at any time."""
         strikes = 0
         while True:
-            rounds, remote = len(run.rounds()), None
+            rounds = len(run.rounds())
             try:
                 with ExitStack() as trial:
                     if strikes:
                         trial.enter_context(self._on_trial(run))
                     if self._options.scheduler:
-                        remote = self.client
                         self._check_cluster(run.plug_ins)
                     workers = self.workers_for(run.home)
                     Driver(run, workers, lambda: self.should_stop(run)).drive(trial.close)
@@ -246,11 +244,7 @@ class Coordinator:
                 logger.warning("A worker died under the %s %s", run.noun, run.id)
                 if strikes >= _MAX_STRIKES:
                     raise
-            except Exception as error:
-                # A call that meets Dask's client as it closes may raise almost anything.
-                is_lost = remote is not None and remote.status != "running"
-                if isinstance(error, Stopped) or not (is_lost or isinstance(error, _DISCONNECTED)):
-                    raise
+            except UnreachableError:
                 logger.warning("The %s %s is waiting for the Dask scheduler", run.noun, run.id)
                 run.report(replace(run.status(), message="Waiting for the Dask scheduler."))
                 self._pause(run, 1)

@@ -22,21 +22,12 @@ from ..sampling.schedule import (
     starting_draws,
     training_draws,
 )
-from ..store.job import Stopped
 from ..store.records import MAX_EVIDENCE_ERROR, Status
 from ..store.sampled import Sampled
 from . import tasks
 from .fairness import Workers
 
 _BRIDGE_STREAM = 2**31
-
-
-def gather(workers: Workers, futures: list[Future], should_stop: Callable[[], bool]) -> list:
-    while not should_stop():
-        if all(f.done() for f in futures) or any(f.status == "error" for f in futures):
-            return workers.gather(futures)
-        time.sleep(0.02)
-    raise Stopped
 
 
 class Driver:
@@ -48,7 +39,7 @@ class Driver:
     def __init__(self, run: Sampled, workers: Workers, should_stop: Callable[[], bool]) -> None:
         self.run, self.settings, self.status = run, run.settings, run.status()
         self.status, self._submit = replace(self.status, message=""), workers.submit
-        self._gather = partial(gather, workers, should_stop=should_stop)
+        self._gather = partial(workers.gather, should_stop=should_stop)
         self._began, self._earlier_seconds = time.monotonic(), self.status.wall_seconds
         self._swept, self._share = 0, 0.0
         self._planned = [each.plan for each in run.rounds()]

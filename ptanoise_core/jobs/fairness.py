@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,8 @@ from weakref import WeakKeyDictionary
 
 from dask.utils import funcname
 from distributed import Client, Future
+
+from .waiting import gather, reaching
 
 
 class FairShare:
@@ -50,10 +51,6 @@ class Workers:
         # priority, which starves new jobs. With this key, each task is a group of its own.
         key = (f"{funcname(task)}-{uuid4().hex}", 0)
         submit = partial(self.client.submit, task, *arguments, key=key)
-        addresses: list[str] = []
-        # If the scheduler has gone, the task itself will report that.
-        with suppress(OSError):
-            addresses = sorted(self.client.nthreads()) if spread else []
 
         def in_turn(turn: int) -> Future:
             if not addresses:
@@ -61,7 +58,14 @@ class Workers:
             preferred = [addresses[turn % len(addresses)]]
             return submit(priority=-turn, workers=preferred, allow_other_workers=True)
 
-        return self.share.enqueue(self.owner, in_turn)
+        with reaching(self.client):
+            addresses = sorted(self.client.nthreads()) if spread else []
+            return self.share.enqueue(self.owner, in_turn)
 
-    def gather(self, futures: list[Future]) -> list:
-        return self.client.gather(futures)
+    def gather(
+        self, futures: list[Future], should_stop: Callable[[], bool] = lambda: False
+    ) -> list:
+        return gather(self.client, futures, should_stop)
+
+    def result(self, future: Future) -> Any:
+        return self.gather([future])[0]

@@ -36,7 +36,7 @@ def check_with_enterprise(run: Run, workers: Workers, count: int = 20) -> Check:
         raise InputError(f"Run {run.id} has no free parameters, so there is nothing to compare.")
     draws = np.array([chain.ravel() for chain in chains.values()]).T
     chosen = draws[np.unique(np.linspace(0, len(draws) - 1, count).astype(int))]
-    differences = workers.submit(_differences, run.problem(), chosen).result()
+    differences = workers.result(workers.submit(_differences, run.problem(), chosen))
     return Check(len(chosen), float(np.ptp(differences)))
 
 

@@ -15,7 +15,6 @@ from ..evidence.product_space import (
     shared_names,
 )
 from ..jobs.coordinator import Coordinator
-from ..jobs.driver import gather
 from ..jobs.tasks import hold
 from ..sampling.schedule import CHAINS
 from ..store.problems import PulsarProblem
@@ -58,7 +57,7 @@ def product_space(
             submit(_advance, problems, submodels, ln_weights, state, (seed, number, chain))
             for chain, state in enumerate(states)
         ]
-        results = gather(workers, futures, coordinator.should_stop)
+        results = workers.gather(futures, coordinator.should_stop)
         states, visits = [state for state, _ in results], np.array([each for _, each in results])
         if number < _TUNING_ROUNDS:
             ln_weights = retuned(ln_weights, visits)

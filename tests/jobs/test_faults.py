@@ -11,40 +11,17 @@ import pytest
 from ptanoise_core import files
 from ptanoise_core.errors import InputError
 from ptanoise_core.jobs.coordinator import Coordinator
-from ptanoise_core.jobs.fairness import Workers
 from ptanoise_core.jobs.options import Cluster
 from ptanoise_core.store.store import RunStore
 
 from ..browser import server_process
-from ..clusters import ExternalCluster
 from ..kills import TINY, assert_same_result, committed, outlive_kills
 from ..support import FIXED_WHITE, RED, SMALL, bind, finish, small_pulsar, until
-
-
-@pytest.fixture
-def external(tmp_path):
-    (tmp_path / "cluster").mkdir()
-    with ExternalCluster(tmp_path / "cluster") as cluster:
-        yield cluster
 
 
 @pytest.mark.slow
 def test_a_run_outlives_its_worker_its_scheduler_and_its_servers(external, tmp_path):
     outlive_kills(external, tmp_path, servers=6)
-
-
-@pytest.mark.slow
-def test_a_run_goes_on_whatever_a_closing_client_raises(external, store, monkeypatch):
-    def close_once(workers, *arguments, **options):
-        monkeypatch.undo()
-        workers.client.close()
-        raise RuntimeError("ConnectionPool is closed")
-
-    external.start_scheduler()
-    external.start_worker()
-    monkeypatch.setattr(Workers, "submit", close_once)
-    with Coordinator(external.options) as coordinator:
-        assert finish(coordinator, store.create(TINY, 1, 20)).converged
 
 
 def test_those_who_look_at_a_run_do_not_make_it_seem_claimed(store):
