@@ -22,7 +22,7 @@ from ptanoise_core.workflows.leakage import Reading, readings
 from ..reporting.descriptions import format_interval, minus
 from . import Figure
 from .elements import bars, dots, level_bars, line, rules, with_gaps
-from .leakage import GAMMA_MARK, describe_reading, power_law_chart
+from .leakage import GAMMA_MARK, PowerLaw, describe_reading, power_law_chart
 from .library import hv, styled
 from .overlays import Part, chart, named_rows
 from .palette import COLOURS, FAINT, INK
@@ -151,7 +151,9 @@ def posterior_chart(title: str, run: ArrayRun, sets: Mapping[str, Floats]) -> Fi
     """Of rows of the common process's values, by label. `run` says what kind they are."""
     common, coloured = run.model.common, list(zip(sets.items(), SET_COLOURS, strict=False))
     if common.kernel.is_power_law and run.model.is_free[common.slots].all():
-        return power_law_chart(title, [(n, rows[:, 1], rows[:, 0], c) for (n, rows), c in coloured])
+        priors = run.model.shared.priors
+        laws = [PowerLaw(label, c, list(rows.T), priors) for (label, rows), c in coloured]
+        return power_law_chart(title, laws)
     if not common.kernel.is_power_law:
         frequencies = np.arange(1, run.model.shared.modes + 1) / run.model.shared.span
         parts = [(label, violins(frequencies, 10**rows, c)) for (label, rows), c in coloured]

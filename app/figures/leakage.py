@@ -1,15 +1,14 @@
 """Two runs' white and red noise side by side, and what trades against what."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ptanoise_core.analysis.marginals import plot_range
 from ptanoise_core.analysis.trades import Absorbed, Trade
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.model.parameters import Quantity
-from ptanoise_core.model.priors import Uniform
-from ptanoise_core.model.spectra import AMPLITUDE, SLOPE
+from ptanoise_core.model.priors import Prior, Uniform
 from ptanoise_core.model.white import ECORR, EFAC, EQUAD
 from ptanoise_core.units import Floats
 from ptanoise_core.workflows.leakage import Leakage, Reading, Shift
@@ -113,19 +112,21 @@ def ladder_table(rungs: Mapping[str, Mapping[str, Reading]]) -> Table:
     return Table(["log₁₀ ECORR/s", *rungs], rows)
 
 
-def _region_range(quantity: Quantity, draws: Floats) -> Uniform:
-    """A region ends flat at the edge of the usual prior, unless the draws have passed that."""
-    usual, limits = quantity.default, quantity.limits
-    low = usual.low if draws.min() >= usual.low else limits.low
-    high = usual.high if draws.max() <= usual.high else limits.high
-    return plot_range(draws, Uniform(low, high))
+class PowerLaw(NamedTuple):
+    """One posterior. Its draws and its priors are those of log10 A, and then of γ."""
+
+    label: str
+    colour: str
+    draws: Sequence[Floats]
+    priors: Sequence[Prior]
 
 
-def power_law_chart(title: str, posteriors: Sequence[tuple[str, Floats, Floats, str]]) -> Figure:
-    """68% and 95% regions, from each posterior's label, γ, log10 A and colour."""
+def power_law_chart(title: str, posteriors: Sequence[PowerLaw]) -> Figure:
+    """68% and 95% regions, which end flat only at the edge of a prior."""
     parts: list[Part] = []
-    for label, gamma, amplitude, colour in posteriors:
-        shown = (_region_range(SLOPE, gamma), _region_range(AMPLITUDE, amplitude))
+    for label, colour, (amplitude, gamma), priors in posteriors:
+        amplitudes, gammas = (Uniform(each.low, each.high) for each in priors)
+        shown = (plot_range(gamma, gammas), plot_range(amplitude, amplitudes))
         wide, narrow = region_outlines(gamma, amplitude, shown)
         x, y = with_gaps(ring for polygon in (*wide, *narrow) for ring in polygon).T
         parts += [filled(wide, colour, 0.15), filled(narrow, colour, 0.3)]
@@ -136,10 +137,13 @@ def power_law_chart(title: str, posteriors: Sequence[tuple[str, Floats, Floats, 
 def red_noise_chart(leakage: Leakage) -> Figure | None:
     if leakage.red_shifts is None:
         return None
-    amplitude, gamma = leakage.red_shifts
+    sides = (
+        ("Baseline", COLOURS["white"], [shift.before for shift in leakage.red_shifts]),
+        ("This run", COLOURS["achromatic"], [shift.after for shift in leakage.red_shifts]),
+    )
     posteriors = [
-        ("Baseline", gamma.before.draws, amplitude.before.draws, COLOURS["white"]),
-        ("This run", gamma.after.draws, amplitude.after.draws, COLOURS["achromatic"]),
+        PowerLaw(label, colour, [r.draws for r in readings], [r.parameter.prior for r in readings])
+        for label, colour, readings in sides
     ]
     return power_law_chart("Red noise", posteriors)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ptanoise_core.analysis.marginals import credible_regions, marginal, plot_range
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.model.priors import Uniform
+from ptanoise_core.model.priors import Prior, Uniform
 from ptanoise_core.model.processes import RED_NOISE
 from ptanoise_core.model.spectra import AMPLITUDE, SLOPE
 from ptanoise_core.sampling.diagnostics import Estimate
@@ -32,7 +32,10 @@ _SMALL: dict[str, Any] = {"yaxis": None, "frame_height": 80, "min_width": 200}
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """One parameter's draws as (chain, draw). `estimate` is given only for a converged run."""
+    """One parameter's draws as (chain, draw). `estimate` is given only for a converged run.
+
+    Where the draws come from several priors, `prior` only spans them, and is not drawn.
+    """
 
     owner: str
     symbol: str
@@ -41,6 +44,7 @@ class Series:
     prior: Uniform
     truth: float | None = None
     estimate: Estimate | None = None
+    has_one_prior: bool = True
 
     def shown(self, whole_prior: bool = False) -> Uniform:
         return self.prior if whole_prior else plot_range(self.draws, self.prior, self.truth)
@@ -98,9 +102,10 @@ def _marginal_chart(
     found = marginal(series.draws, series.prior, shown)
     peak = 1.08 * max(found.density.max(), found.prior_density)
     edges = [edge for edge in _ends(series.prior) if edge in _ends(shown)]
+    prior = line(_ends(shown), found.prior_density, INK, 1, "dotted")
     parts = [
         styled(hv.Histogram((found.edges, found.density)), color=series.colour, line_width=0),
-        line(_ends(shown), found.prior_density, INK, 1, "dotted"),
+        *([prior] if series.has_one_prior else []),
         styled(hv.VLines((np.array(edges),), **ARRAYS), color=FAINT, line_width=3),
         *_truth(series),
     ]
@@ -185,16 +190,14 @@ def corner_figure(parameters: list[Series]) -> Figure | None:
     return hv.Layout(cells, group=CORNER).cols(count)
 
 
-def red_noise_corner(draws: Floats) -> Figure | None:
-    """Of rows of the amplitude and the slope."""
+def red_noise_corner(draws: Floats, priors: Sequence[Sequence[Prior]]) -> Figure | None:
+    """Of rows of the amplitude and the slope. `priors` has such a row for each model."""
     series = []
-    for quantity, column in zip((AMPLITUDE, SLOPE), draws.T, strict=True):
-        reach = Uniform(
-            min(quantity.default.low, column.min()), max(quantity.default.high, column.max())
-        )
-        series.append(
-            Series(RED_NOISE.name, quantity.symbol, COLOURS["achromatic"], column[None], reach)
-        )
+    for number, quantity in enumerate((AMPLITUDE, SLOPE)):
+        own = {row[number] for row in priors}
+        span = Uniform(min(each.low for each in own), max(each.high for each in own))
+        labels = (RED_NOISE.name, quantity.symbol, COLOURS["achromatic"])
+        series.append(Series(*labels, draws[None, :, number], span, has_one_prior=len(own) == 1))
     return corner_figure(series)
 
 

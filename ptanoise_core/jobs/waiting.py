@@ -43,7 +43,7 @@ def gather(client: Client, futures: list[Future], should_stop: Callable[[], bool
             failed = next((future for future in futures if future.status == "error"), None)
             if failed is None and all(future.done() for future in futures):
                 return client.gather(futures)
-            error = failed and failed.exception()
+            error = None if failed is None else failed.exception()
         # Out here, so that a task's own OSError is not blamed on the scheduler.
         if error is not None:
             raise error

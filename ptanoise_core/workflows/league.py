@@ -1,6 +1,6 @@
 """Runs ranked by their evidence, and averages over them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..evidence.comparison import (
 )
 from ..evidence.occam import occam_notes
 from ..evidence.odds import BayesFactor
+from ..model.priors import Prior
 from ..store.records import Status
 from ..store.run import Run
 from ..units import Floats
@@ -104,13 +105,24 @@ class League:
     def averaged_red_noise(self) -> Floats | None:
         """Draws of (log10 A, γ), averaged over the converged models that have a free power law."""
         draws, weights = [], []
+        for run, evidence, names in self._red_power_laws():
+            chains = run.chains()
+            draws.append(np.column_stack([chains[name].ravel() for name in names]))
+            weights.append(evidence)
+        return averaged_draws(draws, model_probabilities(weights)) if draws else None
+
+    def red_noise_priors(self) -> list[list[Prior]]:
+        """Those of log10 A and γ, in each model of that average."""
+        return [
+            [{each.name: each.prior for each in run.bound.free_parameters}[name] for name in names]
+            for run, _, names in self._red_power_laws()
+        ]
+
+    def _red_power_laws(self) -> Iterator[tuple[Run, Evidence, Sequence[str]]]:
         for entry in self.settled:
             names = entry.run.model.red_power_law(entry.run.record["pulsar"])
             if names and set(names) <= set(entry.status.estimates) and entry.evidence:
-                chains = entry.run.chains()
-                draws.append(np.column_stack([chains[name].ravel() for name in names]))
-                weights.append(entry.evidence)
-        return averaged_draws(draws, model_probabilities(weights)) if draws else None
+                yield entry.run, entry.evidence, names
 
 
 def _precision(pair: tuple[Run, Status]) -> tuple[bool, float]:

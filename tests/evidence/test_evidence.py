@@ -174,6 +174,8 @@ def test_the_league_ranks_and_averages(runs, exact):
     assert result["averaged_red_noise"]["red_noise_gamma"]["median"] == pytest.approx(
         slope, abs=0.1
     )
+    amplitude_and_slope = [each.prior for each in runs["red"].bound.free_parameters[-2:]]
+    assert League.of_exactly(list(runs.values())).red_noise_priors() == [amplitude_and_slope]
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,8 @@ from ptanoise_core.analysis.spectra import (
 )
 from ptanoise_core.analysis.wind import Density, SharedDensity
 from ptanoise_core.evidence.odds import BayesFactor
+from ptanoise_core.model.array import Common
+from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.white import ECORR
 from ptanoise_core.model.wind import N_439
 from ptanoise_core.sampling.diagnostics import Estimate
@@ -135,7 +137,7 @@ def of_an_array(count=30):
     binned = np.column_stack([np.linspace(10, 170, 8), rng.normal(0, 0.2, 8), np.full(8, 0.1)])
     sets = {label: rng.normal([-14, 4], 0.3, (500, 2)) for label in ("Chosen", "Baseline")}
     kernel = {"slots": [0, 1], "kernel": Fake(is_power_law=True)}
-    model = {"is_free": np.ones(2, bool), "shared": Fake(modes=2, span=4e8)}
+    model = {"is_free": np.ones(2, bool), "shared": Common(modes=2).process(4e8)}
     power_law = Fake(model=Fake(common=Fake(**kernel), **model))
     free = Fake(model=Fake(common=Fake(kernel=Fake(is_power_law=False)), **model))
     return {
@@ -158,5 +160,5 @@ def gallery(bound):
         **of_an_array(),
         **{f"kernel-{n}": chart for n, chart in enumerate(spectra.portrait_charts(portrait, 15))},
         "league": league(),
-        "averaged": posteriors.red_noise_corner(draws),
+        "averaged": posteriors.red_noise_corner(draws, [[Uniform(-20, -11), Uniform(0, 7)]]),
     }

@@ -64,4 +64,5 @@ def _averages(league: League) -> Averages:
         for quantity, column in zip((AMPLITUDE, SLOPE), draws.T, strict=True)
     ]
     headings = ("Red noise, averaged over the models that have it", "Median", "16%", "84%")
-    return Averages(note, inclusion, Table(headings, estimates), red_noise_corner(draws))
+    corner = red_noise_corner(draws, league.red_noise_priors())
+    return Averages(note, inclusion, Table(headings, estimates), corner)
