@@ -35,14 +35,16 @@ def test_a_run_waits_if_the_scheduler_dies_before_its_last_task_is_sent(
         if spread and next(scouts) == SCOUTS:
             scheduler.kill()
             until(lambda: workers.client.status != "running")
-            # As a server does, to make a new connection.
-            threading.Timer(0.3, workers.client.close).start()
+            closing.start()
         return submit(workers, *arguments, spread=spread)
 
     monkeypatch.setattr(Workers, "submit", die_first)
     with Coordinator(external.options) as coordinator:
+        # As a server does, to make a new connection.
+        closing = threading.Timer(0.3, coordinator.client.close)
         coordinator.launch(run := store.create(TINY))
         until(lambda: is_waiting(run), 30)
+        closing.join()
 
 
 def test_runs_wait_for_a_scheduler_that_is_frozen(external, store):
