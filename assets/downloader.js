@@ -1,3 +1,6 @@
+// Panel renders a tab anew at each visit and keeps the earlier handlers, so all hear each reply.
+const saved = new WeakSet();
+
 export function render({ model }) {
   const frame = document.createElement("span");
   frame.className = "downloads";
@@ -12,9 +15,11 @@ export function render({ model }) {
   });
   const setBusy = (busy) => buttons.forEach((button) => (button.disabled = busy));
 
-  model.on("msg:custom", ({ name, data }) => {
+  model.on("msg:custom", (reply) => {
+    const { name, data } = reply;
     setBusy(false);
-    if (!name) return;
+    if (!name || saved.has(reply)) return;
+    saved.add(reply);
     const text = atob(data);
     const bytes = new Uint8Array(text.length).map((_, place) => text.charCodeAt(place));
     const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
