@@ -37,18 +37,22 @@ def remove(app, label):
     app.text(f"Removed {label}")
 
 
-def shown_label(app):
-    return app.page.locator(".picker").get_by_role("combobox").inner_text()
+def shown_label(app, part):
+    """Once it has `part` in it, for a notice comes before the data that it speaks of."""
+    picker = app.page.locator(".picker").get_by_role("combobox")
+    return picker.filter(has_text=part).inner_text()
 
 
 def test_a_cuts_link_keeps_its_toas_when_other_cuts_go(opened):
     app, links = opened(tab="Data"), {}
     for band in ("700 to 1000", "1000 to 2000"):
         app.move_to("?pulsar=P0&tab=Data")
+        shown_label(app, re.compile("^P0$"))
         app.type(".cut-controls", "Keep MHz", band)
         app.page.get_by_role("button", name="New data set without").dblclick()
         app.text("This is a new data set")
-        links[shown_label(app)] = urlsplit(app.page.url).query
+        app.page.wait_for_url(re.compile("pulsar=[^&]*P0-cut"))
+        links[shown_label(app, "P0-cut")] = urlsplit(app.page.url).query
     first, second = links
     assert [label for label in own_files(app) if "P0-cut" in label] == [first, second]
 
@@ -66,7 +70,10 @@ def test_a_box_cuts_every_toa_inside_it_drawn_or_not(opened, folder):
     pulsar = replace(small_pulsar(cadence_days=5, sub_bands=24), name="dense", truth=None)
     ptanoise.save_pulsar(pulsar, folder / "data/z-dense.feather")
     app = opened(pulsar="z-dense", tab="Data")
-    assert plotted(app.page, "data").points[0].shape[1] < pulsar.n_toas
+    # The page's last pulsar has fewer TOAs than are drawn of this one.
+    shown = plotted(app.page, "data", lambda shown: any(p.shape[1] > 2000 for p in shown.points))
+    assert shown.points[0].shape[1] < pulsar.n_toas
+    app.settle()
     drag(app.page, "data", (56300, 56600, -3, 1))
     app.page.wait_for_url(re.compile("cut_boxes="))
     first, last, low, high = app.state()["cut_boxes"]
@@ -106,17 +113,18 @@ def test_uploads_are_removed_one_by_one_and_never_stand_in_for_another(
     upload(tmp_path / "0/release.zip")
     app.text("Added 1 pulsar")
     array = opened(tab="Array", group="mine/release", ess=20)
-    array.page.get_by_role("cell", name=shown_label(app)).wait_for()
-    remove(app, shown_label(app))
+    array.page.get_by_role("cell", name=(first := shown_label(app, "same"))).wait_for()
+    remove(app, first)
+    shown_label(app, "P0")
     upload(tmp_path / "1/release.zip")
     app.text("Added 1 pulsar")
-    array.page.get_by_role("cell", name=(kept := shown_label(app))).wait_for()
+    array.page.get_by_role("cell", name=(kept := shown_label(app, "same"))).wait_for()
     assert exported_residuals() == pytest.approx(np.sort(versions[1].residuals))
 
     # Offline, and without clock files, these cannot be converted.
     upload(*sorted((data / "partim/ppta_dr3").iterdir()), tmp_path / "0/set/same.feather")
     assert "--" not in app.text("could not be downloaded").inner_text()
-    assert shown_label(app) == kept
+    assert shown_label(app, "") == kept
     before = own_files(app)
     remove(app, broken := next(label for label in before if ".par" in label))
     assert own_files(app) == [label for label in before if label != broken]
@@ -171,6 +179,19 @@ def test_runs_are_told_apart_named_and_searched(opened, runs):
     rows = list(csv.reader(io.StringIO(app.download("CSV").decode())))
     assert [row[:2] for row in rows[1:]] == [[runs[1].id, "P1"]]
     runs[0].rename("")
+
+
+def test_a_click_downloads_one_file_however_often_its_tab_was_visited(opened, runs):
+    app, names = opened(run=runs[0].id, tab="Spectra"), []
+    app.button("CSV", ".table-spectra").wait_for()
+    app.tab("Data")
+    app.button("CSV", ".table-backends").wait_for()
+    app.tab("Spectra")
+    app.page.on("download", listener := lambda download: names.append(download.suggested_filename))
+    for label in ("CSV", "CSV", "LaTeX"):
+        app.download(label, ".table-spectra")
+    app.page.remove_listener("download", listener)
+    assert names == ["spectra.csv", "spectra.csv", "spectra.tex"]
 
 
 def test_every_table_downloads_and_its_latex_compiles(opened, runs):
