@@ -167,6 +167,7 @@ class Dashboard:
     def settle(self, seconds=0.4):
         """Until the page has been drawn, and nothing but heartbeats has crossed for a while."""
         self.page.wait_for_selector(".navigation")
+        self.page.wait_for_selector("body:not([aria-busy=true])", state="attached")
         self._heard = time.monotonic()
         deadline = self._heard + 3
         while time.monotonic() < min(self._heard + seconds, deadline):

@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -82,16 +83,22 @@ class Address(JSComponent):
     browser. Here the server answers every move through the history with the address it is at.
     """
 
-    entry = param.Dict(doc="The query, and counts of the steps taken and of the answers given.")
+    entry = param.Dict(doc="The query, and counts of steps taken, moves answered and moves loaded.")
 
     _esm = (ASSETS / "address.js").read_text(encoding="utf-8")
 
-    def __init__(self, state: PageState, restore: Any) -> None:
-        super().__init__(entry={"query": query_of(state), "steps": 0, "answers": 0}, margin=0)
-        self._state, self._restore = state, restore
+    def __init__(self, state: PageState, restore: Any, is_loading: Callable[[], bool]) -> None:
+        entry = {"query": query_of(state), "steps": 0, "answers": 0, "loaded": 0}
+        super().__init__(entry=entry, margin=0)
+        self._state, self._restore, self._is_loading = state, restore, is_loading
         self._is_step = self._is_due = False
         self._answers = 0
         state.param.watch(self._schedule, _FIELDS)
+
+    def refresh(self) -> None:
+        """The browser marks the page as busy from a move until it hears that this has loaded."""
+        if self.entry["loaded"] < self._answers and not self._is_loading():
+            self._schedule_write()
 
     def _handle_msg(self, message: Any) -> None:
         self._is_step, self._answers = False, self._answers + 1
@@ -110,4 +117,6 @@ class Address(JSComponent):
 
     def _write(self) -> None:
         steps, self._is_step, self._is_due = self.entry["steps"] + self._is_step, False, False
-        self.entry = {"query": query_of(self._state), "steps": steps, "answers": self._answers}
+        loaded = self.entry["loaded"] if self._is_loading() else self._answers
+        counts = {"steps": steps, "answers": self._answers, "loaded": loaded}
+        self.entry = {"query": query_of(self._state), **counts}

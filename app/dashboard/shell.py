@@ -73,6 +73,7 @@ class Shell(Component):
         )
         self._jobs = html_pane(align="center", styles={"text-align": "right", "color": "white"})
         self._connection = Connection(margin=0)
+        self._address = Address(self.state, workspace.restore, lambda: workspace.is_loading)
         logo = Path(str(ASSETS / "logo.svg"))
         self.page = self.view = pmui.Page(
             title="ptanoise",
@@ -110,7 +111,7 @@ class Shell(Component):
             self._picker.widget,
             self._jobs,
             *_account(self.services),
-            Address(self.state, self.workspace.restore),
+            self._address,
             self._connection,
             SingleClicks(margin=0),
             HelpBubble(margin=0),
@@ -145,6 +146,7 @@ class Shell(Component):
             self.page.sidebar = sidebar
         self._theme.show(dark_theme=self.state.theme == "dark")
         self._show_picker(title in (PULSAR, WELCOME))
+        self._address.refresh()
 
     def _show_picker(self, is_visible: bool) -> None:
         """It shows a choice while that loads, and goes back if it cannot be loaded."""
