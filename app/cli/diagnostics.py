@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ptanoise_core.analysis.model_checks import pressed_priors
-from ptanoise_core.model.white import ECORR
+from ptanoise_core.model.ecorr import ECORR
 from ptanoise_core.workflows.leakage import Reading
 
 from ..api import diagnostics

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ptanoise_core.data.pulsar import Pulsar
+from ptanoise_core.model.ecorr import ECORR
 from ptanoise_core.model.events import Event
 from ptanoise_core.model.model import Model
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
@@ -17,7 +18,7 @@ from ptanoise_core.model.processes import GP, USUAL_PROCESSES, WIND_PROCESS
 from ptanoise_core.model.profiles import SOLAR
 from ptanoise_core.model.registry import KERNELS, WAVEFORMS
 from ptanoise_core.model.variants import unused_name
-from ptanoise_core.model.white import ECORR, EQUAD, White
+from ptanoise_core.model.white import EQUAD, White
 from ptanoise_core.model.wind import N_439, N_EARTH, TYPICAL_DENSITY, WIND_BIN_DAYS, SolarWind
 from ptanoise_core.workflows.leakage import DMX_DAYS
 

@@ -8,8 +8,9 @@ import numpy as np
 from ptanoise_core.analysis.marginals import plot_range
 from ptanoise_core.analysis.trades import Absorbed, Trade
 from ptanoise_core.interop.tables import Table
+from ptanoise_core.model.ecorr import ECORR
 from ptanoise_core.model.priors import Prior, Uniform
-from ptanoise_core.model.white import ECORR, EFAC, EQUAD
+from ptanoise_core.model.white import EFAC, EQUAD
 from ptanoise_core.units import Floats
 from ptanoise_core.workflows.leakage import Leakage, Reading, Shift
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from ptanoise_core.analysis.leftovers import SIGNIFICANT_GAIN, Leftover
 from ptanoise_core.model.bases import FourierBasis
+from ptanoise_core.model.ecorr import ECORR
 from ptanoise_core.model.kernels import SquaredExponential
 from ptanoise_core.model.model import Model
 from ptanoise_core.model.processes import CHROMATIC, DM, WIND_PROCESS
 from ptanoise_core.model.spectra import FreeSpectrum, PowerLaw
 from ptanoise_core.model.variants import unused_name, with_process, with_sizes, without
-from ptanoise_core.model.white import ECORR
 from ptanoise_core.model.wind import SolarWind
 from ptanoise_core.workflows.leakage import LADDER_DAYS, Leakage, Shift
 

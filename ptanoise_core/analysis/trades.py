@@ -8,7 +8,7 @@ import numpy as np
 from ..data.solar import elongation, missing_geometry
 from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
-from ..model.white import ECORR
+from ..model.ecorr import ECORR
 from ..sampling.dependence import ranks, standardised
 from ..units import Floats
 from .draws import JointDraws

@@ -11,12 +11,15 @@ import numpy as np
 
 from ..errors import InputError, suggest
 from ..toml_tables import TomlTable, parse_inline_table, toml_value
-from ..units import DAY, Mask
+from ..units import DAY, Ints, Mask
 from .flags import repeat_name
 from .pulsar import Pulsar
 
 SELECTION_KEYS = ("backend", "band", "select")
 """With which a table selects TOAs. The first two are short for those inside `select`."""
+BY_BACKEND = "backend"
+"""Stands in for a flag's name where TOAs are split by their backends."""
+MAX_FLAG_VALUES = 200
 
 
 @dataclass(frozen=True)
@@ -109,13 +112,8 @@ class Selection:
         if self.backend:
             selected &= _matching([pulsar.backends], self.backend, f"{pulsar.name} has no backend")
         for name, patterns in self.flags:
-            if name not in pulsar.flags:
-                hint = suggest(name, pulsar.flags) if pulsar.flags else "These data hold no flags."
-                raise InputError(f"No TOA of {pulsar.name} has the flag '{name}'. {hint}")
             lack = f"No TOA of {pulsar.name} has -{name}"
-            # A tim line may repeat a flag, and any of its values counts.
-            names = takewhile(pulsar.flags.__contains__, (repeat_name(name, n) for n in count(1)))
-            selected &= _matching([pulsar.flags[each] for each in names], patterns, lack)
+            selected &= _matching(_flag_columns(pulsar, name), patterns, lack)
         for limits, values in ((self.band, pulsar.radio_mhz), (self.mjd, pulsar.toas / DAY)):
             if limits is not None:
                 selected &= (values >= limits[0]) & (values < limits[1])
@@ -134,6 +132,38 @@ class Selection:
 
 
 ALL_TOAS = Selection()
+
+
+def split_by(pulsar: Pulsar, by: str, selected: Mask, where: str) -> dict[str, Ints]:
+    """The rows of the selected TOAs for each value of the flag `by`, or for each backend.
+
+    A TOA that repeats the flag has a place under each of its values.
+    """
+    try:
+        columns = np.array([pulsar.backends] if by == BY_BACKEND else _flag_columns(pulsar, by))
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
+    if lacking := (selected & (columns == "").all(axis=0)).sum():
+        raise InputError(
+            f"{where}: {lacking:,} of its TOAs have no flag -{by} to be split by. Choose another "
+            f'flag, or leave them out with select = {{ flags = {{ {by} = "*" }} }}.'
+        )
+    values = [value for value in np.unique(columns[:, selected]).tolist() if value]
+    if by != BY_BACKEND and len(values) > MAX_FLAG_VALUES:
+        raise InputError(
+            f"{where}: -{by} has {len(values):,} values, each of which would get its own "
+            f"parameters; the limit is {MAX_FLAG_VALUES}."
+        )
+    return {value: np.flatnonzero(selected & (columns == value).any(axis=0)) for value in values}
+
+
+def _flag_columns(pulsar: Pulsar, name: str) -> list[np.ndarray]:
+    """A tim line may repeat a flag, and any of its values counts."""
+    if name not in pulsar.flags:
+        hint = suggest(name, pulsar.flags) if pulsar.flags else "These data hold no flags."
+        raise InputError(f"No TOA of {pulsar.name} has the flag '{name}'. {hint}")
+    names = takewhile(pulsar.flags.__contains__, (repeat_name(name, n) for n in count(1)))
+    return [pulsar.flags[each] for each in names]
 
 
 def _matching(columns: list[np.ndarray], patterns: tuple[str, ...], lack: str) -> Mask:

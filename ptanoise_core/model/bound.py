@@ -51,6 +51,9 @@ class BoundModel(ParameterSpace):
         self._slots = {parameter.name: slot for slot, parameter in enumerate(parameters)}
         if len(self._slots) < len(parameters):
             raise InputError("Two parameters share a name; rename one of the components.")
+        for slot, (name, prior) in self._placed(model.priors, "[priors]").items():
+            admitted = parameters[slot].quantity.admitted(prior, f"[priors] {name}")
+            parameters[slot] = replace(parameters[slot], prior=admitted)
         for slot, value in self._by_slot(model.fixed, "[fixed]").items():
             parameters[slot] = replace(parameters[slot], prior=Fixed(value))
         super().__init__(parameters)
@@ -104,17 +107,25 @@ class BoundModel(ParameterSpace):
         processes = self.stochastic(values, self.draw_coefficients(values, rng, count))
         return processes + self.white.draw(values, rng, count)
 
-    def _by_slot(self, named: Mapping[str, float], where: str) -> dict[int, float]:
+    def _placed[Entry](
+        self, named: Mapping[str, Entry], where: str
+    ) -> dict[int, tuple[str, Entry]]:
+        """By slot, each entry with the name that it was given under."""
         found = {}
-        for name, value in named.items():
-            slot = self.slot(name)
-            if slot is None:
+        for name, entry in named.items():
+            if (slot := self.slot(name)) is None:
                 # The pulsar's name, which all share, would make any two names look alike.
                 prefix = f"{self.pulsar.name}_"
                 hint = suggest(
                     name.removeprefix(prefix), (n.removeprefix(prefix) for n in self._slots)
                 )
                 raise InputError(f"{where} '{name}' is not a parameter of this model. {hint}")
+            found[slot] = (name, entry)
+        return found
+
+    def _by_slot(self, named: Mapping[str, float], where: str) -> dict[int, float]:
+        found = {}
+        for slot, (name, value) in self._placed(named, where).items():
             if not is_number(value):
                 raise InputError(f"{where} {name} = {value!r} is not a number.")
             self.parameters[slot].quantity.check(Fixed(value), f"{where} {name}")
@@ -123,8 +134,11 @@ class BoundModel(ParameterSpace):
 
 
 def leniently_bound(pulsar: Pulsar, model: Model) -> tuple[BoundModel, list[str]]:
-    """Passes over fixed values of parameters that the model lacks, and lists those."""
-    unfixed = BoundModel(pulsar, replace(model, fixed={}))
-    absent = [name for name in model.fixed if unfixed.slot(name) is None]
-    present = {name: value for name, value in model.fixed.items() if name not in absent}
-    return BoundModel(pulsar, replace(model, fixed=present)) if present else unfixed, absent
+    """Passes over the values and priors of parameters that the model lacks, and lists those."""
+    plain = BoundModel(pulsar, replace(model, fixed={}, priors={}))
+    absent = [name for name in {**model.fixed, **model.priors} if plain.slot(name) is None]
+    fixed = {name: value for name, value in model.fixed.items() if name not in absent}
+    priors = {name: prior for name, prior in model.priors.items() if name not in absent}
+    if not fixed and not priors:
+        return plain, absent
+    return BoundModel(pulsar, replace(model, fixed=fixed, priors=priors)), absent

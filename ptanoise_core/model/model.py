@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from ..data.pulsar import Pulsar
 from ..data.timing import DmxChoice
 from .bases import NodeBasis
+from .ecorr import EcorrLayer
 from .events import Event
 from .parameters import Quantity
+from .priors import Prior
 from .processes import GP, RED_NOISE
 from .profiles import Role
 from .registry import KERNELS, WAVEFORMS
@@ -27,6 +29,9 @@ class Model:
     events: tuple[Event, ...] = ()
     solar_wind: SolarWind | None = None
     fixed: Mapping[str, float] = field(default_factory=dict)
+    ecorrs: tuple[EcorrLayer, ...] = ()
+    priors: Mapping[str, Prior] = field(default_factory=dict)
+    """Of single parameters, by name. A value in `fixed` takes their place."""
 
     def fixing(self, values: Mapping[str, float]) -> Model:
         return replace(self, fixed={**self.fixed, **values})

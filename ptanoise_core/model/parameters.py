@@ -50,9 +50,11 @@ class Quantity:
     per_frequency: bool = False
 
     def read(self, table: TomlTable, key: str) -> Prior:
-        if (prior := prior_of(table.values[key])) is None:
-            raise table.fault(key, "expected a number (fixed) or [low, high] (a uniform prior).")
-        self.check(prior, f"{table.where}{key}")
+        return self.admitted(read_prior(table, key), f"{table.where}{key}")
+
+    def admitted(self, prior: Prior, where: str) -> Prior:
+        """The prior as it holds for this quantity. Refuses one that makes no sense for it."""
+        self.check(prior, where)
         return prior
 
     def check(self, prior: Prior, where: str) -> None:
@@ -85,6 +87,12 @@ def quantity(
 
 LOG_AMPLITUDE = {"is_amplitude": True, "is_switch": True}
 """The traits of most amplitudes."""
+
+
+def read_prior(table: TomlTable, key: str) -> Prior:
+    if (prior := prior_of(table.values[key])) is None:
+        raise table.fault(key, "expected a number (fixed) or [low, high] (a uniform prior).")
+    return prior
 
 
 def read_priors(table: TomlTable, quantities: Iterable[Quantity]) -> dict[str, Prior]:

@@ -41,6 +41,7 @@ class GP:
     """A time basis × a kernel × a chromatic profile × a selection of TOAs: one [[gp]].
 
     `priors` holds those of the kernel's quantities that differ from the default, by key.
+    `chromatic_terms` counts the powers of time, times its profile, that are fitted beside it.
     """
 
     name: str
@@ -49,13 +50,14 @@ class GP:
     profile: Profile = ACHROMATIC
     selection: Selection = ALL_TOAS
     priors: Mapping[str, Prior] = field(default_factory=dict)
+    chromatic_terms: int = 0
 
     @staticmethod
     def keys(kernel: type[Kernel]) -> tuple[str, ...]:
         """Those that the table of a process with this kernel may have."""
         settings = (*kernel.basis.settings(), *kernel.settings())
         priors = (quantity.key for quantity in kernel.quantities)
-        return ("name", "kind", "index", *SELECTION_KEYS, *settings, *priors)
+        return ("name", "kind", "index", "chromatic_terms", *SELECTION_KEYS, *settings, *priors)
 
     @classmethod
     def read(cls, table: TomlTable) -> GP:
@@ -64,10 +66,13 @@ class GP:
         profile = process_profile(table)
         name, selection = table.name(_BY_ROLE[profile.role].name), Selection.of_table(table)
         gp = cls(name, kernel.basis.read(table), kernel.read(table), profile, selection)
-        return replace(gp, priors=read_priors(table, gp.quantities))
+        terms = table.choice("chromatic_terms", (0, 1, 2, 3))
+        return replace(gp, priors=read_priors(table, gp.quantities), chromatic_terms=terms)
 
     def table(self) -> dict[str, Any]:
         head = {"name": self.name, "kind": self.kernel.kind, "index": self.profile.entry}
+        if self.chromatic_terms:
+            head["chromatic_terms"] = self.chromatic_terms
         settings = self.basis.table() | self.kernel.table() | self.selection.table()
         return head | settings | prior_entries(self.priors)
 

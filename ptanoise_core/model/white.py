@@ -8,10 +8,11 @@ import numpy as np
 
 from ..data.epochs import Epochs
 from ..data.pulsar import Pulsar
-from ..data.selection import ALL_TOAS, SELECTION_KEYS, Selection
+from ..data.selection import ALL_TOAS, BY_BACKEND, SELECTION_KEYS, Selection
 from ..errors import InputError
 from ..toml_tables import TomlTable
 from ..units import MICROSECOND, Floats, Ints
+from .ecorr import ECORR, read_split
 from .parameters import (
     ParameterList,
     Quantity,
@@ -30,9 +31,6 @@ EQUAD = replace(
     is_amplitude=True,
     is_switch=True,
 )
-ECORR = replace(
-    EQUAD, key="log10_ecorr", symbol="log₁₀ ECORR/s", meaning="Noise shared by an epoch's TOAs"
-)
 
 
 @dataclass(frozen=True)
@@ -40,17 +38,18 @@ class White:
     """The table [white]: an EFAC, EQUAD and ECORR for each backend among the selected TOAs.
 
     The variance of a TOA is EFAC² (σ² + EQUAD²) for "t2", and EFAC² σ² + EQUAD² for "tn". That of
-    a TOA which is not selected is σ².
+    a TOA which is not selected is σ². With `by`, each value of that flag stands for a backend.
     """
 
     equad: Literal["t2", "tn", "none"] = "t2"
     ecorr: bool = True
     selection: Selection = ALL_TOAS
     priors: Mapping[str, Prior] = field(default_factory=dict)
+    by: str = BY_BACKEND
 
     @classmethod
     def read(cls, table: TomlTable) -> White:
-        table.allow("equad", "ecorr", EFAC.key, EQUAD.key, ECORR.key, *SELECTION_KEYS)
+        table.allow("equad", "ecorr", "by", EFAC.key, EQUAD.key, ECORR.key, *SELECTION_KEYS)
         equad = table.choice("equad", ("t2", "tn", "none"))
         white = cls(equad, table.choice("ecorr", (True, False)), Selection.of_table(table))
         for unused, switch in ((EQUAD, 'equad = "none"'), (ECORR, "ecorr = false")):
@@ -58,10 +57,13 @@ class White:
                 raise InputError(
                     f"[white] gives {unused.key} although {switch}; remove one of them."
                 )
-        return replace(white, priors=read_priors(table, white.quantities))
+        priors = read_priors(table, white.quantities)
+        return replace(white, priors=priors, by=read_split(table) or BY_BACKEND)
 
     def table(self) -> dict[str, Any]:
-        switches = {"equad": self.equad, "ecorr": self.ecorr}
+        switches: dict[str, Any] = {"equad": self.equad, "ecorr": self.ecorr}
+        if self.by != BY_BACKEND:
+            switches["by"] = self.by
         return switches | self.selection.table() | prior_entries(self.priors)
 
     @property

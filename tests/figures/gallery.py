@@ -24,8 +24,8 @@ from ptanoise_core.analysis.spectra import (
 from ptanoise_core.analysis.wind import Density, SharedDensity
 from ptanoise_core.evidence.odds import BayesFactor
 from ptanoise_core.model.array import Common
+from ptanoise_core.model.ecorr import ECORR
 from ptanoise_core.model.priors import Uniform
-from ptanoise_core.model.white import ECORR
 from ptanoise_core.model.wind import N_439
 from ptanoise_core.sampling.diagnostics import Estimate
 from ptanoise_core.workflows.leakage import Reading, Shift

@@ -10,12 +10,12 @@ import numpy as np
 from ...data.epochs import Epochs
 from ...data.pulsar import Pulsar
 from ...data.selection import Selection
+from ...model.ecorr import ECORR
 from ...model.model import Model
 from ...model.modelfile import model_from_dict
 from ...model.priors import Uniform
 from ...model.processes import CHROMATIC, DM, RED_NOISE
 from ...model.variants import unused_name, with_process, without
-from ...model.white import ECORR
 from ...units import DAY, YEAR, Mask
 from .decisions import Decider
 from .events import add_events
