@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..toml_tables import TomlTable
 from ..units import Floats, Ints
-from .priors import Prior, Uniform, prior_of
+from .priors import PRIOR_FORMS, FreePrior, Normal, Prior, Uniform, prior_of
 
 if TYPE_CHECKING:
     from .processes import Process
@@ -49,15 +49,27 @@ class Quantity:
     is_from_theory: bool = False
     per_frequency: bool = False
 
+    @property
+    def is_logarithm(self) -> bool:
+        return self.key.startswith("log10_")
+
     def read(self, table: TomlTable, key: str) -> Prior:
         return self.admitted(read_prior(table, key), f"{table.where}{key}")
 
     def admitted(self, prior: Prior, where: str) -> Prior:
         """The prior as it holds for this quantity. Refuses one that makes no sense for it."""
-        self.check(prior, where)
+        self.check(prior := prior.within(self.limits), where)
         return prior
 
     def check(self, prior: Prior, where: str) -> None:
+        if prior.needs_logarithm and not self.is_logarithm:
+            raise InputError(
+                f"{where} = {prior} is uniform in 10^x, which suits only a logarithm, and "
+                f"{self.symbol} is not one. For a uniform prior, write [low, high]."
+            )
+        if isinstance(prior, Normal):
+            self._check_normal(prior, where)
+            return
         if not (math.isfinite(prior.low) and math.isfinite(prior.high)):
             raise InputError(f"{where} = {prior} is not finite.")
         if prior.is_free and prior.low >= prior.high:
@@ -66,10 +78,26 @@ class Quantity:
                 "To fix the parameter, give one number."
             )
         if prior.low < self.limits.low or prior.high > self.limits.high:
+            raise self._impossible(prior, where)
+
+    def _check_normal(self, prior: Normal, where: str) -> None:
+        if not (math.isfinite(prior.mean) and math.isfinite(prior.sd)):
+            raise InputError(f"{where} = {prior} is not finite.")
+        if not self.limits.low <= prior.mean <= self.limits.high:
+            raise self._impossible(prior, where, "the mean of ")
+        # Below this, round-off in the value is no longer small beside the width.
+        if prior.sd < (least := 1e-10 * max(1, abs(prior.mean))):
             raise InputError(
-                f"{where} = {prior} is impossible: {self.symbol} must lie between "
-                f"{self.limits.low:g} and {self.limits.high:g}."
+                f"{where} = {prior} has no width: the second number is the standard deviation, "
+                f"and must be positive (at least {least:.2g}). To fix the parameter, give one "
+                "number."
             )
+
+    def _impossible(self, prior: Prior, where: str, what: str = "") -> InputError:
+        return InputError(
+            f"{where} = {prior} is impossible: {what}{self.symbol} must lie between "
+            f"{self.limits.low:g} and {self.limits.high:g}."
+        )
 
 
 def quantity(
@@ -91,7 +119,7 @@ LOG_AMPLITUDE = {"is_amplitude": True, "is_switch": True}
 
 def read_prior(table: TomlTable, key: str) -> Prior:
     if (prior := prior_of(table.values[key])) is None:
-        raise table.fault(key, "expected a number (fixed) or [low, high] (a uniform prior).")
+        raise table.fault(key, f"expected a number (fixed) or {PRIOR_FORMS}.")
     return prior
 
 
@@ -100,7 +128,7 @@ def read_priors(table: TomlTable, quantities: Iterable[Quantity]) -> dict[str, P
     return {each.key: each.read(table, each.key) for each in quantities if each.key in table}
 
 
-def prior_entries(priors: Mapping[str, Prior]) -> dict[str, float | list[float]]:
+def prior_entries(priors: Mapping[str, Prior]) -> dict[str, Any]:
     return {key: prior.entry for key, prior in priors.items()}
 
 
@@ -113,6 +141,11 @@ class Parameter:
     quantity: Quantity
     prior: Prior
     element: int | None = None
+
+    @property
+    def free_prior(self) -> FreePrior:
+        assert isinstance(self.prior, FreePrior), f"{self.name} is fixed"
+        return self.prior
 
     @property
     def symbol(self) -> str:
@@ -140,7 +173,7 @@ class ParameterList(list[Parameter]):
     ) -> int:
         name = name or self.name_of(owner, quantity.key)
         name = name if element is None else f"{name}_{element}"
-        prior = priors.get(quantity.key, quantity.default)
+        prior = priors.get(quantity.key, quantity.default).within(quantity.limits)
         self.append(Parameter(name, owner, quantity, prior, element))
         return len(self) - 1
 
@@ -149,7 +182,10 @@ class ParameterList(list[Parameter]):
 
 
 class ParameterSpace:
-    """A vector of `values` holds every parameter in order; a `draw` holds only the free ones."""
+    """A vector of `values` holds every parameter in order; a `draw` holds only the free ones.
+
+    `low` and `high` are the priors' hard bounds; `shaped` has those that are not flat, by slot.
+    """
 
     processes: Sequence[Process] = ()
 
@@ -159,6 +195,11 @@ class ParameterSpace:
         self.is_free = np.array([prior.is_free for prior in priors])
         self.low = np.array([prior.low for prior in priors], dtype=float)
         self.high = np.array([prior.high for prior in priors], dtype=float)
+        self.shaped = {
+            slot: each.free_prior
+            for slot, each in enumerate(self.parameters)
+            if not each.prior.is_flat
+        }
 
     @property
     def free_parameters(self) -> list[Parameter]:
@@ -182,4 +223,30 @@ class ParameterSpace:
         return dict(zip((each.name for each in self.parameters), values.tolist(), strict=True))
 
     def draw_prior(self, rng: np.random.Generator) -> Floats:
-        return rng.uniform(self.low, self.high)
+        values = rng.uniform(self.low, self.high)
+        for slot, prior in self.shaped.items():
+            values[slot] = prior.quantile((values[slot] - prior.low) / (prior.high - prior.low))
+        return values
+
+    def ln_prior(self, values: Floats) -> Floats:
+        """The normalised density of the free parameters, for `values` along the last axis."""
+        total = np.zeros(values.shape[:-1])
+        for slot in np.flatnonzero(self.is_free):
+            total += self.parameters[slot].free_prior.ln_density(values[..., slot])
+        return total
+
+    @property
+    def medians(self) -> Floats:
+        """Of the priors."""
+        medians = (self.low + self.high) / 2
+        for slot, prior in self.shaped.items():
+            medians[slot] = prior.quantile(0.5)
+        return medians
+
+    @property
+    def usual(self) -> tuple[Floats, Floats]:
+        """`low` and `high`, but with a normal prior's ends at a few standard deviations."""
+        low, high = self.low.copy(), self.high.copy()
+        for slot, prior in self.shaped.items():
+            low[slot], high[slot] = prior.usual.entry
+        return low, high
