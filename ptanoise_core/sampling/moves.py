@@ -1,4 +1,4 @@
-"""Reversible moves within a box of uniform priors. They see only a log density."""
+"""Reversible moves under the parameters' priors. They see only ln L, as a log density."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,8 +8,10 @@ import numpy as np
 
 from ..likelihood.loops import compiled
 from ..model.parameters import ParameterSpace
+from ..model.priors import FreePrior
 from ..units import Floats, Ints
 from .aliases import Aliases
+from .axes import AXIS_SIZE, axis_of, ln_prior_at, units_at, value_at
 from .mixture import Mixture, Mode
 
 LnDensity = Callable[[Floats], float]
@@ -18,11 +20,19 @@ STEPS_PER_PARAMETER = 6
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Parameters that move together. `history` holds frozen warm-up draws in the unit cube."""
+    """Parameters that move together in the unit cube, each along its row of `axes`.
+
+    Attributes:
+        low, width: the priors' hard bounds.
+        shaped: the positions whose prior is not flat, apart from those that are `folded`.
+        history: frozen warm-up draws in the unit cube.
+    """
 
     slots: Ints
     low: Floats
     width: Floats
+    axes: Floats
+    shaped: tuple[int, ...] = ()
     folded: tuple[tuple[int, Aliases], ...] = ()
     periods: tuple[int, ...] = ()
     history: Floats | None = None
@@ -38,24 +48,41 @@ class Block:
         periods = tuple(
             n for n, slot in enumerate(free) if bound.parameters[slot].quantity.is_period
         )
-        return cls(free, bound.low[free], (bound.high - bound.low)[free], folded, periods)
+        priors = [bound.parameters[slot].free_prior for slot in free]
+        axes = np.reshape([axis_of(prior) for prior in priors], (-1, AXIS_SIZE))
+        shaped = tuple(n for n, p in enumerate(priors) if not p.is_flat and n not in dict(folded))
+        low, width = bound.low[free], (bound.high - bound.low)[free]
+        return cls(free, low, width, axes, shaped, folded, periods)
 
     def to_unit(self, block_values: Floats) -> Floats:
         unit = (block_values - self.low) / self.width
+        for position in self.shaped:
+            column = block_values[..., position]
+            unit[..., position] = units_at(self.axes[position], column.flatten()).reshape(
+                column.shape
+            )
         for position, aliases in self.folded:
             unit[..., position] = aliases.to_unit(block_values[..., position])
         return unit
 
     def from_unit(self, unit: Floats) -> Floats:
         block_values = self.low + self.width * unit
+        for position in self.shaped:
+            block_values[position] = value_at(self.axes[position], unit[position])
         for position, aliases in self.folded:
             block_values[position] = aliases.from_unit(unit[position])
         return block_values
 
     def ln_prior(self, unit: Floats) -> float:
+        """The normalised density in the unit cube."""
         if not all(0 <= each <= 1 for each in unit.tolist()):
             return -math.inf
-        return sum(aliases.ln_prior(unit[position]) for position, aliases in self.folded)
+        total = 0.0
+        for position in self.shaped:
+            total += ln_prior_at(self.axes[position], unit[position])
+        for position, aliases in self.folded:
+            total += aliases.ln_prior(unit[position])
+        return total
 
     def trained(self, values: Floats, components: int) -> Block:
         """This block with proposals learnt from rows of `values`."""
@@ -73,7 +100,7 @@ class Block:
         )
 
     def symmetric_moves(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Proposals u → keep × u + shift: prior draws, multi-scale walks, past differences."""
+        """Proposals u → keep × u + shift: fresh draws, multi-scale walks, past differences."""
         size = len(self.slots)
         history = np.zeros((0, size)) if self.history is None else self.history
         dice, normal = rng.random((count, 8 + 2 * size)), rng.standard_normal((count, size))
@@ -142,6 +169,14 @@ def slice_draw(
             return proposal
         low, high = (proposal, high) if proposal < start else (low, proposal)
     return start
+
+
+def slice_under(
+    prior: FreePrior, ln_l: Callable[[float], float], start: float, rng: np.random.Generator
+) -> float:
+    """A `slice_draw` from the likelihood times the prior."""
+    ln_density = ln_l if prior.is_flat else lambda value: ln_l(value) + prior.ln_shape(value)
+    return slice_draw(ln_density, start, (float(prior.low), float(prior.high)), rng)
 
 
 def accepts(ln_ratio: float, rng: np.random.Generator) -> bool:
