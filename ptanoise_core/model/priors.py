@@ -37,6 +37,22 @@ class FreePrior:
         raise NotImplementedError
 
     @property
+    def enterprise_class(self) -> tuple[str, dict[str, float]]:
+        """The name of the equal Parameter in enterprise, and its arguments."""
+        return type(self).__name__, {"pmin": float(self.low), "pmax": float(self.high)}
+
+    @property
+    def in_enterprise(self) -> str:
+        """As enterprise prints it."""
+        name, arguments = self.enterprise_class
+        return f"{name}({', '.join(f'{key}={value}' for key, value in arguments.items())})"
+
+    @property
+    def exported(self) -> Any:
+        """For an exported script: [low, high], or enterprise's class with its arguments."""
+        return self.entry if self.is_flat else dict([self.enterprise_class])
+
+    @property
     def parabola(self) -> tuple[float, float, float]:
         """Where the density peaks, and the slope and the curvature of its logarithm there."""
         raise NotImplementedError
@@ -162,6 +178,11 @@ class Normal(FreePrior):
         return f"normal, {self.mean:g} ± {self.sd:g}"
 
     @property
+    def enterprise_class(self) -> tuple[str, dict[str, float]]:
+        # Its Normal would also draw impossible values, such as a negative EFAC.
+        return "TruncNormal", {"mu": self.mean, "sigma": self.sd} | super().enterprise_class[1]
+
+    @property
     def parabola(self) -> tuple[float, float, float]:
         return self.mean, 0.0, self.sd**-2
 
@@ -204,7 +225,7 @@ class Fixed:
     def entry(self) -> float:
         return self.value
 
-    low = high = entry
+    low = high = exported = entry
 
     def within(self, limits: Uniform) -> Self:
         return self

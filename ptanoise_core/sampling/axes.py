@@ -56,3 +56,8 @@ def ln_prior_at(axis: Floats, unit: float) -> float:
 @compiled
 def units_at(axis: Floats, values: Floats) -> Floats:
     return np.array([unit_at(axis, value) for value in values])
+
+
+@compiled
+def values_at(axis: Floats, units: Floats) -> Floats:
+    return np.array([value_at(axis, unit) for unit in units])

@@ -11,7 +11,7 @@ from ..model.parameters import ParameterSpace
 from ..model.priors import FreePrior
 from ..units import Floats, Ints
 from .aliases import Aliases
-from .axes import AXIS_SIZE, axis_of, ln_prior_at, units_at, value_at
+from .axes import AXIS_SIZE, axis_of, ln_prior_at, units_at, values_at
 from .mixture import Mixture, Mode
 
 LnDensity = Callable[[Floats], float]
@@ -57,10 +57,7 @@ class Block:
     def to_unit(self, block_values: Floats) -> Floats:
         unit = (block_values - self.low) / self.width
         for position in self.shaped:
-            column = block_values[..., position]
-            unit[..., position] = units_at(self.axes[position], column.flatten()).reshape(
-                column.shape
-            )
+            unit[..., position] = self._along(units_at, position, block_values)
         for position, aliases in self.folded:
             unit[..., position] = aliases.to_unit(block_values[..., position])
         return unit
@@ -68,10 +65,16 @@ class Block:
     def from_unit(self, unit: Floats) -> Floats:
         block_values = self.low + self.width * unit
         for position in self.shaped:
-            block_values[position] = value_at(self.axes[position], unit[position])
+            block_values[..., position] = self._along(values_at, position, unit)
         for position, aliases in self.folded:
             block_values[position] = aliases.from_unit(unit[position])
         return block_values
+
+    def _along(
+        self, convert: Callable[[Floats, Floats], Floats], position: int, points: Floats
+    ) -> Floats:
+        column = points[..., position]
+        return convert(self.axes[position], column.flatten()).reshape(column.shape)
 
     def ln_prior(self, unit: Floats) -> float:
         """The normalised density in the unit cube."""
