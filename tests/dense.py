@@ -14,14 +14,28 @@ from .dense_white import DAY, groups, part, white_covariance
 YEAR = 365.25 * DAY
 
 
-def fourier_covariance(gp, t, value):
-    span = gp.span * DAY if gp.span else np.ptp(t)
-    f = np.arange(1, gp.modes + 1) / span
+def frequencies_of(table, t, whole_span):
+    if "frequencies" in table:
+        return np.array(table["frequencies"])
+    span = table["span"] * DAY if "span" in table else np.ptp(t)
+    counted = whole_span if table.get("count_over") == "all_toas" else span
+    count = table.get("modes") or int(counted / DAY / table["cadence"])
+    f = np.arange(1, count + 1) / span
+    if table.get("spacing") == "log":
+        f = np.logspace(np.log10(f[0]), np.log10(f[-1]), count)
+    if table.get("spacing") == "stretched":
+        f = np.linspace(f[0], 1 / (table["cadence"] * DAY), count)
+    for _ in range(table.get("low_modes", 0)):
+        f = np.append(f[0] / 2, f)
+    return f
+
+
+def fourier_covariance(gp, t, f, value):
     if gp.kind == "free_spectrum":
-        power = np.array([100 ** value(f"log10_rho_{k}") for k in range(gp.modes)])
+        power = np.array([100 ** value(f"log10_rho_{k}") for k in range(len(f))])
     else:
-        gamma = value("gamma")
-        power = 100 ** value("log10_A") / (12 * np.pi**2) * YEAR**3 * (f * YEAR) ** -gamma / span
+        gamma, df = value("gamma"), f - np.append(0, f[:-1])
+        power = 100 ** value("log10_A") / (12 * np.pi**2) * YEAR**3 * (f * YEAR) ** -gamma * df
     if gp.kind == "broken_powerlaw":
         kappa = value("kappa")
         power *= (1 + (f / 10 ** value("log10_fb")) ** (1 / kappa)) ** (
@@ -66,8 +80,12 @@ def event_delay(pulsar, event, value):
     if event.kind == "annual":
         return scale * np.sin(2 * np.pi * t / YEAR + value("phase"))
     scale *= np.sign(value("sign_param")) if event.sign == "free" else event.sign
+    if event.kind == "gaussian":
+        return scale * np.exp(-((t / DAY - value("epoch")) ** 2) / 2 / 100 ** value("log10_sigma"))
     days = np.abs(t / DAY - value("t0"))
     is_after = t / DAY >= value("t0")
+    if event.kind == "step":
+        return scale * is_after
     if event.kind == "dip":
         return scale * is_after * np.exp(-days / 10 ** value("log10_tau"))
     return scale * np.exp(
@@ -81,11 +99,12 @@ def covariance_and_residuals(pulsar, model, point):
 
     tables = model_to_dict(model)
     covariance = white_covariance(pulsar, tables, lookup(""))
-    for gp in (part(pulsar, table) for table in tables["gp"]):
+    for table in tables["gp"]:
+        gp = part(pulsar, table)
         value, rows = lookup(f"{gp.name}_"), np.flatnonzero(gp.selected)
         t, scale = pulsar.toas[rows], profile(pulsar, gp.index, value)[rows]
-        if hasattr(gp, "modes"):
-            block = fourier_covariance(gp, t, value)
+        if "dt" not in table:
+            block = fourier_covariance(gp, t, frequencies_of(table, t, pulsar.span), value)
         else:
             block = kernel_covariance(gp, t, pulsar.radio_mhz[rows], value)
         covariance[np.ix_(rows, rows)] += block * np.outer(scale, scale)

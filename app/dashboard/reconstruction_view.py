@@ -9,7 +9,6 @@ from ptanoise_core.analysis.residuals import Residuals, post_fit_residuals
 from ptanoise_core.data.timing import prepare_timing
 from ptanoise_core.model.model import Model
 from ptanoise_core.model.registry import WAVEFORMS
-from ptanoise_core.model.waveforms import ONSET
 
 from ..reporting.markup import span
 from .controls import Choice, switch
@@ -37,7 +36,7 @@ class ReconstructionView(FitView):
         self._plots = ReconstructionPlots(workspace.report, self._place_event)
         self._caption = html_pane(min_height=36, margin=(10, 10, 0, 10), css_classes=["caption"])
         self._click = Choice(self.state, "click_adds", width=120, margin=6)
-        events = (w.title for w in WAVEFORMS.values() if ONSET in w.quantities)
+        events = (w.title for w in WAVEFORMS.values() if w.onset)
         self._click.offer({"Nothing": ""} | {title: title for title in events})
         self._search = EventSearch(workspace, self._plots)
         tools = (switch(self.state, "all_toas"), self._click.widget, self._search.button)

@@ -9,7 +9,7 @@ from ..data.epochs import Epochs, group_times
 from ..data.pulsar import Pulsar
 from ..model.bases import ALL_BANDS_MHZ, NodeBasis
 from ..model.bound import BoundModel
-from ..model.columns import FourierColumns, Lags
+from ..model.columns import FrequencySet, Lags
 from ..model.kernels import PERIOD, PERIOD_UNIT, QuasiPeriodic, qp_spectrum
 from ..model.processes import GP, PulsarProcess
 from ..model.profiles import SOLAR
@@ -41,7 +41,7 @@ def _spectrum(
     bound: BoundModel, process: PulsarProcess, values: Floats, radio_mhz: float
 ) -> ProcessSpectrum:
     spec, kernel_values, nyquist, aliased = process.spec, values[:, process.slots], None, 0.0
-    if isinstance(process.basis, FourierColumns):
+    if isinstance(process.basis, FrequencySet):
         frequencies = process.basis.frequencies
     else:
         assert isinstance(spec.basis, NodeBasis)

@@ -54,18 +54,37 @@ class Columns:
         raise TypeError(f"{type(self).__name__} has no nodes.")
 
 
-class Frequencies:
-    """k / span for k = 1 … modes, in Hz."""
+class FrequencySet:
+    """Increasing frequencies in Hz. Each stands for the band down to the one before, or to zero."""
 
-    def __init__(self, modes: int, span: float) -> None:
-        self.span, self.frequencies = span, np.arange(1, modes + 1) / span
+    def __init__(self, frequencies: Floats) -> None:
+        self.frequencies, self.widths = frequencies, np.diff(frequencies, prepend=0)
 
     @property
     def size(self) -> int:
         return 2 * len(self.frequencies)
 
 
+class Frequencies(FrequencySet):
+    """k / span for k = 1 … modes."""
+
+    def __init__(self, modes: int, span: float) -> None:
+        super().__init__(np.arange(1, modes + 1) / span)
+        self.span = span
+
+
+class SinusoidColumns(Columns, FrequencySet):
+    """The sine and then the cosine at each of any frequencies."""
+
+    def __init__(self, epochs: Epochs, selected: Mask, frequencies: Floats) -> None:
+        super().__init__(frequencies)
+        phases = 2 * np.pi * (np.outer(epochs.times, frequencies) % 1)
+        self.pieces = (Piece(selected, _sines_and_cosines(phases)),)
+
+
 class FourierColumns(Columns, Frequencies):
+    """The same at k / span, where the product of two columns is again a sum of harmonics."""
+
     def __init__(self, epochs: Epochs, selected: Mask, modes: int, span: float) -> None:
         super().__init__(modes, span)
         self.angles = 2 * np.pi * (epochs.times / span % 1)
@@ -74,8 +93,11 @@ class FourierColumns(Columns, Frequencies):
 
 def harmonics(angles: Floats, multiples: Ints) -> Floats:
     """For each angle, the sine and then the cosine of each multiple."""
-    phases = np.outer(angles, multiples)
-    return np.stack([np.sin(phases), np.cos(phases)], axis=2).reshape(len(angles), -1)
+    return _sines_and_cosines(np.outer(angles, multiples))
+
+
+def _sines_and_cosines(phases: Floats) -> Floats:
+    return np.stack([np.sin(phases), np.cos(phases)], axis=2).reshape(len(phases), -1)
 
 
 class GridColumns(Columns):

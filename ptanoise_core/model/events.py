@@ -1,7 +1,7 @@
 """Deterministic events. Methods take `values`, the vector of all of a model's parameters."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -52,20 +52,23 @@ class Event:
         """Those that the table of an event with this waveform may have."""
         settings = (*(["sign"] if waveform.is_signed else []), *waveform.settings())
         priors = (quantity.key for quantity in (HEIGHT, *waveform.quantities))
-        return ("name", "kind", "index", "from_data", *SELECTION_KEYS, *settings, *priors)
+        keys = ("name", "kind", "index", "from_data", *SELECTION_KEYS, *settings, *priors)
+        return (*keys, ONSET.key) if waveform.onset and ONSET.key not in keys else keys
 
     @classmethod
     def read(cls, table: TomlTable) -> Event:
         waveform = WAVEFORMS.read(table)
         table.allow(*cls.keys(waveform))
+        time_key = waveform.time_key()
+        chosen = table.subset("from_data", dict.fromkeys((ONSET.key, time_key, "index", "sign")))
         return cls(
             name=table.name(waveform.default_name),
             waveform=waveform.read(table),
             profile=Chromatic.of_table(table, 2.0),
             selection=Selection.of_table(table),
             sign=table.choice("sign", (-1, 1, "free")) if waveform.is_signed else 1,
-            priors=read_priors(table, (HEIGHT, *waveform.quantities)),
-            from_data=table.subset("from_data", ("t0", "index", "sign")),
+            priors=_read_priors(table, waveform),
+            from_data=tuple(dict.fromkeys(ONSET.key if k == time_key else k for k in chosen)),
         )
 
     def table(self) -> dict[str, Any]:
@@ -87,8 +90,23 @@ class Event:
     @property
     def window(self) -> Uniform | None:
         """The MJDs between which its table lets the peak lie, if it gives such a range."""
-        window = self.priors.get(ONSET.key)
+        window = self.priors.get(self.waveform.time_key())
         return window if isinstance(window, Uniform) else None
+
+    def within(self, window: Uniform) -> Event:
+        """With its peak between other MJDs."""
+        return replace(self, priors={**self.priors, self.waveform.time_key(): window})
+
+
+def _read_priors(table: TomlTable, waveform: type[Waveform]) -> dict[str, Prior]:
+    """`t0` serves every kind for its time, whatever the parameter is called."""
+    quantities, onset = (HEIGHT, *waveform.quantities), waveform.onset
+    priors = read_priors(table, quantities)
+    if onset and ONSET.key in table and ONSET not in quantities:
+        if onset.key in table:
+            raise InputError(f"{table.where}'t0' and '{onset.key}' are the same. Give one.")
+        priors[onset.key] = onset.read(table, ONSET.key)
+    return {each.key: priors[each.key] for each in quantities if each.key in priors}
 
 
 class EventDelay:
@@ -98,10 +116,11 @@ class EventDelay:
         self.name, self.spec, self._toas = spec.name, spec, pulsar.toas
         self.selected = spec.selection.required_mask(pulsar, where := f"[[event]] {spec.name}")
         mjd = pulsar.toas[self.selected] / DAY
-        priors = {ONSET.key: Uniform(mjd.min(), mjd.max()), **spec.priors}
-        if spec.waveform.is_causal and priors[ONSET.key].low > mjd.max():
+        time_key = spec.waveform.time_key()
+        priors = {time_key: Uniform(mjd.min(), mjd.max()), **spec.priors}
+        if spec.waveform.is_causal and priors[time_key].low > mjd.max():
             raise InputError(
-                f"{where}: t0 lies after the last TOA, at MJD {mjd.max():.0f}, so the "
+                f"{where}: {time_key} lies after the last TOA, at MJD {mjd.max():.0f}, so the "
                 f"{spec.waveform.kind} would touch no data."
             )
 

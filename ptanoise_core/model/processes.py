@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..toml_tables import TomlTable
 from ..units import MICROSECOND, Floats, Ints, Mask
 from .bases import Basis
-from .columns import Columns, Frequencies
+from .columns import Columns, FrequencySet
 from .kernels import Kernel
 from .parameters import ParameterList, Quantity, prior_entries, read_priors
 from .priors import Prior
@@ -97,7 +97,7 @@ class GP:
 class Process:
     """The prior on a GP's coefficients. An array's processes need no more than this."""
 
-    def __init__(self, spec: GP, basis: Columns | Frequencies, parameters: ParameterList) -> None:
+    def __init__(self, spec: GP, basis: Columns | FrequencySet, parameters: ParameterList) -> None:
         self.name, self.spec, self.kernel, self.basis = spec.name, spec, spec.kernel, basis
         self.slots: Ints = np.array(
             [

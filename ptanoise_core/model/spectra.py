@@ -1,4 +1,4 @@
-"""Priors on Fourier coefficients. f = k / T is a frequency, and T the basis's span."""
+"""Priors on Fourier coefficients. f is a frequency, and Δf its width: 1 / T where f = k / T."""
 
 from typing import Any, ClassVar
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ..units import YEAR, Floats
 from .bases import FourierBasis
-from .columns import Frequencies
+from .columns import FrequencySet
 from .kernels import Kernel
 from .parameters import LOG_AMPLITUDE, Quantity, quantity
 
@@ -36,7 +36,7 @@ class Spectrum(Kernel):
     def is_free_spectrum(self) -> bool:
         return type(self) is FreeSpectrum
 
-    def variances(self, basis: Frequencies, values: Floats) -> Floats:
+    def variances(self, basis: FrequencySet, values: Floats) -> Floats:
         """The variance in s² of the sine, and of the cosine, at each frequency."""
         raise NotImplementedError
 
@@ -45,18 +45,18 @@ class Spectrum(Kernel):
 
     def psd(self, columns: Any, values: Floats, frequencies: Floats) -> Floats:
         """At the basis's own frequencies, which are the only ones that it has."""
-        return self.variances(columns, values) * columns.span
+        return self.variances(columns, values) / columns.widths
 
 
 class PowerLaw(Spectrum):
-    """A² / (12π²) yr³ (f yr)^−γ / T (EPTA paper, eq. 8)."""
+    """A² / (12π²) yr³ (f yr)^−γ Δf (EPTA paper, eq. 8)."""
 
     kind, title, enterprise_name = "powerlaw", "Power law", "powerlaw"
     quantities: ClassVar[tuple[Quantity, ...]] = (AMPLITUDE, SLOPE)
 
-    def variances(self, basis: Frequencies, values: Floats) -> Floats:
-        scale = 100.0 ** values[0] * YEAR**3 / (12 * np.pi**2 * basis.span)
-        return scale * (basis.frequencies * YEAR) ** -values[1]
+    def variances(self, basis: FrequencySet, values: Floats) -> Floats:
+        scale = 100.0 ** values[0] * YEAR**3 / (12 * np.pi**2)
+        return scale * basis.widths * (basis.frequencies * YEAR) ** -values[1]
 
 
 class BrokenPowerLaw(PowerLaw):
@@ -65,7 +65,7 @@ class BrokenPowerLaw(PowerLaw):
     kind, title, enterprise_name = "broken_powerlaw", "Broken power law", "broken_powerlaw"
     quantities = (AMPLITUDE, SLOPE, UPPER_SLOPE, BREAK, KAPPA)
 
-    def variances(self, basis: Frequencies, values: Floats) -> Floats:
+    def variances(self, basis: FrequencySet, values: Floats) -> Floats:
         _, gamma, delta, log10_fb, kappa = values
         bend = np.logaddexp(0, np.log(basis.frequencies / 10**log10_fb) / kappa)
         return super().variances(basis, values) * np.exp(kappa * (gamma - delta) * bend)
@@ -77,5 +77,5 @@ class FreeSpectrum(Spectrum):
     kind, title, enterprise_name = "free_spectrum", "Free spectrum", "free_spectrum"
     quantities = (RHO,)
 
-    def variances(self, basis: Frequencies, values: Floats) -> Floats:
+    def variances(self, basis: FrequencySet, values: Floats) -> Floats:
         return 100.0**values

@@ -36,9 +36,9 @@ def with_process(model: Model, name: str, kind: str | None, **settings: Any) -> 
     tables, names = model_to_dict(replace(model, label="")), [gp.name for gp in model.gps]
     position = names.index(name) if name in names else len(names)
     usual = {"index": USUAL_PROCESSES.get(name, RED_NOISE).profile.entry}
-    table = (tables["gp"].pop(position) if name in names else usual) | settings
-    keys = GP.keys(KERNELS.read(TomlTable({"kind": kind}, f"[[gp]] {name}: ")))
-    kept = {key: value for key, value in table.items() if key in keys}
+    kernel = KERNELS.read(TomlTable({"kind": kind}, f"[[gp]] {name}: "))
+    table = kernel.basis.changed(tables["gp"].pop(position) if name in names else usual, settings)
+    kept = {key: value for key, value in table.items() if key in GP.keys(kernel)}
     tables["gp"].insert(position, kept | {"name": name, "kind": kind})
     return model_from_dict(tables)
 

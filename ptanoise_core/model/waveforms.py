@@ -5,11 +5,19 @@ from typing import ClassVar
 import numpy as np
 
 from ..units import DAY, YEAR, Floats
-from .parameters import quantity
+from .parameters import Quantity, quantity
 from .parts import Kind
+from .priors import Uniform
 
-# Unless the model gives one, the prior of t0 is the span of the event's TOAs.
-ONSET = quantity("t0", "t₀/MJD", "Time of the peak", (3e4, 1e5), (3e4, 1e5), 0)
+
+class EventTime(Quantity):
+    """The MJD of an event. Its default prior is the span of the event's TOAs."""
+
+
+_ANY_MJD = Uniform(3e4, 1e5)
+ONSET = EventTime("t0", "t₀/MJD", "Time of the peak", _ANY_MJD, _ANY_MJD, 0)
+EPOCH = EventTime("epoch", "t₀/MJD", "Time of the peak", _ANY_MJD, _ANY_MJD, 0)
+WIDTH = quantity("log10_sigma", "log₁₀ σ/d", "Standard deviation in time", (0, 3), (-4, 6), 1.5)
 DECAY = quantity("log10_tau", "log₁₀ τ/d", "Recovery time", (0, 2.5), (-4, 6), 1.5)
 RISE = quantity("log10_tau_pre", "log₁₀ τ_pre/d", "Time scale before t₀", (0, 2.5), (-4, 6), 1.3)
 FALL = quantity("log10_tau_post", "log₁₀ τ_post/d", "Time scale after t₀", (0, 2.5), (-4, 6), 1.3)
@@ -22,25 +30,38 @@ class Waveform(Kind):
     Attributes:
         default_name: of an event whose table gives none; by default its kind.
         is_signed: its events take the key `sign`.
-        is_causal: it is zero before its ONSET.
+        is_causal: it is zero before its onset.
+        onset: the EventTime among its quantities, if it has one.
     """
 
     default_name: ClassVar[str] = ""
     is_signed: ClassVar[bool] = True
     is_causal: ClassVar[bool] = False
+    onset: ClassVar[EventTime | None] = None
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.default_name = vars(cls).get("default_name", getattr(cls, "kind", ""))
+        quantities = getattr(cls, "quantities", ())
+        cls.onset = next((each for each in quantities if isinstance(each, EventTime)), None)
+
+    @classmethod
+    def time_key(cls) -> str:
+        """The key that gives its window of MJDs."""
+        return (cls.onset or ONSET).key
 
     def shape(self, times: Floats, values: Floats) -> Floats:
         """At barycentric `times` in seconds since MJD 0."""
         raise NotImplementedError
 
 
-def _decay(elapsed: Floats, log10_days: float) -> Floats:
+def _falling(exponent: Floats) -> Floats:
     # The floor keeps far tails clear of slow subnormal numbers.
-    return np.exp(np.maximum(-np.abs(elapsed) / (10**log10_days * DAY), -80))
+    return np.exp(-np.minimum(exponent, 80))
+
+
+def _decay(elapsed: Floats, log10_days: float) -> Floats:
+    return _falling(np.abs(elapsed) / (10**log10_days * DAY))
 
 
 class Dip(Waveform):
@@ -63,6 +84,26 @@ class Cusp(Waveform):
     def shape(self, times: Floats, values: Floats) -> Floats:
         elapsed = times - values[0] * DAY
         return np.where(elapsed < 0, _decay(elapsed, values[1]), _decay(elapsed, values[2]))
+
+
+class Gaussian(Waveform):
+    """exp(−(t − t₀)² / 2σ²), with the names of PPTA's third data release."""
+
+    kind, title = "gaussian", "Gaussian"
+    default_name, quantities = "dmgauss", (EPOCH, WIDTH)
+
+    def shape(self, times: Floats, values: Floats) -> Floats:
+        return _falling(((times / DAY - values[0]) / 10 ** values[1]) ** 2 / 2)
+
+
+class Step(Waveform):
+    """One from t₀ on, and zero before."""
+
+    kind, title = "step", "Step"
+    quantities, is_causal = (ONSET,), True
+
+    def shape(self, times: Floats, values: Floats) -> Floats:
+        return (times >= values[0] * DAY).astype(float)
 
 
 class Annual(Waveform):

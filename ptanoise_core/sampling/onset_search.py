@@ -15,7 +15,6 @@ from ..likelihood.solver import Solver
 from ..model.bound import BoundModel
 from ..model.events import EventDelay
 from ..model.profiles import INDEX
-from ..model.waveforms import ONSET
 from ..units import DAY, Floats, Ints
 from .mixture import Mode, to_normal
 from .moves import Block
@@ -36,9 +35,9 @@ def observing_times(bound: BoundModel) -> tuple[Ints, Floats]:
 def find_onsets(state: PulsarState, event: EventDelay, block: Block) -> list[Mode]:
     """Broad Gaussians about the loudest matched-filter peaks, given the rest of `state`."""
     kinds = [state.bound.parameters[slot].quantity for slot in block.slots]
-    if ONSET not in kinds:
+    if (time := event.spec.waveform.onset) is None or time not in kinds:
         return []
-    onset, (group, times) = kinds.index(ONSET), observing_times(state.bound)
+    onset, (group, times) = kinds.index(time), observing_times(state.bound)
     places = (
         np.sort(np.append(times, (times[:-1] + times[1:]) / 2)) / DAY - block.low[onset]
     ) / block.width[onset]
@@ -52,7 +51,7 @@ def find_onsets(state: PulsarState, event: EventDelay, block: Block) -> list[Mod
         precision, overlap = solver.group_products(event.profile(values)[:, None], group)
         for number, scale in product(range(len(places)), (0.25, 0.55, 0.85)):
             unit = np.array(
-                [index if k is INDEX else places[number] if k is ONSET else scale for k in kinds]
+                [index if k is INDEX else places[number] if k is time else scale for k in kinds]
             )
             values[block.slots] = block.from_unit(unit)
             shape = event.waveform_at(values, times)

@@ -12,7 +12,7 @@ from ...model.model import Model
 from ...model.priors import Uniform
 from ...model.registry import WAVEFORMS
 from ...model.variants import unused_name, with_event
-from ...model.waveforms import ONSET, Cusp, Dip
+from ...model.waveforms import Cusp, Dip
 from ...units import DAY
 from .decisions import Decider, EventScan
 
@@ -71,6 +71,6 @@ def set_apart(
                 prior, start = Uniform(prior.low, min(prior.high, cut)), max(start, cut)
             else:
                 prior, end = Uniform(max(prior.low, cut), prior.high), min(end, cut)
-            event = replace(event, priors={**event.priors, ONSET.key: prior})
+            event = event.within(prior)
         events.append(event)
     return tuple(events), replace(candidate, window=(start, end))

@@ -12,7 +12,6 @@ from ...errors import InputError
 from ...jobs.coordinator import Coordinator
 from ...model.bound import BoundModel
 from ...model.model import Model
-from ...model.waveforms import ONSET
 from ...store.job import Stopped
 from ...store.model_selection import Decision, ModelSelection, SelectionStatus
 from ...store.records import DEFAULT_ESS
@@ -46,9 +45,9 @@ class ModelSearch(Decider[Run]):
     def scan_for_events(self, fit: Run, count: int) -> EventScan:
         bound, values = fit.bound, fit.best_values()
         onsets = {
-            event.name: float(values[bound.slot(f"{event.name}_{ONSET.key}")])
+            event.name: float(values[bound.slot(f"{event.name}_{onset.key}")])
             for event in bound.model.events
-            if ONSET in event.quantities
+            if (onset := event.waveform.onset)
         }
         return EventScan(search_events(bound, values, count), bound.model.events, onsets)
 
