@@ -38,19 +38,36 @@ def part(pulsar, table):
     return SimpleNamespace({"span": None, "selected": selected} | table)
 
 
+def split(pulsar, table, default):
+    """The rows of the table's TOAs for each value of its flag."""
+    by = getattr(table, "by", default)
+    if by is None:
+        return {"": np.flatnonzero(table.selected)}
+    labels = pulsar.backends if by == "backend" else pulsar.flags[by]
+    values = sorted(set(labels[table.selected]))
+    return {f"{each}_": np.flatnonzero((labels == each) & table.selected) for each in values}
+
+
+def same_epoch(times, seconds=1.0, single_toas=False):
+    epoch = groups(times, seconds)
+    return (epoch[:, None] == epoch) & (np.bincount(epoch)[epoch] > 1 - single_toas)
+
+
 def white_covariance(pulsar, tables, value):
-    white = part(pulsar, tables["white"])
-    covariance = np.diag(pulsar.errors**2)
-    for backend in set(pulsar.backends[white.selected]):
-        rows = np.flatnonzero((pulsar.backends == backend) & white.selected)
-        efac = value(f"{backend}_efac")
+    white, covariance = part(pulsar, tables["white"]), np.diag(pulsar.errors**2)
+    for owner, rows in split(pulsar, white, "backend").items():
+        efac = value(f"{owner}efac")
         variance = efac**2 * pulsar.errors[rows] ** 2
         if white.equad != "none":
-            equad = 10 ** value(f"{backend}_log10_{white.equad}equad")
+            equad = 10 ** value(f"{owner}log10_{white.equad}equad")
             variance += (equad * (efac if white.equad == "t2" else 1)) ** 2
         covariance[rows, rows] = variance
-        epoch = groups(pulsar.toas[rows], 1.0)
-        shared = (epoch[:, None] == epoch) & (np.bincount(epoch)[epoch] > 1)
-        if white.ecorr and shared.any():
-            covariance[np.ix_(rows, rows)] += shared * 100 ** value(f"{backend}_log10_ecorr")
+        if white.ecorr and (shared := same_epoch(pulsar.toas[rows])).any():
+            covariance[np.ix_(rows, rows)] += shared * 100 ** value(f"{owner}log10_ecorr")
+    for layer in (part(pulsar, table) for table in tables.get("ecorr", [])):
+        for owner, rows in split(pulsar, layer, None).items():
+            shared = same_epoch(pulsar.toas[rows], layer.epoch_seconds, layer.single_toas)
+            if shared.any():
+                variance = 100 ** value(f"{layer.name}_{owner}log10_ecorr")
+                covariance[np.ix_(rows, rows)] += shared * variance
     return covariance

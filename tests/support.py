@@ -53,6 +53,13 @@ def with_flags(pulsar):
     return replace(pulsar, flags={"B": band, "chan": channel.astype(str)})
 
 
+def with_sub_band_backends(pulsar):
+    """As with a wide-band receiver, each epoch is spread over several backends."""
+    flagged = with_flags(pulsar)
+    halves = np.where(flagged.flags["chan"].astype(int) < 2, "_sbA", "_sbB")
+    return replace(flagged, backends=np.char.add(flagged.backends, halves))
+
+
 def bind(pulsar, tables):
     return BoundModel(pulsar, model_from_dict(tables))
 

@@ -46,7 +46,7 @@ def trades(bound: BoundModel, draws: JointDraws) -> tuple[list[Trade], Absorbed 
     series = _epoch_delays(bound, draws.thinned(160), weights)
     absorbed = None
     if ECORR_OWNER in series:
-        rows, has = epochs.bounds[:-1], bound.white.has_ecorr
+        rows, has = epochs.bounds[:-1], epochs.total(bound.white.blocks.shares.sum(axis=1)) > 0
         angles = None if missing_geometry(pulsar) else np.degrees(elongation(pulsar))[rows][has]
         radio = epochs.total(pulsar.radio_mhz * weights)[has]
         absorbed = Absorbed(series[ECORR_OWNER].mean(axis=1)[has], radio, angles)
@@ -79,14 +79,8 @@ def _epoch_delays(bound: BoundModel, draws: JointDraws, weights: Floats) -> dict
         delays |= {each.name: each.delay(values) for each in bound.delays}
         left = residuals - sum(delays.values(), bound.timing.basis @ coefficients[: bound.n_timing])
         means = {name: epochs.total(delay * weights) for name, delay in delays.items()}
-        if (white := bound.white).ecorrs:
-            prior, precisions = (
-                white.ecorr_variances(values),
-                white.selected / white.variances(values),
-            )
-            variance = prior / (1 + prior * epochs.total(precisions))
-            noise = np.sqrt(variance) * rng.standard_normal(len(epochs))
-            means[ECORR_OWNER] = variance * epochs.total(left * precisions) + noise
+        if bound.white.ecorrs:
+            means[ECORR_OWNER] = epochs.total(bound.white.shared_part(values, left, rng) * weights)
         for name, mean in means.items():
             series.setdefault(name, []).append(mean)
     return {name: np.transpose(means) for name, means in series.items()}

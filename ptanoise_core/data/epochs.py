@@ -10,6 +10,8 @@ from ..units import Floats, Ints
 from .pulsar import Pulsar
 
 EPOCH_SECONDS = 1.0
+VISIT_SECONDS = 2.0
+"""Over this time a process of a month's period changes by 5 parts in a million."""
 
 
 def group_times(times: Floats, width: float) -> Ints:
@@ -61,3 +63,45 @@ class Epochs:
     def total(self, per_toa: np.ndarray) -> np.ndarray:
         """Sum rows within each epoch."""
         return np.add.reduceat(per_toa, self.bounds[:-1], axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Visits:
+    """Epochs of one or more backends at one time, at which bases are evaluated once."""
+
+    epochs: Epochs
+    of_epoch: Ints
+    times: Floats
+
+    @classmethod
+    def of(cls, pulsar: Pulsar, epochs: Epochs, linked: Ints) -> Visits:
+        """Epochs with the same number in `linked` make one visit, if they are simultaneous."""
+        opens, closes = pulsar.toas[epochs.bounds[:-1]], pulsar.toas[epochs.bounds[1:] - 1]
+        first, last = extremes(linked, opens)[0], extremes(linked, closes)[1]
+        leader = np.unique(linked, return_index=True)[1][linked]
+        is_brief = (last - first)[linked] < VISIT_SECONDS
+        leaders = np.where(is_brief, leader, np.arange(len(epochs)))
+        of_epoch = np.unique(leaders, return_inverse=True)[1]
+        middle = (extremes(of_epoch, opens)[0] + extremes(of_epoch, closes)[1]) / 2
+        return cls(epochs, of_epoch, middle)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @cached_property
+    def of_toa(self) -> Ints:
+        return self.epochs.spread(self.of_epoch)
+
+    def spread(self, per_visit: np.ndarray) -> np.ndarray:
+        """Repeat each visit's row for its TOAs."""
+        return per_visit[self.of_toa]
+
+    def total(self, per_toa: np.ndarray) -> Floats:
+        return np.bincount(self.of_toa, per_toa)
+
+
+def extremes(group: Ints, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest value in each group. Groups are numbered without gaps."""
+    order = np.argsort(group, kind="stable")
+    starts = np.flatnonzero(np.diff(group[order], prepend=-1))
+    return np.minimum.reduceat(values[order], starts), np.maximum.reduceat(values[order], starts)

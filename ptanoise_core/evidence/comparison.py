@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
+from ..data.selection import BY_BACKEND
 from ..model.bound import BoundModel
 from ..model.model import Model
 from ..model.modelfile import model_to_toml
@@ -70,13 +71,24 @@ def model_identity(bound: BoundModel) -> str:
     gps = sorted((replace(gp, priors={}) for gp in bare.gps), key=lambda gp: gp.name)
     events = sorted((replace(event, priors={}) for event in bare.events), key=lambda e: e.name)
     wind = bare.solar_wind and replace(bare.solar_wind, priors={})
+    ecorrs = sorted((replace(layer, priors={}) for layer in bare.ecorrs), key=lambda e: e.name)
     layout = Model(
-        white=replace(bare.white, priors={}), gps=tuple(gps), events=tuple(events), solar_wind=wind
+        white=replace(bare.white, priors={}),
+        gps=tuple(gps),
+        events=tuple(events),
+        solar_wind=wind,
+        ecorrs=tuple(ecorrs),
     )
-    priors = sorted((p.name, float(p.prior.low), float(p.prior.high)) for p in bound.parameters)
+    priors = sorted(
+        (p.name, float(p.prior.low), float(p.prior.high), *[str(p.prior)] * (not p.prior.is_flat))
+        for p in bound.parameters
+    )
     # Neither the text nor the data's fingerprint shows what a flag selects, or a plug-in computes.
     selections = [bare.white.selection, *(part.selection for part in layout.components)]
+    selections += [layer.selection for layer in ecorrs]
     unseen: list[object] = [each.mask(bound.pulsar) for each in selections if each.uses_flags]
+    unseen += [term.rows for term in bound.white.efacs if bare.white.by != BY_BACKEND]
+    unseen += [t.rows for t in bound.white.ecorrs if t.layer.by not in (None, BY_BACKEND)]
     unseen += sorted(bare.plug_ins.items())
     return _digest(model_to_toml(layout), priors, bound.timing.description, *unseen)
 

@@ -44,9 +44,9 @@ def reduce_pulsar(bound: BoundModel, values: Floats, common: Frequencies) -> tup
     model = without(bound.model, red.name) if red else bound.model
     rest = leniently_bound(bound.pulsar, replace(model, label=""))[0]
     state = Likelihood(rest).at(rest.starting_values(bound.by_name(values)))
-    shared = FourierColumns(bound.epochs, everywhere, len(common.frequencies), common.span)
+    shared = FourierColumns(bound.visits, everywhere, len(common.frequencies), common.span)  # type: ignore[arg-type]
     bases = [red.basis, shared] if red else [shared]
-    columns = bound.epochs.spread(np.hstack([basis.pieces[0].matrix for basis in bases]))
+    columns = bound.visits.spread(np.hstack([basis.pieces[0].matrix for basis in bases]))
     # The timing model's share would only cancel later, and cost digits.
     columns -= bound.timing.basis @ (bound.timing.basis.T @ columns)
     matrix = Solver(state).products(np.column_stack([columns, state.residuals]))[0]

@@ -1,7 +1,10 @@
 """The compiled inner loops of the likelihood."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
+from scipy.sparse import csr_array
 
 from ..units import Floats, Ints
 
@@ -9,24 +12,43 @@ from ..units import Floats, Ints
 compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
+class Sparse(NamedTuple):
+    """A matrix in compressed rows, as compiled loops take it."""
+
+    indptr: Ints
+    indices: Ints
+    data: Floats
+
+    @classmethod
+    def of(cls, matrix: csr_array) -> Sparse:
+        return cls(matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp), matrix.data)
+
+    def array(self, columns: int) -> csr_array:
+        return csr_array(self[::-1], shape=(len(self.indptr) - 1, columns))
+
+    def rows(self, chosen: Ints) -> Sparse:
+        sizes = np.diff(self.indptr)[chosen]
+        indptr = np.append(0, np.cumsum(sizes))
+        entries = np.arange(indptr[-1]) + (self.indptr[chosen] - indptr[:-1]).repeat(sizes)
+        return Sparse(indptr, self.indices[entries], self.data[entries])
+
+
 @compiled
-def epoch_sums(bounds: Ints, weights: Floats, profiles: Floats, columns: Floats) -> Floats:
-    """`sums[p, e, k]` is the sum over epoch e of weight × profile p × column k."""
-    sums = np.zeros((len(profiles), len(bounds) - 1, columns.shape[1]))
-    for p in range(len(profiles)):
-        for epoch in range(len(bounds) - 1):
-            total = sums[p, epoch]
-            for toa in range(bounds[epoch], bounds[epoch + 1]):
-                factor = weights[toa] * profiles[p, toa]
-                if factor != 0:
-                    for k in range(len(total)):
-                        total[k] += factor * columns[toa, k]
+def grouped_sums(group: Ints, count: int, factors: Floats, columns: Floats) -> Floats:
+    """`sums[p, g, k]` is the sum of `factors[p]` × column k over the rows of group g."""
+    sums = np.zeros((len(factors), count, columns.shape[1]))
+    for p in range(len(factors)):
+        for row in range(len(group)):
+            factor, place = factors[p, row], np.uint64(group[row])
+            if factor != 0:
+                for k in range(columns.shape[1]):
+                    sums[p, place, k] += factor * columns[row, k]
     return sums
 
 
 @compiled
-def add_sparse_dense(out: Floats, sparse: tuple, weights: Floats, dense: Floats) -> None:
-    """out += sparseᵀ diag(weights) dense, with `sparse` as CSR (indptr, indices, data)."""
+def add_sparse_dense(out: Floats, sparse: Sparse, weights: Floats, dense: Floats) -> None:
+    """out += sparseᵀ diag(weights) dense"""
     indptr, indices, data = sparse
     for row in range(len(weights)):
         for entry in range(indptr[row], indptr[row + 1]):
@@ -36,12 +58,41 @@ def add_sparse_dense(out: Floats, sparse: tuple, weights: Floats, dense: Floats)
 
 
 @compiled
-def add_sparse_sparse(out: Floats, left: tuple, weights: Floats, right: tuple) -> None:
-    """out += leftᵀ diag(weights) right, both as CSR (indptr, indices, data)."""
+def add_sparse_sparse(out: Floats, left: Sparse, weights: Floats, right: Sparse) -> None:
+    """out += leftᵀ diag(weights) right"""
     for row in range(len(weights)):
-        for i in range(left[0][row], left[0][row + 1]):
-            for j in range(right[0][row], right[0][row + 1]):
-                out[left[1][i], right[1][j]] += left[2][i] * weights[row] * right[2][j]
+        for i in range(left.indptr[row], left.indptr[row + 1]):
+            for j in range(right.indptr[row], right.indptr[row + 1]):
+                out[left.indices[i], right.indices[j]] += (
+                    left.data[i] * weights[row] * right.data[j]
+                )
+
+
+@compiled
+def mixed_rows(mixing: Sparse, dense: Floats) -> Floats:
+    """mixing @ dense. Successive entries in one column, as of a visit's cells, cost only one."""
+    out = np.zeros((len(mixing.indptr) - 1, dense.shape[1]))
+    for row in range(len(out)):
+        factor, end = 0.0, mixing.indptr[row + 1]
+        for entry in range(mixing.indptr[row], end):
+            factor, source = factor + mixing.data[entry], mixing.indices[entry]
+            if factor != 0 and (entry + 1 == end or mixing.indices[entry + 1] != source):
+                for k in range(dense.shape[1]):
+                    out[row, k] += factor * dense[source, k]
+                factor = 0.0
+    return out
+
+
+@compiled
+def mixed_sparse_rows(mixing: Sparse, sparse: Sparse, columns: int) -> Floats:
+    """mixing @ sparse, as a dense matrix."""
+    out = np.zeros((len(mixing.indptr) - 1, columns))
+    for row in range(len(out)):
+        for entry in range(mixing.indptr[row], mixing.indptr[row + 1]):
+            source = mixing.indices[entry]
+            for k in range(sparse.indptr[source], sparse.indptr[source + 1]):
+                out[row, sparse.indices[k]] += mixing.data[entry] * sparse.data[k]
+    return out
 
 
 @compiled

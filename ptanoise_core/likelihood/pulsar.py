@@ -12,7 +12,9 @@ from ..model.bound import BoundModel
 from ..model.processes import PulsarProcess
 from ..units import MICROSECOND, Floats, Mask
 from .conditional import CORNER_PAD, Conditional, Precision, conditional_of
-from .gram import ColumnLayout, EpochSums, Gram
+from .ecorr import Shrinkage
+from .gram import Gram, VisitSums
+from .layout import ColumnLayout
 from .linear import factorise, solve_lower, solve_upper
 from .state import AnyLikelihood, LikelihoodState
 
@@ -41,6 +43,7 @@ class Likelihood(AnyLikelihood):
             "residuals": in_delays,
             "ecorr_variances": bound.white.ecorr_slots,
             "sums": in_sums,
+            "shrinkage": in_gram,
             "gram": in_gram,
             "last_column": np.append(in_gram, in_delays),
         }
@@ -89,12 +92,16 @@ class PulsarState(LikelihoodState):
         return self.bound.white.ecorr_variances(self.values)
 
     @cached_property
-    def sums(self) -> EpochSums:
-        return EpochSums(self.likelihood.layout, self.values)
+    def sums(self) -> VisitSums:
+        return VisitSums(self.likelihood.layout, self.values)
+
+    @cached_property
+    def shrinkage(self) -> Shrinkage:
+        return self.sums.shrinkage(self.ecorr_variances)
 
     @cached_property
     def gram(self) -> Gram:
-        return self.sums.gram(self.ecorr_variances)
+        return self.sums.gram(self.shrinkage)
 
     @cached_property
     def last_column(self) -> Floats:
@@ -104,7 +111,7 @@ class PulsarState(LikelihoodState):
 
     def whiten(self, per_toa: Floats) -> Floats:
         """N⁻¹ applied to each column."""
-        return self.sums.whiten(per_toa, self.ecorr_variances)
+        return self.sums.whiten(per_toa, self.shrinkage)
 
     def precision(self, process: PulsarProcess) -> Precision:
         if process not in self._precisions:

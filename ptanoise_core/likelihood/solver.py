@@ -1,11 +1,14 @@
 """Inner products under a pulsar's whole covariance C, from a state's existing factor."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from ..units import Floats, Ints
+from .ecorr import offset_overlaps, shared_by_cell
+from .loops import Sparse, mixed_rows
 from .pulsar import PulsarState
 
 
@@ -13,7 +16,7 @@ class Solver:
     """`restored` is a delay in µs to add back to the state's residuals r."""
 
     def __init__(self, state: PulsarState, restored: Floats | None = None) -> None:
-        self._state, self._sums = state, state.sums
+        self._state, self._sums, self._blocks = state, state.sums, state.bound.white.blocks
         self._residuals, self._solved = state.residuals, state.factor[:-1, -1]
         if restored is not None:
             projected = state.sums.project(state.whiten(restored[:, None]))
@@ -31,42 +34,69 @@ class Solver:
         projected = self._sums.project(whitened)
         return self._reduced(delays.T @ whitened, self._residuals @ whitened, projected)
 
+    @cached_property
+    def _whitened(self) -> Floats:
+        return self._state.whiten(self._residuals[:, None])
+
     def scaled_products(self, profile: Floats) -> Callable[[Floats], tuple[float, float]]:
         """The same for one delay, `profile` times a number for each epoch, at no cost per TOA."""
-        sums, whitened = self._sums, self._state.whiten(profile[:, None])[:, 0]
-        square, cross = (sums.epochs.total(whitened * each) for each in (profile, self._residuals))
-        reduced = sums.reduce(whitened)
+        sums, root = self._sums, self._state.shrinkage.root
+        weighted = sums.weights * profile
+        reduced = sums.by_cell(weighted)
+        columns = np.column_stack([sums.weights, weighted, self._whitened])
+        totals, square, cross = sums.cell_totals(profile, columns).T
 
-        def products(scales: Floats) -> tuple[float, float]:
-            solved = self._state.solve(sums.project_scaled(reduced, scales))
-            return square @ scales**2 - solved @ solved, cross @ scales - self._solved @ solved
+        def products(by_epoch: Floats) -> tuple[float, float]:
+            scales = by_epoch[self._blocks.epoch_of_cell]
+            shared = shared_by_cell(root, (scaled := scales * totals)[:, None])[:, 0]
+            terms = [(scales, reduced), (-shared, sums.weights_by_cell)]
+            solved = self._state.solve(sums.project_cells(terms))
+            norm = square @ scales**2 - scaled @ shared - solved @ solved
+            return norm, cross @ scales - self._solved @ solved
 
         return products
 
-    def epoch_products(self, chosen: Ints) -> tuple[Floats, Floats]:
-        """The same for the indicators of ECORR's TOAs in the chosen epochs."""
-        state = self._state
-        rows, diagonal = self._sums.epoch_rows(chosen, state.ecorr_variances)
-        whitened = state.whiten(self._residuals[:, None])[:, 0]
-        cross = self._sums.epochs.total(whitened * state.bound.white.selected)
-        return self._reduced(np.diag(diagonal), cross[chosen], rows.T)
+    def offset_products(self, chosen: Ints) -> tuple[Floats, Floats]:
+        """The same for the indicators of the TOAs that share each of ECORR's chosen offsets."""
+        sums, gain = self._sums, self._state.shrinkage.gain.rows(chosen)
+        place = np.full(len(self._blocks.term), -1)
+        place[chosen] = np.arange(len(chosen))
+        square = offset_overlaps(self._blocks.pattern, gain, sums.cell_weights, place)
+        cross = mixed_rows(gain, sums.cell_totals(sums.weights, self._residuals[:, None]))[:, 0]
+        return self._reduced(square, cross, sums.rows(gain, sums.weights_by_cell).T)
 
     def toa_products(self, rows: Ints) -> tuple[Floats, Floats]:
-        """The same for the indicators of some TOAs, which make up whole blocks of ECORR."""
-        inverse, columns = self._sums.toa_rows(rows, self._state.ecorr_variances)
-        return self._reduced(inverse, inverse @ self._residuals[rows], (inverse @ columns).T)
+        """The same for the indicators of some TOAs."""
+        weights = self._sums.weights[rows]
+        by_cell = Sparse(np.arange(len(rows) + 1), self._blocks.cell_of_toa[rows], weights)
+        direct = (np.diag(weights), self._sums.toa_rows(rows) * weights[:, None])
+        return self._less_ecorr(direct, self._over_cells(by_cell), self._whitened[rows, 0])
 
     def group_products(self, profiles: Floats, group_of_epoch: Ints) -> tuple[Floats, Floats]:
         """The same for each profile (a column) on each group of epochs, ordered by profile."""
-        sums, whitened = self._sums, self._state.whiten(profiles)
-        member = csr_array(
-            (np.ones(len(group_of_epoch)), (group_of_epoch, np.arange(len(group_of_epoch))))
+        sums, group = self._sums, group_of_epoch[self._blocks.epoch_of_cell]
+        member = csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
+        weighted = np.ascontiguousarray(profiles.T) * sums.weights
+        squares = [member @ sums.cell_totals(each, profiles) for each in weighted]
+        direct = (
+            np.block([[np.diag(column) for column in square.T] for square in squares]),
+            np.vstack([sums.rows(Sparse.of(member), sums.by_cell(each)) for each in weighted]),
         )
+        by_cell = [member * totals for totals in sums.cell_totals(sums.weights, profiles).T]
+        cross = member @ sums.cell_totals(self._whitened[:, 0], profiles)
+        return self._less_ecorr(direct, vstack(by_cell, format="csr"), cross.T.ravel())
 
-        def by_group(per_toa: Floats) -> Floats:
-            return member @ sums.epochs.total(per_toa)
+    def _over_cells(self, matrix: Sparse) -> csr_array:
+        return matrix.array(len(self._blocks.epoch_of_cell))
 
-        projected = np.vstack([member @ sums.project_by_epoch(w) for w in whitened.T]).T
-        square = np.block([[np.diag(by_group(p * w)) for w in whitened.T] for p in profiles.T])
-        cross = by_group(whitened * self._residuals[:, None]).T.ravel()
-        return self._reduced(square, cross, projected)
+    def _less_ecorr(
+        self, direct: tuple[Floats, Floats], by_cell: csr_array, cross: Floats
+    ) -> tuple[Floats, Floats]:
+        """From VᵀWV and VᵀWT, with W the weights; VᵀWZ, with Z the cells; and VᵀN⁻¹r."""
+        square, rows = direct
+        if len(self._blocks.term):
+            root = self._over_cells(self._state.shrinkage.root)
+            shrunk = by_cell @ root.T
+            square -= (shrunk @ shrunk.T).toarray()
+            rows -= self._sums.rows(Sparse.of(shrunk @ root), self._sums.weights_by_cell)
+        return self._reduced(square, cross, rows.T)

@@ -56,15 +56,38 @@ def _factorise(
 
 @compiled
 def timing_sums(
-    shares: Floats, rows: Floats, row_bounds: Ints, toa_bounds: Ints, profiles: Floats
+    shares: Floats, rows: Floats, row_bounds: Ints, toa_bounds: Ints, profiles: Floats, visit: Ints
 ) -> Floats:
-    """`sums[p, e]` is the sum over epoch e of profile p × the basis."""
-    sums = np.zeros((len(profiles), len(toa_bounds) - 1, rows.shape[1]))
+    """`sums[p, v]` is the sum of profile p × the basis, over the epochs whose `visit` is v."""
+    sums = np.zeros((len(profiles), visit.max() + 1, rows.shape[1]))
     for p in range(len(profiles)):
         for epoch in range(len(toa_bounds) - 1):
             toas, start = slice(toa_bounds[epoch], toa_bounds[epoch + 1]), row_bounds[epoch]
             for k in range(row_bounds[epoch + 1] - start):
-                _add(sums[p, epoch], _dot(profiles[p, toas], shares[k, toas]), rows[start + k])
+                share = _dot(profiles[p, toas], shares[k, toas])
+                _add(sums[p, visit[epoch]], share, rows[start + k])
+    return sums
+
+
+@compiled
+def cell_sums(
+    shares: Floats, rows: Floats, row_bounds: Ints, toa_bounds: Ints, per_toa: Floats, cell: Ints
+) -> Floats:
+    """The sums of `per_toa` × the basis by `cell`. An epoch's cells have successive numbers."""
+    totals = np.empty(cell.max() + 1)
+    sums = np.zeros((len(totals), rows.shape[1]))
+    for epoch in range(len(toa_bounds) - 1):
+        toas, start = slice(toa_bounds[epoch], toa_bounds[epoch + 1]), row_bounds[epoch]
+        first, last = cell[toas].min(), cell[toas].max()
+        for k in range(row_bounds[epoch + 1] - start):
+            if first == last:
+                totals[first] = _dot(per_toa[toas], shares[k, toas])
+            else:
+                totals[first : last + 1] = 0.0
+                for toa in range(toas.start, toas.stop):
+                    totals[cell[toa]] += per_toa[toa] * shares[k, toa]
+            for each in range(first, last + 1):
+                _add(sums[each], totals[each], rows[start + k])
     return sums
 
 

@@ -34,11 +34,12 @@ class BoundModel(ParameterSpace):
         self.epochs = epochs = Epochs.of(pulsar)
         # Stored draws have their parameters in this order.
         parameters = ParameterList(pulsar.name)
-        self.white = WhiteNoise(model.white, pulsar, epochs, parameters)
+        self.white = WhiteNoise(model.white, model.ecorrs, pulsar, epochs, parameters)
+        self.visits = visits = self.white.blocks.visits
         self.n_timing = self.n_columns = int(self.timing.basis.shape[1])
         self.processes: list[PulsarProcess] = []
         for gp in model.gps:
-            self.processes.append(PulsarProcess(gp, pulsar, epochs, parameters, self.n_columns))
+            self.processes.append(PulsarProcess(gp, pulsar, visits, parameters, self.n_columns))  # type: ignore[arg-type]
             self.n_columns = self.processes[-1].columns.stop
         self.events = [EventDelay(event, pulsar, parameters) for event in model.events]
         self.delays: list[EventDelay | SolarWindDelay] = [*self.events]
@@ -81,9 +82,11 @@ class BoundModel(ParameterSpace):
 
     def starting_values(self, known: Mapping[str, float]) -> Floats:
         """Plausible values inside the prior, which use whatever is `known` by name."""
-        values = np.array([known.get(p.name, p.quantity.start) for p in self.parameters], float)
-        inside = (values >= self.low) & (values <= self.high)
-        return np.where(inside, values, (self.low + self.high) / 2)
+        (low, high), starts = self.usual, np.array([p.quantity.start for p in self.parameters])
+        starts = np.where((starts >= low) & (starts <= high), starts, self.medians)
+        pairs = zip(self.parameters, starts, strict=True)
+        values = np.array([known.get(parameter.name, start) for parameter, start in pairs], float)
+        return np.where((values >= self.low) & (values <= self.high), values, self.medians)
 
     def deterministic(self, values: Floats) -> Floats:
         """The delay of all events and the solar wind in µs."""

@@ -1,14 +1,18 @@
 """Layers of ECORR: noise that the TOAs of an epoch share."""
 
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..data.epochs import EPOCH_SECONDS
-from ..data.selection import ALL_TOAS, SELECTION_KEYS, Selection
+import numpy as np
+
+from ..data.epochs import EPOCH_SECONDS, group_times
+from ..data.pulsar import Pulsar
+from ..data.selection import ALL_TOAS, SELECTION_KEYS, Selection, split_by
+from ..errors import InputError
 from ..toml_tables import TomlTable
-from ..units import DAY
-from .parameters import LOG_AMPLITUDE, Quantity, prior_entries, quantity, read_priors
+from ..units import DAY, Ints
+from .parameters import LOG_AMPLITUDE, ParameterList, Quantity, prior_entries, quantity, read_priors
 from .parts import Part, number
 from .priors import Prior
 
@@ -65,6 +69,58 @@ class EcorrLayer(Part):
     @property
     def quantities(self) -> tuple[Quantity, ...]:
         return (ECORR,)
+
+
+@dataclass(frozen=True, eq=False)
+class Ecorr:
+    """One parameter, at `slot`. It adds ECORR² to the whole block of each of its epochs.
+
+    Attributes:
+        value: that of the flag by which its layer is split, if it is.
+        rows, epoch: the TOAs that it is for, and the number of each one's epoch or else −1.
+    """
+
+    owner: str
+    rows: Ints
+    slot: int
+    layer: EcorrLayer
+    value: str | None
+    epoch: Ints
+
+    @property
+    def backend(self) -> str:
+        return self.owner
+
+    @property
+    def n_epochs(self) -> int:
+        return int(self.epoch.max()) + 1
+
+
+def ecorr_term(
+    layer: EcorrLayer, value: str | None, rows: Ints, epoch: Ints, parameters: ParameterList
+) -> list[Ecorr]:
+    """None at all if no epoch counts. `epoch` is equal among the `rows` that share one."""
+    _, epoch, sizes = np.unique(epoch, return_inverse=True, return_counts=True)
+    if not (counts := (sizes > 1) | layer.single_toas).any():
+        return []
+    owner = "_".join(filter(None, [layer.name, value]))
+    numbers = np.where(counts, np.cumsum(counts) - 1, -1)[epoch]
+    return [Ecorr(owner, rows, parameters.add(owner, ECORR, layer.priors), layer, value, numbers)]
+
+
+def layer_terms(layer: EcorrLayer, pulsar: Pulsar, parameters: ParameterList) -> list[Ecorr]:
+    selected = layer.selection.required_mask(pulsar, where := f"[[ecorr]] {layer.name}")
+    whole = {None: np.flatnonzero(selected)}
+    terms = []
+    for value, rows in (split_by(pulsar, layer.by, selected, where) if layer.by else whole).items():
+        epoch = group_times(pulsar.toas[rows], layer.epoch_seconds)
+        terms += ecorr_term(layer, value, rows, epoch, parameters)
+    if not terms:
+        raise InputError(
+            f"{where}: no two of its TOAs lie within {layer.epoch_seconds:g} s of each other, so "
+            "it would do nothing. Raise epoch_seconds, set single_toas = true, or remove it."
+        )
+    return terms
 
 
 def read_split(table: TomlTable) -> str | None:

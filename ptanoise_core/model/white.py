@@ -5,14 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from ..data.epochs import Epochs
+from ..data.epochs import Epochs, group_times
 from ..data.pulsar import Pulsar
-from ..data.selection import ALL_TOAS, BY_BACKEND, SELECTION_KEYS, Selection
+from ..data.selection import ALL_TOAS, BY_BACKEND, SELECTION_KEYS, Selection, split_by
 from ..errors import InputError
 from ..toml_tables import TomlTable
 from ..units import MICROSECOND, Floats, Ints
-from .ecorr import ECORR, read_split
+from .ecorr import ECORR, Ecorr, EcorrLayer, ecorr_term, layer_terms, read_split
+from .ecorr_blocks import EcorrBlocks
 from .parameters import (
     ParameterList,
     Quantity,
@@ -73,117 +75,135 @@ class White:
 
 
 @dataclass(frozen=True, eq=False)
-class WhiteTerm:
-    """One parameter, at `slot`, which acts on the TOAs at `rows`."""
+class Efac:
+    """One parameter, at `slot`, which multiplies the uncertainties of the TOAs at `rows`."""
 
-    backend: str
+    owner: str
     rows: Ints
     slot: int
 
-
-class Efac(WhiteTerm):
-    """Multiplies the uncertainties."""
+    @property
+    def backend(self) -> str:
+        return self.owner
 
 
 @dataclass(frozen=True, eq=False)
-class Equad(WhiteTerm):
+class Equad:
     """Adds to each TOA's variance; before `efac` is applied if it `is_scaled`, as in tempo2."""
 
+    owner: str
+    rows: Ints
+    slot: int
     efac: Efac
     is_scaled: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Ecorr(WhiteTerm):
-    """Adds ECORR² to the whole block of each of `epochs`, which hold two or more of its TOAs."""
-
-    epochs: Ints
-
-
 class WhiteNoise:
-    """The terms of `spec` on one pulsar's TOAs. Variances are in µs²."""
+    """The terms of `spec` and of further ECORR `layers` on one pulsar. Variances are in µs²."""
 
     def __init__(
-        self, spec: White, pulsar: Pulsar, epochs: Epochs, parameters: ParameterList
+        self,
+        spec: White,
+        layers: Sequence[EcorrLayer],
+        pulsar: Pulsar,
+        epochs: Epochs,
+        parameters: ParameterList,
     ) -> None:
-        self.selected, self._epochs = spec.selection.required_mask(pulsar, "[white]"), epochs
+        self.spec, self._epochs = spec, epochs
         self.raw_variances = (pulsar.errors / MICROSECOND) ** 2
         self.efacs: list[Efac] = []
         self.equads: list[Equad] = []
         self.ecorrs: list[Ecorr] = []
-        self.has_ecorr = (epochs.total(self.selected.astype(int)) > 1) & spec.ecorr
-        self._equad_is_scaled = spec.equad == "t2"
-        for number, backend in enumerate(pulsar.backend_names):
-            rows = np.arange(*pulsar.backend_bounds[number : number + 2])
-            if not len(rows := rows[self.selected[rows]]):
-                continue
-            self.efacs.append(Efac(backend, rows, parameters.add(backend, EFAC, spec.priors)))
-            if EQUAD in spec.quantities:
-                name = parameters.name_of(backend, f"log10_{spec.equad}equad")
-                slot = parameters.add(backend, EQUAD, spec.priors, name=name)
-                self.equads.append(Equad(backend, rows, slot, self.efacs[-1], spec.equad == "t2"))
-            if len(shared := np.flatnonzero(self.has_ecorr & (epochs.backend == number))):
-                slot = parameters.add(backend, ECORR, spec.priors)
-                self.ecorrs.append(Ecorr(backend, rows, slot, shared))
-        self._efac = _Spread(self.efacs, [term.rows for term in self.efacs], pulsar.n_toas)
-        self._equad = _Spread(self.equads, [term.rows for term in self.equads], pulsar.n_toas)
-        self._ecorr = _Spread(self.ecorrs, [term.epochs for term in self.ecorrs], len(epochs))
-        self.diagonal_slots = np.append(self._efac.slots, self._equad.slots)
-        self.ecorr_slots = self._ecorr.slots
+        self.selected = spec.selection.required_mask(pulsar, "[white]")
+        self._efac_of_toa = np.full(pulsar.n_toas, -1)
+        for owner, rows in split_by(pulsar, spec.by, self.selected, "[white]").items():
+            if (taken := self._efac_of_toa[rows].max()) >= 0:
+                raise InputError(
+                    f"[white]: some TOAs have both -{spec.by} {self.efacs[taken].owner} and "
+                    f"-{spec.by} {owner}, but a TOA can have only one EFAC. Choose another flag."
+                )
+            self._efac_of_toa[rows] = len(self.efacs)
+            self._add_terms(owner, rows, pulsar, parameters)
+        for layer in layers:
+            self.ecorrs += layer_terms(layer, pulsar, parameters)
+        self.blocks = EcorrBlocks(pulsar, epochs, self.ecorrs, self._efac_of_toa)
+        self._efac_slots, self._equad_slots, self.ecorr_slots = (
+            np.array([term.slot for term in terms], dtype=np.intp)
+            for terms in (self.efacs, self.equads, self.ecorrs)
+        )
+        self.diagonal_slots = np.append(self._efac_slots, self._equad_slots)
+
+    def _add_terms(self, owner: str, rows: Ints, pulsar: Pulsar, parameters: ParameterList) -> None:
+        spec = self.spec
+        self.efacs.append(Efac(owner, rows, parameters.add(owner, EFAC, spec.priors)))
+        if EQUAD in spec.quantities:
+            name = parameters.name_of(owner, f"log10_{spec.equad}equad")
+            slot = parameters.add(owner, EQUAD, spec.priors, name=name)
+            self.equads.append(Equad(owner, rows, slot, self.efacs[-1], spec.equad == "t2"))
+        if spec.ecorr:
+            layer = EcorrLayer("", spec.selection, spec.by, priors=spec.priors)
+            if spec.by == BY_BACKEND:
+                epoch = self._epochs.of_toa[rows]
+            else:
+                epoch = group_times(pulsar.toas[rows], layer.epoch_seconds)
+            self.ecorrs += ecorr_term(layer, owner, rows, epoch, parameters)
 
     def terms_with(self, efac: Efac) -> tuple[Equad | None, Ecorr | None]:
-        """Those on the same TOAs."""
+        """Those of [white] on the same TOAs."""
         return (
             next((term for term in self.equads if term.rows is efac.rows), None),
             next((term for term in self.ecorrs if term.rows is efac.rows), None),
         )
 
+    def efac_around(self, ecorr: Ecorr) -> int:
+        """The number of the one EFAC that all its TOAs have, or else −1."""
+        numbers = self._efac_of_toa[ecorr.rows]
+        return int(numbers[0]) if np.ptp(numbers) == 0 else -1
+
     def variances(self, values: Floats) -> Floats:
         """Of each TOA, without ECORR."""
-        scale = self._efac.spread(values[self._efac.slots] ** 2, 1)
-        added = self._equad.spread(100.0 ** (values[self._equad.slots] + 6), 0)
-        return scale * self.raw_variances + (added * scale if self._equad_is_scaled else added)
+        # The last entries serve the TOAs that are not selected.
+        scale, added = np.ones(len(self.efacs) + 1), np.zeros(len(self.efacs) + 1)
+        scale[:-1] = values[self._efac_slots] ** 2
+        added[: len(self.equads)] = 100.0 ** (values[self._equad_slots] + 6)
+        if self.spec.equad == "t2":
+            added *= scale
+        return scale[self._efac_of_toa] * self.raw_variances + added[self._efac_of_toa]
 
     def ecorr_variances(self, values: Floats) -> Floats:
-        """ECORR² for each epoch. It acts on the epoch's `selected` TOAs."""
-        return self._ecorr.spread(100.0 ** (values[self._ecorr.slots] + 6), 0)
+        """ECORR² for each offset."""
+        return (100.0 ** (values[self.ecorr_slots] + 6))[self.blocks.term]
 
     def draw(self, values: Floats, rng: np.random.Generator, count: int) -> Floats:
         """In µs, one draw to a column."""
-        per_toa, per_epoch = (
-            np.sqrt(variances)[:, None] * rng.standard_normal((len(variances), count))
-            for variances in (self.variances(values), self.ecorr_variances(values))
-        )
-        return per_toa + self._epochs.spread(per_epoch) * self.selected[:, None]
+        per_toa = rng.standard_normal((len(self.raw_variances), count))
+        # Every epoch has a number, so that a seed gives a backend the same noise in any model.
+        epoch = self._epochs.of_toa[self.blocks.first_rows]
+        per_offset = rng.standard_normal((len(self._epochs), count))[epoch]
+        further = np.delete(np.arange(len(epoch)), np.unique(epoch, return_index=True)[1])
+        per_offset[further] = rng.standard_normal((len(further), count))
+        shared = self.blocks.shares @ (np.sqrt(self.ecorr_variances(values))[:, None] * per_offset)
+        return np.sqrt(self.variances(values))[:, None] * per_toa + shared
+
+    def _modes(self, values: Floats) -> tuple[Floats, csr_array, Floats]:
+        """The TOAs' inverse uncertainties, and the directions and factors of ECORR's widening."""
+        weights = 1 / self.variances(values)
+        modes, lengths = self.blocks.modes(weights, self.ecorr_variances(values))
+        return np.sqrt(weights)[:, None], modes, np.sqrt(1 + lengths)[:, None]
 
     def whiten(self, values: Floats, noise: Floats) -> tuple[Floats, Floats]:
         """Each column of `noise`, in µs, in units of the white noise: by TOA, and by epoch."""
-        epochs, weights = self._epochs, 1 / self.variances(values)[:, None]
-        selected = self.selected[:, None]
-        weight = np.maximum(epochs.total(weights * selected), 1e-300)
-        mean = epochs.total(noise * weights * selected) / weight
-        # ECORR widens only an epoch's weighted mean, so only that is shrunk.
-        damping = 1 / np.sqrt(1 + self.ecorr_variances(values)[:, None] * weight)
-        shrunk = noise - epochs.spread(mean * (1 - damping)) * selected
-        by_epoch = epochs.total(shrunk * weights) / np.sqrt(epochs.total(weights))
-        return shrunk * np.sqrt(weights), by_epoch
+        scale, modes, widening = self._modes(values)
+        by_toa = noise * scale
+        by_toa -= modes @ (modes.T @ by_toa / (widening * (1 + widening)))
+        return by_toa, self._epochs.total(by_toa * scale) / np.sqrt(self._epochs.total(scale**2))
+
+    def shared_part(self, values: Floats, noise: Floats, rng: np.random.Generator) -> Floats:
+        """A draw of what ECORR contributes to each TOA's white `noise`, in µs."""
+        scale, modes, widening = self._modes(values)
+        mean = modes.T @ (noise[:, None] * scale) / widening**2
+        return (modes @ (mean + rng.standard_normal(mean.shape) / widening) / scale)[:, 0]
 
     def total_weight(self, values: Floats) -> float:
         """The inverse variance, in µs⁻², of the weighted mean of all TOAs."""
-        weights = 1 / self.variances(values)
-        shared = self._epochs.total(weights * self.selected)
-        damped = shared / (1 + self.ecorr_variances(values) * shared)
-        return float(damped.sum() + weights[~self.selected].sum())
-
-
-class _Spread:
-    """Gives each of `size` TOAs or epochs the number of the term that covers it."""
-
-    def __init__(self, terms: Sequence[WhiteTerm], covered: Sequence[Ints], size: int) -> None:
-        self.slots = np.array([term.slot for term in terms], dtype=np.intp)
-        self._term = np.full(size, len(terms))
-        for number, places in enumerate(covered):
-            self._term[places] = number
-
-    def spread(self, per_term: Floats, elsewhere: float) -> Floats:
-        return np.concatenate((per_term, [elsewhere]))[self._term]
+        return float(np.sum(self.whiten(values, np.ones((len(self.raw_variances), 1)))[0] ** 2))

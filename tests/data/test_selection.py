@@ -12,7 +12,7 @@ from ptanoise_core.data.selection import Selection
 from ptanoise_core.errors import InputError
 from ptanoise_core.model.modelfile import model_from_dict, model_to_toml, parse_model
 
-from .. import dense
+from .. import dense_white
 from ..support import DM, FIXED_WHITE, RED, bind, finish, small_pulsar, with_flags
 
 PULSAR = with_flags(small_pulsar())
@@ -39,7 +39,7 @@ selects = st.fixed_dictionaries({}, optional=CONDITIONS | {"exclude": plain.filt
 
 @given(selects)
 def test_a_selection_is_the_toas_that_meet_all_conditions(select):
-    expected = [dense.meets(PULSAR, select, row) for row in range(PULSAR.n_toas)]
+    expected = [dense_white.meets(PULSAR, select, row) for row in range(PULSAR.n_toas)]
     selection = Selection.given(select)
     assert selection.mask(PULSAR).tolist() == expected
     assert Selection.given(str(selection)) == selection

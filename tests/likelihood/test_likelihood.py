@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ptanoise_core.likelihood.pulsar import Likelihood
-from ptanoise_core.likelihood.solver import Solver
 from ptanoise_core.likelihood.timing_factors import (
+    cell_sums,
     factor_timing,
     row_sums,
     timing_sums,
@@ -176,31 +176,22 @@ def test_timing_factors_give_the_dense_sums(sizes_and_ranks, seed):
     assert np.diff(factors.row_bounds).tolist() == [min(*each, 6) for each in sizes_and_ranks]
     scaled, weighted = weighted_rows(*factors, weights), basis * weights[:, None]
     np.testing.assert_allclose(scaled.T @ scaled, basis.T @ weighted, atol=1e-8)
-    by_epoch = timing_sums(*factors, weights[None])[0]
+    by_epoch = timing_sums(*factors, weights[None], np.arange(len(epochs)))[0]
     np.testing.assert_allclose(by_epoch, np.add.reduceat(weighted, bounds[:-1]), atol=1e-9)
+    each_alone = cell_sums(*factors, weights, np.arange(len(basis)))
+    np.testing.assert_allclose(each_alone, weighted, atol=1e-7)
     projected = factors.rows.T @ row_sums(*factors, weights[:, None])
     np.testing.assert_allclose(projected[:, 0], weighted.sum(axis=0), atol=1e-9)
 
 
 @pytest.mark.parametrize("white", [{}, {"select": ODD_ONES}])
-def test_products_and_coefficients_match_the_dense_covariance(white):
+def test_coefficients_match_the_dense_covariance(white):
     bound = bind(PULSAR, {"white": white, "gp": [RED, DM]})
     values, named = near_the_data(bound, 0)
     point = Likelihood(bound).at(values)
     covariance, residuals = dense.covariance_and_residuals(PULSAR, bound.model, named)
     free = np.linalg.svd(bound.timing.basis)[0][:, bound.n_timing :]
     inverse = free @ np.linalg.inv(free.T @ covariance @ free * 1e12) @ free.T
-    chosen = np.flatnonzero(bound.white.has_ecorr)[[3, 4, 25]]
-    indicators = 1.0 * (bound.epochs.of_toa[:, None] == chosen) * bound.white.selected[:, None]
-    for square, cross in (Solver(point).products(indicators), Solver(point).epoch_products(chosen)):
-        np.testing.assert_allclose(square, indicators.T @ inverse @ indicators, atol=1e-7)
-        np.testing.assert_allclose(cross, indicators.T @ inverse @ residuals * 1e6, atol=1e-7)
-
-    profile, scales = (1400 / PULSAR.radio_mhz) ** 3, np.sin(np.arange(len(bound.epochs)))
-    delay = profile * bound.epochs.spread(scales)
-    expected = (delay @ inverse @ delay, delay @ inverse @ residuals * 1e6)
-    assert Solver(point).scaled_products(profile)(scales) == pytest.approx(expected, rel=1e-7)
-
     dm, rows = bound.processes[1], np.arange(PULSAR.n_toas)
     basis = dm.unscaled(np.eye(bound.n_columns), rows)[:, dm.columns] * dm.profile(values)[:, None]
     gain = dm.covariance(values) @ basis.T @ inverse
@@ -208,17 +199,3 @@ def test_products_and_coefficients_match_the_dense_covariance(white):
     draws = point.draw_coefficients(np.random.default_rng(0), 20000)[:, dm.columns]
     assert np.abs((draws.mean(axis=0) - gain @ residuals * 1e6) / spread).max() < 0.03
     np.testing.assert_allclose(draws.std(axis=0), spread, rtol=0.03)
-
-
-@pytest.mark.parametrize("white", [{}, {"equad": "tn", "select": ODD_ONES}])
-def test_white_noise_is_drawn_and_whitened_with_its_dense_covariance(white):
-    bound = bind(PULSAR, {"white": white})
-    values, named = near_the_data(bound, 0)
-    covariance = 1e12 * dense.covariance_and_residuals(PULSAR, bound.model, named)[0]
-    by_toa, by_epoch = bound.white.whiten(values, np.linalg.cholesky(covariance))
-    np.testing.assert_allclose(by_toa @ by_toa.T, np.eye(PULSAR.n_toas), atol=1e-9)
-    np.testing.assert_allclose(by_epoch @ by_epoch.T, np.eye(len(bound.epochs)), atol=1e-9)
-    assert bound.white.total_weight(values) == pytest.approx(np.linalg.inv(covariance).sum())
-    values[bound.white.ecorr_slots] = -5.5
-    drawn = bound.white.whiten(values, bound.white.draw(values, np.random.default_rng(0), 3000))
-    assert np.abs(np.std(np.vstack(drawn), axis=1) - 1).max() < 0.06

@@ -14,7 +14,7 @@ from ...likelihood.loops import compiled, sum_of_logs
 from ...likelihood.pulsar import PulsarState
 from ...likelihood.solver import Solver
 from ...units import Floats
-from ..moves import slice_draw
+from ..moves import slice_under
 from .step import Step, WarmUp
 
 MAX_COLLAPSED_TOAS = 250
@@ -38,16 +38,18 @@ class EcorrStep(Step[PulsarState]):
 
     def __call__(self, state: PulsarState, number: int, rng: np.random.Generator) -> PulsarState:
         due = [term for term, every in self.every.items() if number % every == 0]
-        most, chosen = max(state.bound.n_columns, 150), []
-        room = most + 150
-        for term in (state.bound.white.ecorrs[n] for n in rng.permutation(due)):
-            if len(term.epochs) <= min(most, room):
-                chosen.append(term)
-                room -= len(term.epochs)
+        white, most = state.bound.white, max(state.bound.n_columns, 150)
+        room, chosen, parts = most + 150, [], []
+        for term in rng.permutation(due):
+            if len(offsets := np.flatnonzero(white.blocks.term == term)) <= min(most, room):
+                chosen.append(offsets)
+                parts.append((white.ecorrs[term].slot, len(offsets), 0.0))
+                room -= len(offsets)
         if not chosen:
             return state
-        products = Solver(state).epoch_products(np.concatenate([term.epochs for term in chosen]))
-        return _draw_levels(state, products, [(t.slot, len(t.epochs), 0.0) for t in chosen], rng)
+        return _draw_levels(
+            state, Solver(state).offset_products(np.concatenate(chosen)), parts, rng
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,20 +86,17 @@ def _draw_levels(
     """Each part is a slot, its number of columns, and what makes its value their log10 rms."""
     bound, (matrix, vector), drawn = state.bound, products, []
     for slot, size, shift in parts:
-        level, limits = (
-            state.values[slot] + shift,
-            (bound.low[slot] + shift, bound.high[slot] + shift),
-        )
-        before = 100.0 ** (level + 6)
-        diagonal, beside = tridiagonal_form(matrix[:size, :size], vector[:size])
-        ln_density = partial(_level_ln_l, diagonal=diagonal, beside=beside, before=before)
+        level = float(state.values[slot])
+        before = 100.0 ** (level + shift + 6)
+        form = tridiagonal_form(matrix[:size, :size], vector[:size])
+        ln_l = partial(_level_ln_l, shift, *form, before)
         for _ in range(3):
-            level = slice_draw(ln_density, level, limits, rng)
-        drawn.append(min(max(level - shift, bound.low[slot]), bound.high[slot]))
+            level = slice_under(bound.parameters[slot].free_prior, ln_l, level, rng)
+        drawn.append(level)
         if size == len(vector):
             break
         # Woodbury's identity carries the new value into the backends still to come.
-        change = 100.0 ** (level + 6) - before
+        change = 100.0 ** (level + shift + 6) - before
         try:
             factor = factorise(np.eye(size) + change * matrix[:size, :size])
         except np.linalg.LinAlgError:
@@ -109,12 +108,14 @@ def _draw_levels(
 
 
 @compiled
-def _level_ln_l(log10_rms: float, diagonal: Floats, beside: Floats, before: float) -> float:
-    """The change in ln L as a variance in µs² leaves `before`.
+def _level_ln_l(
+    shift: float, diagonal: Floats, beside: Floats, before: float, level: float
+) -> float:
+    """The change in ln L as a variance in µs² leaves `before` for a log10 rms of `level + shift`.
 
     `diagonal` and `beside` are [[0, vᵀ], [v, M]] in tridiagonal form, with v = UᵀC⁻¹r, M = UᵀC⁻¹U.
     """
-    change, pivots = 100.0 ** (log10_rms + 6) - before, np.empty(len(beside))
+    change, pivots = 100.0 ** (level + shift + 6) - before, np.empty(len(beside))
     carried = 0.0
     for k in range(len(beside) - 1, -1, -1):
         pivots[k] = 1 + change * (diagonal[k + 1] - carried)
