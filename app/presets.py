@@ -1,35 +1,50 @@
 """The model files that ship with ptanoise, and both papers' prior sets."""
 
 import re
-from collections.abc import Mapping
+import tomllib
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from ptanoise_core.data.collaborations import collaborations_of
 from ptanoise_core.data.names import usual_name, with_ascii_minus
 from ptanoise_core.data.pulsar import Pulsar, Truth
-from ptanoise_core.data.solar import missing_geometry
-from ptanoise_core.data.timing import has_dmx
 from ptanoise_core.errors import InputError
 from ptanoise_core.interop.noise_dictionary import MODE_COUNTS
-from ptanoise_core.model.bound import BoundModel
-from ptanoise_core.model.events import Event
 from ptanoise_core.model.model import Model
 from ptanoise_core.model.modelfile import model_from_dict, parse_model
-from ptanoise_core.model.processes import GP
-from ptanoise_core.model.wind import N_EARTH, UNKNOWN_WIND
 from ptanoise_core.units import DAY
-from ptanoise_core.workflows.leakage import DMX_DAYS
+
+from .preset_fitting import Preset as Preset
+from .preset_fitting import fitted
+from .preset_fitting import model_for as model_for
 
 GENERAL = (
     "dm-se",
     "dm-se-chromatic-qp",
     "dm-qp-chromatic-se",
     "nanograv-standard",
+    "nanograv-15",
     "epta-default",
+    "ppta-dr3",
+    "mpta",
+    "inpta",
 )
+_OF_COLLABORATIONS = {
+    ("NANOGrav",): "nanograv-standard",
+    ("EPTA",): "epta-default",
+    # The EPTA's second release comes with InPTA's TOAs.
+    ("EPTA", "InPTA"): "epta-default",
+    ("PPTA",): "ppta-dr3",
+    ("MPTA",): "mpta",
+    ("InPTA",): "inpta",
+}
+_AFTER_12P5_YEARS_MJD = 58000
+"""NANOGrav's 12.5-year release ends at MJD 57934."""
+_ADDITIONS = ".additions.toml"
+"""Ends the name of a file of the parts that a preset has only for some pulsars."""
 
 PRIOR_SETS: dict[str, dict[str, Any]] = {
     "NANOGrav": {
@@ -56,25 +71,25 @@ FROM_PULSAR_FILE = {
 
 
 @dataclass(frozen=True)
-class Preset:
-    """A model that was fitted to a pulsar, and a note of what that changed."""
-
-    model: Model
-    note: str = ""
-
-
-@dataclass(frozen=True)
 class UnfittedPreset(Model):
     """A preset that was loaded without a pulsar. It is fitted once it meets one."""
+
+    preset: str = ""
+
+
+@cache
+def _files() -> dict[str, bytes]:
+    entries = sorted((files("ptanoise.assets") / "presets").iterdir(), key=lambda each: each.name)
+    return {entry.name: entry.read_bytes() for entry in entries if entry.name.endswith(".toml")}
 
 
 @cache
 def shipped() -> dict[str, Model]:
-    entries = (files("ptanoise.assets") / "presets").iterdir()
+    """Without what a preset adds for single pulsars."""
     return {
-        entry.name.removesuffix(".toml"): parse_model(entry.read_bytes())
-        for entry in sorted(entries, key=lambda entry: entry.name)
-        if entry.name.endswith(".toml")
+        name.removesuffix(".toml"): parse_model(content)
+        for name, content in _files().items()
+        if not name.endswith(_ADDITIONS)
     }
 
 
@@ -91,12 +106,33 @@ def preset_name(typed: str) -> str | None:
 def unfitted(name: str) -> UnfittedPreset:
     if name not in shipped():
         raise InputError(f"The preset '{name}' comes from a pulsar's file, so it needs a pulsar.")
-    return UnfittedPreset(**vars(shipped()[name]))
+    return UnfittedPreset(**vars(shipped()[name]), preset=name)
+
+
+def fitted_preset(pulsar: Pulsar, loaded: UnfittedPreset) -> Preset:
+    model = Model(**{each.name: getattr(loaded, each.name) for each in fields(Model)})
+    return fitted(pulsar, with_own_parts(model, loaded.preset, pulsar.name))
+
+
+def with_own_parts(model: Model, preset: str, pulsar_name: str) -> Preset:
+    """With what that preset has for this pulsar and not for all."""
+    if (content := _files().get(preset + _ADDITIONS)) is None:
+        return Preset(model)
+
+    def names_it(table: dict[str, Any]) -> bool:
+        return usual_name(pulsar_name) in map(usual_name, table.pop("pulsars"))
+
+    if not names_it(tables := tomllib.loads(content.decode())):
+        note = f"{preset} has no model of {pulsar_name}, so this is what all its pulsars share."
+        return Preset(model, note)
+    own = model_from_dict({key: list(filter(names_it, each)) for key, each in tables.items()})
+    parts = {key: getattr(model, key) + getattr(own, key) for key in ("ecorrs", "gps", "events")}
+    return Preset(replace(model, **parts))
 
 
 def named_preset(pulsar: Pulsar, name: str) -> Preset:
     if name in shipped():
-        return fitted_preset(pulsar, shipped()[name])
+        return fitted_preset(pulsar, unfitted(name))
     if name == INJECTED and pulsar.truth is not None:
         return _injected(pulsar.truth)
     if name == RELEASED and (released := released_model(pulsar)):
@@ -119,10 +155,19 @@ def presets_by_name(pulsar: Pulsar) -> dict[str, Preset]:
     usual = usual_name(pulsar.name)
     for name in (*GENERAL, f"nanograv-{usual}", f"epta-{usual}"):
         if name in shipped():
-            presets[name] = fitted_preset(pulsar, shipped()[name])
+            presets[name] = named_preset(pulsar, name)
     if released := released_model(pulsar):
         presets[RELEASED] = Preset(released)
-    return presets
+    first = next(name for name in (INJECTED, RELEASED, _usual_preset(pulsar)) if name in presets)
+    return {first: presets[first], **presets}
+
+
+def _usual_preset(pulsar: Pulsar) -> str:
+    """That of the collaboration which took the data. None has one for IPTA's combinations."""
+    takers = collaborations_of(pulsar)
+    if takers == ("NANOGrav",) and pulsar.toas.max() > _AFTER_12P5_YEARS_MJD * DAY:
+        return "nanograv-15"
+    return _OF_COLLABORATIONS.get(takers, GENERAL[0])
 
 
 def released_model(pulsar: Pulsar) -> Model | None:
@@ -145,71 +190,3 @@ def released_model(pulsar: Pulsar) -> Model | None:
     tables = {"label": "As released with the data", "white": white, "gp": gps, "event": events[:1]}
     # Only those files hold the red noise's mode count under the pulsar's bare name.
     return model_from_dict(tables) if gps or pulsar.name in pulsar.noise else None
-
-
-def fitted_preset(pulsar: Pulsar, model: Model) -> Preset:
-    """A preset means a kind of analysis, so it takes the form that these data allow."""
-    model, notes = Model(**vars(model)), []
-    if model.solar_wind and not pulsar.wind_is_known and not missing_geometry(pulsar):
-        model = replace(model, solar_wind=None)
-        notes.append(f"{UNKNOWN_WIND}, so this model adds none.")
-    if model.dmx == "keep" and not has_dmx(pulsar):
-        model = replace(model, dmx=DMX_DAYS)
-        notes.append(f"These data have no DMX, so windows of {DMX_DAYS} days are built.")
-    covered = _covered(pulsar, model)
-    return Preset(covered.model, " ".join([covered.note, *notes]).strip())
-
-
-def carried(model: Model, origin: Pulsar, pulsar: Pulsar) -> Preset:
-    """A model that was built on `origin`, without what would mean something else on `pulsar`.
-
-    Values fixed by name stay only for another data set of the same pulsar.
-    """
-    notes = []
-    if model.fixed and usual_name(origin.name) != usual_name(pulsar.name):
-        model = replace(model, fixed={})
-        notes.append(f"The values that were fixed by name for {origin.name} are sampled.")
-    if model.solar_wind and (note := _misplaced_wind(origin, pulsar, model.solar_wind.priors)):
-        model, notes = replace(model, solar_wind=None), [*notes, note]
-    return Preset(model, " ".join(notes))
-
-
-def model_for(pulsar: Pulsar, built: BoundModel) -> Preset:
-    """A model that is carried to an array's pulsar, as far as its data cover it."""
-    moved = carried(built.model, built.pulsar, pulsar)
-    covered = _covered(pulsar, moved.model)
-    return Preset(covered.model, f"{covered.note} {moved.note}".strip())
-
-
-def _misplaced_wind(origin: Pulsar, pulsar: Pulsar, wind: Mapping[str, Any]) -> str:
-    """Why a wind with these keys, set up on `origin`, cannot go to `pulsar`; or nothing."""
-    if N_EARTH.key not in wind or origin.wind_is_known == pulsar.wind_is_known:
-        return ""
-    was, now = ("a density", "an excess") if origin.wind_is_known else ("an excess", "a density")
-    return f"The solar wind is off: its n_earth was {was}, and would be {now} on these data."
-
-
-def _covered(pulsar: Pulsar, model: Model) -> Preset:
-    """Without the parts that these data cannot have."""
-    gps = tuple(gp for gp in model.gps if _selects_toas(pulsar, gp))
-    events = tuple(event for event in model.events if _is_observed(pulsar, event))
-    lost = [gp.name for gp in model.gps if gp not in gps]
-    lost += [event.name for event in model.events if event not in events]
-    notes = [f"Left out, as these data do not cover them: {', '.join(lost)}."] if lost else []
-    model = replace(model, gps=gps, events=events)
-    if model.solar_wind and (reason := missing_geometry(pulsar)):
-        model = replace(model, solar_wind=None)
-        notes.append(reason)
-    return Preset(model, " ".join(notes))
-
-
-def _selects_toas(pulsar: Pulsar, gp: GP) -> bool:
-    try:
-        return gp.role != "system" or bool(BoundModel(pulsar, Model(dmx="keep", gps=(gp,))))
-    except InputError:
-        return False
-
-
-def _is_observed(pulsar: Pulsar, event: Event) -> bool:
-    first, last = float(pulsar.toas.min() / DAY), float(pulsar.toas.max() / DAY)
-    return (window := event.window) is None or (window.high > first and window.low < last)

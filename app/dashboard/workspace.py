@@ -15,7 +15,7 @@ from ptanoise_core.model.bound import BoundModel, leniently_bound
 from ptanoise_core.model.model import Model
 from ptanoise_core.store.run import Run
 
-from ..presets import carried
+from ..preset_fitting import carried
 from ..server.data_sets import DataSet
 from .context import PageContext
 from .editing import Draft
