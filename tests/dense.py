@@ -5,8 +5,9 @@ the solar-wind geometry.
 """
 
 import numpy as np
+from scipy import special
 
-from ptanoise_core.data.solar import solar_wind_delay
+from ptanoise_core.data.solar import elongation, solar_wind_delay
 from ptanoise_core.model.modelfile import model_to_dict
 
 from .dense_white import DAY, groups, part, white_covariance
@@ -15,6 +16,8 @@ YEAR = 365.25 * DAY
 
 
 def frequencies_of(table, t, whole_span):
+    if table["kind"] == "annual":
+        return np.array([1 / YEAR])
     if "frequencies" in table:
         return np.array(table["frequencies"])
     span = table["span"] * DAY if "span" in table else np.ptp(t)
@@ -33,6 +36,8 @@ def frequencies_of(table, t, whole_span):
 def fourier_covariance(gp, t, f, value):
     if gp.kind == "free_spectrum":
         power = np.array([100 ** value(f"log10_rho_{k}") for k in range(len(f))])
+    elif gp.kind == "annual":
+        power = np.array([100 ** value("log10_rho")])
     else:
         gamma, df = value("gamma"), f - np.append(0, f[:-1])
         power = 100 ** value("log10_A") / (12 * np.pi**2) * YEAR**3 * (f * YEAR) ** -gamma * df
@@ -57,7 +62,11 @@ def kernel_covariance(gp, t, radio, value):
         nodes = t.min() + gp.dt * DAY * np.arange(np.ceil(np.ptp(t) / gp.dt / DAY) + 1)
         basis = np.maximum(0, 1 - np.abs(t[:, None] - nodes) / (gp.dt * DAY))
     lag, kernel = nodes[:, None] - nodes, np.eye(len(nodes))
-    if gp.kind != "ridge":
+    if gp.kind == "matern":
+        x = np.maximum(np.sqrt(2 * gp.nu) * np.abs(lag) / (10 ** value("log10_ell") * DAY), 1e-30)
+        general = 2 ** (1 - gp.nu) / special.gamma(gp.nu) * x**gp.nu * special.kv(gp.nu, x)
+        kernel = general + kernel / gp.regulariser**2
+    elif gp.kind != "ridge":
         kernel = np.exp(-(lag**2) / (2 * (10 ** value("log10_ell") * DAY) ** 2))
         if gp.kind.startswith("qp"):
             sine = np.sin(np.pi * lag / (10 ** value("log10_p") * 3.16e7))
@@ -67,6 +76,13 @@ def kernel_covariance(gp, t, radio, value):
             kernel *= (1 + across**2 / (2 * alpha * 100 ** value("log10_ell2"))) ** -alpha
         kernel += np.eye(len(nodes)) / gp.regulariser**2
     return 100 ** value("log10_sigma") * basis @ kernel @ basis.T
+
+
+def conjunction_covariance(t, angles, value):
+    conjunctions = [t[angles.argmin()] + years * YEAR for years in range(-50, 50)]
+    inside = [each for each in conjunctions if t.min() < each < t.max()]
+    basis = np.transpose([np.interp(t, c + YEAR * np.arange(-1, 2), [0, 1, 0]) for c in inside])
+    return 100 ** value("log10_sigma_ne") * basis @ basis.T
 
 
 def profile(pulsar, index, value):
@@ -103,7 +119,9 @@ def covariance_and_residuals(pulsar, model, point):
         gp = part(pulsar, table)
         value, rows = lookup(f"{gp.name}_"), np.flatnonzero(gp.selected)
         t, scale = pulsar.toas[rows], profile(pulsar, gp.index, value)[rows]
-        if "dt" not in table:
+        if gp.kind == "conjunction":
+            block = conjunction_covariance(t, elongation(pulsar)[rows], value)
+        elif "dt" not in table:
             block = fourier_covariance(gp, t, frequencies_of(table, t, pulsar.span), value)
         else:
             block = kernel_covariance(gp, t, pulsar.radio_mhz[rows], value)

@@ -24,12 +24,11 @@ _LINES = 25
 def violins(frequencies: Floats, draws: Floats, colour: str) -> Element:
     """`draws` is (draw, frequency), for a chart with two logarithmic axes."""
     outlines = []
-    for number, (frequency, levels) in enumerate(
-        zip(frequencies, np.log10(draws.T), strict=True), 1
-    ):
+    gaps = np.diff(frequencies, prepend=0)
+    for frequency, gap, levels in zip(frequencies, gaps, np.log10(draws.T), strict=True):
         counts, edges = np.histogram(levels, 30)
         density = np.pad(scipy.ndimage.gaussian_filter1d(1.0 * counts, 1.0), 1)
-        width = min(0.42 / number, 0.13) * density / density.max()
+        width = min(0.42 * gap / frequency, 0.13) * density / density.max()
         levels = 10 ** np.concatenate([edges[:1], (edges[:-1] + edges[1:]) / 2, edges[-1:]])
         outline = frequency * np.append(1 + width, 1 - width[::-1])
         outlines.append(np.column_stack([outline, np.append(levels, levels[::-1])]))
@@ -44,8 +43,11 @@ def spectra_chart(
     parts, peak = list[Part](), white
     for each in spectra:
         colour, bands = COLOURS[each.spec.role], np.quantile(each.draws, LEVELS, axis=0)
-        if each.spec.kernel.is_free_spectrum and len(each.draws) > 10:
+        is_line = len(each.frequencies) == 1
+        if (each.spec.kernel.is_free_spectrum or is_line) and len(each.draws) > 10:
             drawn = [violins(each.frequencies, each.draws, colour)]
+        elif is_line:
+            drawn = [dots(each.frequencies, bands[2], colour, 8)]
         elif each.spec.name in free:
             rows = each.draws[:: max(1, len(each.draws) // _LINES)]
             x, y = with_gaps(np.column_stack([each.frequencies, row]) for row in rows).T

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from ..data.epochs import Epochs, group_times
 from ..data.pulsar import Pulsar
-from ..model.bases import ALL_BANDS_MHZ, NodeBasis
+from ..model.bases import ALL_BANDS_MHZ
 from ..model.bound import BoundModel
 from ..model.columns import FrequencySet, Lags
 from ..model.kernels import PERIOD, PERIOD_UNIT, QuasiPeriodic, qp_spectrum
@@ -44,8 +44,7 @@ def _spectrum(
     if isinstance(process.basis, FrequencySet):
         frequencies = process.basis.frequencies
     else:
-        assert isinstance(spec.basis, NodeBasis)
-        nyquist = 1 / (2 * spec.basis.dt * DAY)
+        nyquist = 1 / (2 * process.basis.step)
         frequencies = np.geomspace(min(1 / bound.pulsar.span, nyquist / 4), nyquist, _FREQUENCIES)
         if PERIOD in spec.kernel.quantities:
             periods = 10 ** kernel_values[:, spec.kernel.quantities.index(PERIOD)] * PERIOD_UNIT

@@ -9,10 +9,18 @@ import numpy as np
 
 from ..data.epochs import Epochs
 from ..data.pulsar import Pulsar
+from ..data.solar import elongation
 from ..errors import InputError
 from ..toml_tables import TomlTable, is_number
-from ..units import DAY, Mask
-from .columns import BandColumns, Columns, FourierColumns, GridColumns, SinusoidColumns
+from ..units import DAY, YEAR, Mask
+from .columns import (
+    BandColumns,
+    Columns,
+    ConjunctionColumns,
+    FourierColumns,
+    GridColumns,
+    SinusoidColumns,
+)
 from .parts import Part, Setting, choice, declared, edges, number
 
 ALL_BANDS_MHZ = (0.0, 600.0, 1000.0, 1900.0, 3000.0, 5000.0, math.inf)
@@ -33,7 +41,8 @@ class Basis(Part):
 
     @property
     def size_text(self) -> str:
-        raise NotImplementedError
+        """Empty if it has no settings."""
+        return ""
 
     @property
     def least_columns(self) -> int:
@@ -176,6 +185,34 @@ class FourierBasis(Basis):
 
     def _span(self, pulsar: Pulsar, selected: Mask) -> float:
         return self.span * DAY if self.span else _span(pulsar, selected)
+
+
+class AnnualBasis(Basis):
+    """sin, then cos, of 2π t / yr."""
+
+    kind = "annual"
+
+    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+        columns = SinusoidColumns(epochs, selected, np.array([1 / YEAR]))
+        # A line is as wide as the data can resolve. Only its plotted spectrum depends on that.
+        columns.widths = np.array([1 / _span(pulsar, selected)])
+        return columns
+
+
+class ConjunctionBasis(Basis):
+    """max(0, 1 − |t − t_c| / yr) for each solar conjunction t_c between the first and last TOA.
+
+    As in enterprise_extensions, conjunctions lie whole years from the TOA nearest to the Sun.
+    """
+
+    kind = "conjunction"
+
+    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+        toas, reach = pulsar.toas[selected], math.ceil(_span(pulsar, selected) / YEAR)
+        times = toas[elongation(pulsar)[selected].argmin()] + YEAR * np.arange(-reach, reach + 1)
+        if not len(times := times[(times > toas.min()) & (times < toas.max())]):
+            raise InputError("no solar conjunction lies between its first and its last TOA.")
+        return ConjunctionColumns(epochs, selected, times)
 
 
 class NodeBasis(Basis):

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from ..data.epochs import Epochs, group_times
 from ..data.pulsar import Pulsar, check_size
 from ..errors import InputError
-from ..units import Floats, Ints, Mask
+from ..units import YEAR, Floats, Ints, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +41,10 @@ class Lags:
 
 
 class Columns:
-    """A basis on one pulsar's TOAs."""
+    """A basis on one pulsar's TOAs. One with nodes has them `step` seconds apart."""
 
     pieces: tuple[Piece, ...]
+    step: float
 
     @property
     def size(self) -> int:
@@ -119,6 +120,13 @@ class GridColumns(Columns):
         occurs = np.bincount(steps.ravel()) > 0
         time = np.flatnonzero(occurs).astype(float) * self.step
         return Lags(time, np.zeros_like(time), (np.cumsum(occurs) - 1)[steps])
+
+
+class ConjunctionColumns(Columns):
+    def __init__(self, epochs: Epochs, selected: Mask, conjunctions: Floats) -> None:
+        self.step, self.conjunctions = YEAR, conjunctions
+        triangles = np.maximum(1 - np.abs(epochs.times[:, None] - conjunctions) / YEAR, 0)
+        self.pieces = (Piece(selected, triangles),)
 
 
 class BandColumns(Columns):

@@ -19,7 +19,7 @@ from .parameters import (
     quantity,
     read_priors,
 )
-from .priors import Prior, Uniform
+from .priors import FreePrior, Prior, Uniform
 from .profiles import DISPERSIVE, Chromatic
 from .registry import WAVEFORMS
 from .waveforms import ONSET, Waveform
@@ -91,7 +91,7 @@ class Event:
     def window(self) -> Uniform | None:
         """The MJDs between which its table lets the peak lie, if it gives such a range."""
         window = self.priors.get(self.waveform.time_key())
-        return window if isinstance(window, Uniform) else None
+        return window.usual if isinstance(window, FreePrior) else None
 
     def within(self, window: Uniform) -> Event:
         """With its peak between other MJDs."""
@@ -118,7 +118,7 @@ class EventDelay:
         mjd = pulsar.toas[self.selected] / DAY
         time_key = spec.waveform.time_key()
         priors = {time_key: Uniform(mjd.min(), mjd.max()), **spec.priors}
-        if spec.waveform.is_causal and priors[time_key].low > mjd.max():
+        if spec.waveform.is_causal and (spec.window or priors[time_key]).low > mjd.max():
             raise InputError(
                 f"{where}: {time_key} lies after the last TOA, at MJD {mjd.max():.0f}, so the "
                 f"{spec.waveform.kind} would touch no data."

@@ -10,10 +10,11 @@ import numpy as np
 from scipy.special import ive
 
 from ..units import DAY, Floats
-from .bases import BandBasis, Basis, GridBasis
+from .bases import BandBasis, Basis, ConjunctionBasis, GridBasis
 from .columns import Lags
 from .parameters import LOG_AMPLITUDE, Quantity, quantity
-from .parts import Kind, number
+from .parts import Kind, choice, number
+from .profiles import SOLAR, Profile
 
 PERIOD_UNIT = 3.16e7
 """Seconds in the unit of p, as in enterprise_extensions: 0.13% more than a year."""
@@ -30,6 +31,9 @@ PERIOD = quantity(
 )
 ELL_RADIO = quantity("log10_ell2", "log₁₀ ℓ₂/MHz", "Correlation bandwidth", (2, 7), (-2, 12), 3.5)
 ALPHA = quantity("log10_alpha_wgt", "log₁₀ α", "Mix of bandwidths", (-4, 1), (-10, 6), -1)
+SIGMA_NE = quantity(
+    "log10_sigma_ne", "log₁₀ σ/cm⁻³", "Rms density at 1 AU", (-4, 2), (-13, 7), 0, **LOG_AMPLITUDE
+)
 
 
 class Kernel(Kind):
@@ -39,11 +43,15 @@ class Kernel(Kind):
         basis: the kind of basis whose coefficients it describes.
         is_diagonal: the coefficients are independent.
         has_aliases: PERIOD enters only as sin²(πτ/p), so a grid cannot tell some periods apart.
+        profile: the only one that it works with, in whose unit its amplitude then is.
+        default_name: of a process whose table gives none; by default that follows its profile.
     """
 
     basis: ClassVar[type[Basis]]
     is_diagonal: ClassVar[bool] = False
     has_aliases: ClassVar[bool] = False
+    profile: ClassVar[Profile | None] = None
+    default_name: ClassVar[str] = ""
 
     @property
     def is_power_law(self) -> bool:
@@ -72,17 +80,23 @@ class NodeKernel(Kernel):
     )
 
 
-class Ridge(NodeKernel):
-    """Independent nodes, σ² δ, which need no regulariser (NANOGrav paper, eq. 5)."""
+class IndependentNodes(Kernel):
+    """σ² δ"""
 
-    kind, title, enterprise_name = "ridge", "Ridge", "dmx_ridge_prior"
-    quantities, is_diagonal = (SIGMA,), True
+    is_diagonal = True
 
     def entries(self, columns: Any, values: Floats) -> Floats:
         return np.full(columns.size, 100.0 ** values[0])
 
     def psd(self, columns: Any, values: Floats, frequencies: Floats) -> Floats:
         return np.full(len(frequencies), 2 * columns.step * 100.0 ** values[0])
+
+
+class Ridge(IndependentNodes, NodeKernel):
+    """Independent nodes, which need no regulariser (NANOGrav paper, eq. 5)."""
+
+    kind, title, enterprise_name = "ridge", "Ridge", "dmx_ridge_prior"
+    quantities = (SIGMA,)
 
 
 class TimeKernel(NodeKernel):
@@ -166,6 +180,31 @@ class QuasiPeriodic(SquaredExponential):
         return qp_spectrum(frequencies, ell * DAY, gamma, period * PERIOD_UNIT, step)
 
 
+class Matern(TimeKernel):
+    """exp(−x) times 1, 1 + x or 1 + x + x²/3 for ν = 1/2, 3/2 or 5/2, with x = √(2ν) τ / ℓ."""
+
+    kind, title, enterprise_name = "matern", "Matérn", "matern_kernel"
+    quantities = (SIGMA, ELL)
+    nu: float = choice((1.5, 0.5, 2.5), "Smoothness ν", "0.5 is rough, 1.5 and 2.5 are smoother.")
+
+    def _terms(self, time: Any, log10_ell: float) -> tuple[Any, Any, Any]:
+        """x, and the polynomial's linear and quadratic terms."""
+        x = np.sqrt(2 * self.nu) * time / (10**log10_ell * DAY)
+        return x, x * (self.nu > 1), x**2 / 3 * (self.nu > 2)
+
+    def correlation(self, lags: Lags, values: Floats) -> Floats:
+        x, linear, quadratic = self._terms(lags.time, values[0])
+        return (1 + linear + quadratic) * np.exp(-x)
+
+    def folded_spectrum(self, values: Floats, frequencies: Floats, step: float) -> Floats:
+        # Σ zⁿ, Σ n zⁿ and Σ n² zⁿ over the lags n ≥ 0 have closed forms.
+        x, linear, quadratic = self._terms(step, values[0])
+        gap = -np.expm1(-x - 2j * np.pi * frequencies * step)
+        z = 1 - gap
+        total = 1 / gap + linear * z / gap**2 + quadratic * z * (1 + z) / gap**3
+        return np.maximum(2 * step * (2 * total.real - 1), 0)
+
+
 def rational_quadratic(lags: Lags, log10_ell2: float, log10_alpha: float) -> Floats:
     """(1 + Δν² / 2αℓ₂²)^−α, with ℓ₂ in MHz (NANOGrav paper, eq. 7)."""
     alpha = 10**log10_alpha
@@ -192,3 +231,10 @@ class QuasiPeriodicRF(QuasiPeriodic):
 
     def correlation(self, lags: Lags, values: Floats) -> Floats:
         return super().correlation(lags, values) * rational_quadratic(lags, *values[-2:])
+
+
+class Conjunctions(IndependentNodes):
+    """The wind's density at each solar conjunction, independent from year to year."""
+
+    kind, title, enterprise_name = "conjunction", "Conjunctions", "sw_dm_wn_prior"
+    quantities, basis, profile = (SIGMA_NE,), ConjunctionBasis, SOLAR

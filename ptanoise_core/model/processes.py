@@ -10,7 +10,7 @@ from ..data.epochs import Epochs
 from ..data.pulsar import Pulsar, check_size
 from ..data.selection import ALL_TOAS, SELECTION_KEYS, Selection
 from ..errors import InputError
-from ..toml_tables import TomlTable
+from ..toml_tables import TomlTable, toml_value
 from ..units import MICROSECOND, Floats, Ints, Mask
 from .bases import Basis
 from .columns import Columns, FrequencySet
@@ -63,8 +63,12 @@ class GP:
     def read(cls, table: TomlTable) -> GP:
         kernel = KERNELS.read(table)
         table.allow(*cls.keys(kernel))
-        profile = process_profile(table)
-        name, selection = table.name(_BY_ROLE[profile.role].name), Selection.of_table(table)
+        profile = process_profile(table) if "index" in table else kernel.profile or ACHROMATIC
+        if kernel.profile and profile != kernel.profile:
+            needed = toml_value(kernel.profile.entry)
+            raise table.fault("index", f"the kind '{kernel.kind}' needs index = {needed}.")
+        name = table.name(kernel.default_name or _BY_ROLE[profile.role].name)
+        selection = Selection.of_table(table)
         gp = cls(name, kernel.basis.read(table), kernel.read(table), profile, selection)
         terms = table.choice("chromatic_terms", (0, 1, 2, 3))
         return replace(gp, priors=read_priors(table, gp.quantities), chromatic_terms=terms)
@@ -91,7 +95,7 @@ class GP:
     @property
     def quantities(self) -> tuple[Quantity, ...]:
         amplitude, *others = self.kernel.quantities
-        return (self.profile.amplitude(amplitude), *others)
+        return (amplitude if self.kernel.profile else self.profile.amplitude(amplitude), *others)
 
 
 class Process:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..units import YEAR, Floats
-from .bases import FourierBasis
+from .bases import AnnualBasis, Basis, FourierBasis
 from .columns import FrequencySet
 from .kernels import Kernel
 from .parameters import LOG_AMPLITUDE, Quantity, quantity
@@ -20,12 +20,16 @@ BREAK = quantity("log10_fb", "log₁₀ f_b/Hz", "Break frequency", (-10, -6), (
 KAPPA = quantity("kappa", "κ", "Smoothness of the break", (0.01, 0.5), (1e-3, 10), 0.1, **_THEORY)
 _EACH = {"is_amplitude": True, "per_frequency": True}
 RHO = quantity("log10_rho", "log₁₀ ρ/s", "Rms per frequency", (-10, -4), (-20, 0), -7, **_EACH)
+ANNUAL_RHO = quantity(
+    "log10_rho", "log₁₀ ρ/s", "Rms of the annual term", (-10, -2), (-20, 0), -7, **LOG_AMPLITUDE
+)
 
 
 class Spectrum(Kernel):
     """Independent Fourier coefficients."""
 
-    basis, is_diagonal = FourierBasis, True
+    basis: ClassVar[type[Basis]] = FourierBasis
+    is_diagonal = True
 
     # Not by isinstance: a subclass has another formula.
     @property
@@ -76,6 +80,16 @@ class FreeSpectrum(Spectrum):
 
     kind, title, enterprise_name = "free_spectrum", "Free spectrum", "free_spectrum"
     quantities = (RHO,)
+
+    def variances(self, basis: FrequencySet, values: Floats) -> Floats:
+        return 100.0**values
+
+
+class AnnualLine(Spectrum):
+    """ρ² at the one frequency 1/yr: an annual term whose amplitude and phase are marginalised."""
+
+    kind, title, enterprise_name = "annual", "Annual", "free_spectrum"
+    quantities, basis, default_name = (ANNUAL_RHO,), AnnualBasis, "annual_gp"
 
     def variances(self, basis: FrequencySet, values: Floats) -> Floats:
         return 100.0**values

@@ -14,6 +14,7 @@ from scipy.special import ndtr, ndtri
 
 from ..likelihood.state import LikelihoodState
 from ..model.kernels import ELL, GAMMA_P
+from ..model.priors import Uniform
 from ..model.processes import Process
 from ..units import Floats
 from .mixture import Mode
@@ -69,11 +70,12 @@ def _peaks(state: LikelihoodState, block: Block, cost: Cost) -> Iterator[Floats]
     """The best periods of scans at several ℓ and Γ, starting from the best fit with no period."""
     position, kinds = block.periods[0], [state.bound.parameters[s].quantity for s in block.slots]
     plain = np.array([kind.start for kind in kinds])
-    plain[position] = (block.low + block.width)[position] - 1e-3
+    usual = state.bound.parameters[block.slots[position]].free_prior.usual
+    plain[position] = usual.high - 1e-3
     held = np.array([kind is GAMMA_P or n == position for n, kind in enumerate(kinds)])
     fitted = ndtr(_descend(cost, _normal(block.to_unit(plain)), 1.0 - held))
-    plain = np.where(held, plain, block.low + block.width * fitted)
-    periods = _scanned_periods(block, position)
+    plain = np.where(held, plain, block.from_unit(fitted))
+    periods = _scanned_periods(block, position, usual)
     for longer, strength in _SCANS:
         trials = np.tile(
             plain + longer * np.array([kind is ELL for kind in kinds]), (len(periods), 1)
@@ -85,9 +87,9 @@ def _peaks(state: LikelihoodState, block: Block, cost: Cost) -> Iterator[Floats]
         yield from normal[peaks[np.argsort(-heights[peaks])[:_PEAKS_PER_SCAN]]]
 
 
-def _scanned_periods(block: Block, position: int) -> Floats:
+def _scanned_periods(block: Block, position: int, usual: Uniform) -> Floats:
     """In log10, at even steps of frequency, in which peaks are equally wide, and of log period."""
-    shortest, longest = block.low[position], (block.low + block.width)[position]
+    shortest, longest = usual.low, usual.high
     count = 400
     for folded, aliases in block.folded:
         if folded == position:

@@ -7,10 +7,12 @@ from ptanoise_core.analysis.spectra import process_spectra
 from ptanoise_core.errors import InputError
 from ptanoise_core.evidence.occam import ln_trials
 from ptanoise_core.likelihood.pulsar import Likelihood
+from ptanoise_core.model.columns import Lags
+from ptanoise_core.model.kernels import Matern
 from ptanoise_core.model.modelfile import model_from_dict, model_to_dict
 from ptanoise_core.model.priors import Uniform
 from ptanoise_core.model.variants import with_process
-from ptanoise_core.units import DAY
+from ptanoise_core.units import DAY, YEAR
 
 from .. import dense
 from ..support import RED, bind, small_pulsar
@@ -109,6 +111,66 @@ def test_a_grid_can_set_the_modes_of_any_process(keys):
     changed = with_process(model_from_dict(power_law(**keys)), "gp", "powerlaw", modes=7)
     (process,) = bind(PULSAR, model_to_dict(changed)).processes
     assert len(process.basis.frequencies) == 7 + keys.get("low_modes", 0)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *({"kind": "matern", "nu": nu, "index": 2, "dt": 50} for nu in (0.5, 1.5, 2.5)),
+        {"kind": "annual", "index": [1, 5]},
+        {"kind": "annual", "index": "solar_wind", **LATE},
+        {"kind": "conjunction"},
+        {"kind": "conjunction", "band": [0, 1000]},
+    ],
+)
+def test_new_kernels_match_the_dense_likelihood(table):
+    assert_matches_dense({"gp": [RED, table]})
+
+
+@pytest.mark.parametrize("nu", [0.5, 1.5, 2.5])
+def test_the_matern_kernel_is_that_of_pint(nu):
+    noise_model = pytest.importorskip("pint.models.noise_model")
+    bound = bind(PULSAR, {"gp": [{"kind": "matern", "nu": nu, "regulariser": 5e4, "dt": 90}]})
+    (process,), values = bound.processes, bound.starting_values({})
+    nodes = process.basis.nodes * 90 * DAY
+    theirs = noise_model.matern_kernel(nodes, *values[process.slots], nu)
+    np.testing.assert_allclose(process.covariance(values), theirs * 1e12, rtol=1e-12)
+
+
+@pytest.mark.parametrize("nu", [0.5, 1.5, 2.5])
+@pytest.mark.parametrize("log10_ell", [0.5, 2.5])
+def test_the_matern_spectrum_is_the_transform_of_its_kernel(nu, log10_ell):
+    kernel, step, values = Matern(nu=nu), 15 * DAY, np.array([log10_ell])
+    time, f = step * np.arange(3000.0), np.geomspace(1e-10, 0.5 / step, 20)
+    terms = kernel.correlation(Lags.in_time(time), values)
+    summed = 2 * step * (2 * np.cos(2 * np.pi * np.outer(f, time)) @ terms - 1)
+    np.testing.assert_allclose(kernel.folded_spectrum(values, f, step), summed, rtol=1e-5)
+
+
+def test_an_annual_process_is_a_line_as_wide_as_the_data_resolve():
+    bound = bind(PULSAR, {"gp": [{"kind": "annual", "log10_rho": -6}]})
+    (spectrum,) = process_spectra(bound, bound.starting_values({})[None], 1400)
+    assert spectrum.frequencies * YEAR == pytest.approx([1])
+    assert spectrum.draws[0] / PULSAR.span / 1e-12 == pytest.approx([1])
+
+
+def test_conjunctions_take_a_density():
+    bound = bind(PULSAR, {"gp": [{"kind": "conjunction"}]})
+    assert bound.parameters[bound.slot("sw_gp_log10_sigma_ne")].prior == Uniform(-4, 2)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"kind": "matern", "nu": 2}, "nu = 2: not a known value"),
+        ({"kind": "annual", "modes": 3}, "'modes' is not a known key"),
+        ({"kind": "conjunction", "index": 2}, 'needs index = "solar_wind"'),
+        ({"kind": "conjunction", "select": {"mjd": [56500, 56600]}}, "no solar conjunction"),
+    ],
+)
+def test_kernels_refuse_what_they_cannot_do(table, message):
+    with pytest.raises(InputError, match=message):
+        bind(PULSAR, {"gp": [table]})
 
 
 @pytest.mark.parametrize("kind", ["gaussian", "step"])

@@ -150,5 +150,5 @@ def test_a_faulty_plug_in_is_named_and_harms_no_other_kind(entries, cause, tmp_p
     registry = registry_with(tmp_path, monkeypatch, f"se = {__name__}:Rival", *entries)
     with pytest.raises(InputError, match=cause):
         registry.read(TomlTable({"kind": "new"}, ""))
-    assert list(registry) == ["ridge", "se", "qp", "se_rf", "qp_rf"]
+    assert list(registry) == ["ridge", "se", "qp", "matern", "se_rf", "qp_rf", "conjunction"]
     assert registry["se"] is SquaredExponential

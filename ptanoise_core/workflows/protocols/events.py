@@ -60,7 +60,8 @@ def set_apart(
     # A cusp's template sits on an observation, which then parts it from nothing.
     observed = observed[np.abs(observed - mjd) > 0.5]
     for event in scan.events:
-        prior = event.window
+        # A prior of another shape cannot be cut.
+        prior = event.window if event.window in event.priors.values() else None
         is_alike = (event.profile.entry, event.sign) == (candidate.index, candidate.table()["sign"])
         if is_alike and prior and prior.low < end and start < prior.high:
             onset = scan.onsets[event.name]
