@@ -11,7 +11,7 @@ from ptanoise_core.errors import InputError
 from ptanoise_core.evidence.odds import BayesFactor
 from ptanoise_core.evidence.savage_dickey import narrowed
 from ptanoise_core.evidence.savage_dickey import savage_dickey as savage_dickey_factors
-from ptanoise_core.model.priors import Uniform
+from ptanoise_core.model.priors import LinearExp, Uniform
 from ptanoise_core.model.variants import Grid
 from ptanoise_core.store.model_selection import ModelSelection
 from ptanoise_core.store.records import DEFAULT_ESS
@@ -127,7 +127,13 @@ def savage_dickey(run: Run | str, home: Location | None = None) -> dict[str, dic
 
 
 def narrow_prior(
-    run: Run | str, parameter: str, low: float, high: float, home: Location | None = None
+    run: Run | str,
+    parameter: str,
+    low: float,
+    high: float,
+    home: Location | None = None,
+    *,
+    linexp: bool = False,
 ) -> dict[str, Any] | None:
     """By how much the run's Bayes factor against any other model changes with a narrower prior.
 
@@ -135,12 +141,13 @@ def narrow_prior(
         parameter: A free parameter's name.
         low: The new uniform prior's lower end, in the parameter's units and within the old prior.
         high: Its upper end.
+        linexp: Make the new prior uniform in 10^x instead. The old one may have any shape.
 
     Returns:
         The factor's "log10", "error", "relation" and "text".
     """
-    run = open_run(run, home)
-    return plain_factor(narrowed(run.bound, run.converged_draws(), parameter, Uniform(low, high)))
+    run, prior = open_run(run, home), LinearExp(low, high) if linexp else Uniform(low, high)
+    return plain_factor(narrowed(run.bound, run.converged_draws(), parameter, prior))
 
 
 def search_events(run: Run | str, home: Location | None = None) -> list[event_search.Candidate]:

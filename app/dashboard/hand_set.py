@@ -22,6 +22,12 @@ from .help import explain
 from .workspace import Component, Workspace
 
 
+def _slider_range(parameter: Parameter, value: float) -> Uniform:
+    """A fit can lie outside the usual range of a normal prior."""
+    usual = parameter.free_prior.usual
+    return Uniform(min(usual.low, value), max(usual.high, value))
+
+
 class HandSet(Component):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -29,6 +35,7 @@ class HandSet(Component):
         toggle = pmui.Switch(label="Hand-set", size="small", width=110, margin=(2, 6))
         self.switch = Control(explain(toggle, "Gives every free parameter a slider."), self._switch)
         self._sliders: dict[Parameter, Control] = {}
+        self._ranges: dict[Parameter, Uniform] = {}
         self._row = flow([])
         self.view = pn.Row(visible=False, sizing_mode="stretch_width", margin=(0, 4))
         self._show()
@@ -78,10 +85,12 @@ class HandSet(Component):
         owners = dict.fromkeys(parameter.owner for parameter in bound.free_parameters)
         self._owner.offer(sorted(owners, key=lambda owner: bound.model.role_of(owner) == "white"))
         chosen = [each for each in bound.free_parameters if each.owner == self._owner.value]
-        if chosen != list(self._sliders):
-            self._sliders = {each: self._slider(each) for each in chosen}
-            self._row.objects = [control.widget for control in self._sliders.values()]
         values = self._values(bound)
+        ranges = {each: _slider_range(each, values[each.name]) for each in chosen}
+        if ranges != self._ranges:
+            self._ranges = ranges
+            self._sliders = {each: self._slider(each, limits) for each, limits in ranges.items()}
+            self._row.objects = [control.widget for control in self._sliders.values()]
         for parameter, control in self._sliders.items():
             control.show(value=values[parameter.name])
 
@@ -89,10 +98,9 @@ class HandSet(Component):
         values = bound.starting_values(self.state.hand_values or {})
         return dict(zip(bound.free_names, values[bound.is_free].tolist(), strict=True))
 
-    def _slider(self, parameter: Parameter) -> Control:
-        assert isinstance(parameter.prior, Uniform)
+    def _slider(self, parameter: Parameter, limits: Uniform) -> Control:
         move = partial(self._move, parameter.name)
-        return slider(parameter.symbol, parameter.prior, parameter.quantity.meaning, move)
+        return slider(parameter.symbol, limits, parameter.quantity.meaning, move)
 
     def _move(self, name: str, value: float) -> None:
         if self.state.hand_values is not None:

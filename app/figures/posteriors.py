@@ -1,7 +1,7 @@
 """Marginals, the corner plot and traces, as layouts of small charts."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from ptanoise_core.analysis.marginals import credible_regions, marginal, plot_range
 from ptanoise_core.interop.tables import Table
-from ptanoise_core.model.priors import Prior, Uniform
+from ptanoise_core.model.priors import FreePrior, Prior, Uniform
 from ptanoise_core.model.processes import RED_NOISE
 from ptanoise_core.model.spectra import AMPLITUDE, SLOPE
 from ptanoise_core.sampling.diagnostics import Estimate
@@ -41,13 +41,19 @@ class Series:
     symbol: str
     colour: str
     draws: Floats
-    prior: Uniform
+    prior: FreePrior
     truth: float | None = None
     estimate: Estimate | None = None
     has_one_prior: bool = True
 
     def shown(self, whole_prior: bool = False) -> Uniform:
-        return self.prior if whole_prior else plot_range(self.draws, self.prior, self.truth)
+        held = plot_range(self.draws, self.prior, self.truth)
+        # The data can pull a posterior out of the usual range of a normal prior.
+        return _spanning([held, self.prior.usual]) if whole_prior else held
+
+
+def _spanning(ranges: Collection[Prior]) -> Uniform:
+    return Uniform(min(each.low for each in ranges), max(each.high for each in ranges))
 
 
 def is_white(run: Run, owner: str) -> bool:
@@ -63,7 +69,7 @@ def run_series(run: Run, status: Status, draws: np.ndarray) -> dict[str, Series]
             each.symbol,
             COLOURS[run.model.role_of(each.owner)],
             draws[:, :, number],
-            each.prior,  # type: ignore[arg-type]
+            each.free_prior,
             truth.get(each.name),
             status.estimates.get(each.name) if status.converged else None,
         )
@@ -75,20 +81,19 @@ def estimate_table(run: Run, status: Status) -> Table:
     """In the order of `run_series`."""
     truth, rows = run.pulsar.truth, []
     for parameter in sorted(run.bound.free_parameters, key=lambda p: is_white(run, p.owner)):
-        assert isinstance(parameter.prior, Uniform)
         found = status.estimates[parameter.name]
         numbers = [found.median, found.q16, found.q84]
         numbers += [truth.parameters.get(parameter.name, np.nan)] if truth else []
         digits = decimals(found.q16, found.q84)
         cells = [f"{value:.{digits}f}".replace("nan", "") for value in numbers]
-        cells += [f"{parameter.prior.low:g} to {parameter.prior.high:g}", f"{found.ess:.0f}"]
+        cells += [parameter.free_prior.description, f"{found.ess:.0f}"]
         rows.append([parameter.name, *map(minus, cells), f"{found.rhat:.3f}"])
     median = "Median" if status.converged else "Median so far, NOT CONVERGED"
     injected = ["Injected"] if truth else []
     return Table(["Parameter", median, "16%", "84%", *injected, "Prior", "ESS", "R-hat"], rows)
 
 
-def _ends(shown: Uniform) -> Limits:
+def _ends(shown: FreePrior) -> Limits:
     return shown.low, shown.high
 
 
@@ -100,9 +105,9 @@ def _marginal_chart(
     series: Series, shown: Uniform, title: str, x_label: str = "", **options: Any
 ) -> Figure:
     found = marginal(series.draws, series.prior, shown)
-    peak = 1.08 * max(found.density.max(), found.prior_density)
+    peak = 1.08 * max(found.density.max(), found.prior_density.max())
     edges = [edge for edge in _ends(series.prior) if edge in _ends(shown)]
-    prior = line(_ends(shown), found.prior_density, INK, 1, "dotted")
+    prior = line(found.prior_points, found.prior_density, INK, 1, "dotted")
     parts = [
         styled(hv.Histogram((found.edges, found.density)), color=series.colour, line_width=0),
         *([prior] if series.has_one_prior else []),
@@ -127,7 +132,7 @@ def outlines_figure(groups: Sequence[tuple[str, Mapping[str, Series]]]) -> Figur
     charts = []
     for remark, group in groups:
         ranges, first = [series.shown() for series in group.values()], next(iter(group.values()))
-        shown = Uniform(min(each.low for each in ranges), max(each.high for each in ranges))
+        shown = _spanning(ranges)
         parts, peak = [], 0.0
         for label, series in group.items():
             found = marginal(series.draws, series.prior, shown)
@@ -195,7 +200,8 @@ def red_noise_corner(draws: Floats, priors: Sequence[Sequence[Prior]]) -> Figure
     series = []
     for number, quantity in enumerate((AMPLITUDE, SLOPE)):
         own = {row[number] for row in priors}
-        span = Uniform(min(each.low for each in own), max(each.high for each in own))
+        first = priors[0][number]
+        span = first if len(own) == 1 and isinstance(first, FreePrior) else _spanning(own)
         labels = (RED_NOISE.name, quantity.symbol, COLOURS["achromatic"])
         series.append(Series(*labels, draws[None, :, number], span, has_one_prior=len(own) == 1))
     return corner_figure(series)

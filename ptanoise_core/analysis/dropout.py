@@ -22,7 +22,7 @@ _MIN_WEIGHT = 30
 
 @dataclass(frozen=True, eq=False)
 class PowerLawGrid:
-    """Points of a common power law's prior, dense where its posterior lies."""
+    """Points of a common power law's uniform prior, dense where its posterior lies."""
 
     amplitudes: Floats
     gammas: Floats
@@ -92,7 +92,9 @@ def _importance_draws(
     units = units.reshape(-1, len(block.slots))
     rows = np.tile(model.low, (len(units), 1))
     rows[:, block.slots] = block.from_unit(units)
-    return rows, math.log(len(guides)) - logsumexp([m.ln_density(units) for m in mixtures], axis=0)
+    ln_priors = np.array([block.ln_prior(unit) for unit in units])
+    ln_proposals = logsumexp([mixture.ln_density(units) for mixture in mixtures], axis=0)
+    return rows, math.log(len(guides)) + ln_priors - ln_proposals
 
 
 def _on_grid(

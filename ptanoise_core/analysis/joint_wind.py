@@ -2,11 +2,12 @@
 
 Given the rest of a pulsar's model, ln L is Gaussian in all of its densities at once. Its posterior
 for them is so a mixture of Gaussians, one to a draw, which keeps the correlation of its bins.
-The priors are uniform, so the array's posterior is the product of these mixtures.
+The array's posterior is the product of these mixtures, with the prior counted once.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import logsumexp
@@ -16,6 +17,7 @@ from ..likelihood.pulsar import Likelihood
 from ..likelihood.solver import Solver
 from ..model.bound import BoundModel
 from ..model.parameters import Parameter, ParameterSpace
+from ..model.priors import Normal
 from ..model.wind import N_439
 from ..sampling.diagnostics import estimate
 from ..sampling.moves import slice_draw
@@ -37,7 +39,12 @@ class WindSpace(ParameterSpace):
         # Each draw keeps a matrix, so with very many bins there are fewer draws.
         self.kept_draws = min(400, 10**7 // len(parameters) ** 2)
         self.is_logarithmic = np.array([p.quantity == N_439 for p in parameters])
-        self.points = np.linspace(self.low, self.high, POINTS).T
+        self._parabolas = np.transpose([p.free_prior.parabola for p in parameters])
+
+    def prior_along(self, values: Floats, axis: Floats) -> tuple[float, float]:
+        """The slope and the curvature of the ln prior at `values`, in this direction."""
+        peaks, slopes, curvatures = self._parabolas
+        return float((slopes - curvatures * (values - peaks)) @ axis), float(curvatures @ axis**2)
 
     def densities(self, values: Floats) -> Floats:
         """Of values whose last axis is the parameter."""
@@ -94,14 +101,28 @@ class Gaussians:
                 break
         return ln_integrals
 
+    @cached_property
+    def points(self) -> Floats:
+        """A grid for each parameter: its whole prior, or under a normal one, around its draws."""
+        low, high = self.space.low.copy(), self.space.high.copy()
+        for slot, prior in self.space.shaped.items():
+            if isinstance(prior, Normal):
+                drawn = self.values[:, slot]
+                low[slot] = max(drawn.min() - 4 * drawn.std(), prior.low)
+                high[slot] = min(drawn.max() + 4 * drawn.std(), prior.high)
+        return np.linspace(low, high, POINTS).T
+
     def ln_marginals(self) -> Floats:
-        """Each parameter's at `space.points`, as the mean of its conditionals, for smooth tails."""
-        grids, total = self.space.densities(self.space.points.T).T, -np.inf
+        """Each parameter's at `points`, as the mean of its conditionals, for smooth tails."""
+        grids, total = self.space.densities(self.points.T).T, -np.inf
+        priors = (parameter.free_prior for parameter in self.space.parameters)
+        ln_priors = np.array([p.ln_shape(x) for p, x in zip(priors, self.points, strict=True)])
         drawn = self.space.densities(self.values)
         for densities, slope, precision in zip(drawn, self.slopes, self.precisions, strict=True):
             change, gradient = grids - densities[:, None], slope - precision @ densities
             ln_l = change * (gradient[:, None] - change * precision.diagonal()[:, None] / 2)
-            total = np.logaddexp(total, ln_l - logsumexp(ln_l, axis=1, keepdims=True))
+            ln_p = ln_l + ln_priors
+            total = np.logaddexp(total, ln_p - logsumexp(ln_p, axis=1, keepdims=True))
         return np.asarray(total)
 
 
@@ -138,9 +159,10 @@ class _Product:
         # Correlated bins move well only along the axes of their Gaussian.
         linear = np.flatnonzero(~self.space.is_logarithmic)
         precision = self.summed(np.zeros(len(pulsars), np.intp))[1][np.ix_(linear, linear)]
-        flat = np.diag((self.space.high - self.space.low)[linear] ** -2.0)
+        priors = [self.space.parameters[slot].free_prior for slot in linear]
+        confined = np.diag([(p.high - p.low) ** -2.0 + p.parabola[2] for p in priors])
         self.axes = np.zeros((len(linear), len(slots)))
-        self.axes[:, linear] = np.linalg.eigh(precision + flat)[1].T
+        self.axes[:, linear] = np.linalg.eigh(precision + confined)[1].T
 
     def summed(self, members: Ints) -> tuple[Floats, Floats]:
         """The slope and precision of the product of one Gaussian from each pulsar."""
@@ -182,8 +204,8 @@ class _Product:
     ) -> float:
         space = self.space
         parabola = (slope[slot] - precision[slot] @ space.densities(values), precision[slot, slot])
-        limits = (space.low[slot], space.high[slot])
-        return draw_density(values[slot], bool(space.is_logarithmic[slot]), parabola, limits, rng)
+        prior = space.parameters[slot].free_prior
+        return draw_density(values[slot], bool(space.is_logarithmic[slot]), parabola, prior, rng)
 
     def _step(
         self,
@@ -194,8 +216,9 @@ class _Product:
         rng: np.random.Generator,
     ) -> float:
         pulled, moving = precision @ axis, axis != 0
-        gradient = float(slope @ axis - pulled @ self.space.densities(values))
-        curvature = float(pulled @ axis)
+        gradient, curvature = self.space.prior_along(values, axis)
+        gradient += float(slope @ axis - pulled @ self.space.densities(values))
+        curvature += float(pulled @ axis)
         ends = (np.array([self.space.low, self.space.high]) - values)[:, moving] / axis[moving]
         limits = float(ends.min(axis=0).max()), float(ends.max(axis=0).min())
         return slice_draw(lambda step: step * (gradient - step * curvature / 2), 0.0, limits, rng)

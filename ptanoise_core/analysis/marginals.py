@@ -7,17 +7,21 @@ import numpy as np
 import scipy
 from contourpy import contour_generator
 
-from ..model.priors import Uniform
+from ..model.priors import FreePrior, Normal, Uniform
 from ..units import Floats
+
+FAR_SDS = 3
+"""A median this far from the mean of a normal prior presses on it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """A histogram that integrates to 1, and the prior's density on the same scale."""
+    """A histogram that integrates to 1, and the prior's density at `prior_points`."""
 
     edges: Floats
     density: Floats
-    prior_density: float
+    prior_points: Floats
+    prior_density: Floats
 
 
 def interval(samples: Floats) -> list[float]:
@@ -25,29 +29,41 @@ def interval(samples: Floats) -> list[float]:
     return np.quantile(samples, [0.5, 0.16, 0.84]).tolist()
 
 
-def plot_range(samples: Floats, prior: Uniform, include: float | None = None) -> Uniform:
+def plot_range(samples: Floats, prior: FreePrior, include: float | None = None) -> Uniform:
     """The part of the prior that holds the posterior, with some room around it."""
     low, high = np.quantile(samples, [0.002, 0.998])
     if include is not None and prior.low <= include <= prior.high:
         low, high = min(low, include), max(high, include)
-    room = 0.25 * (high - low) or 1e-3 * (prior.high - prior.low)
+    room = 0.25 * (high - low) or 1e-3 * (prior.usual.high - prior.usual.low)
     return Uniform(float(max(low - room, prior.low)), float(min(high + room, prior.high)))
 
 
-def marginal(samples: Floats, prior: Uniform, shown: Uniform) -> Histogram:
+def marginal(samples: Floats, prior: FreePrior, shown: Uniform) -> Histogram:
     bins = int(np.clip(np.sqrt(samples.size), 12, 40))
     counts, edges = np.histogram(samples, bins, (shown.low, shown.high))
-    return Histogram(edges, counts / samples.size / np.diff(edges), 1 / (prior.high - prior.low))
+    points = np.linspace(shown.low, shown.high, 2 if prior.is_flat else 120)
+    density = counts / samples.size / np.diff(edges)
+    return Histogram(edges, density, points, np.exp(prior.ln_density(points)))
 
 
-def edge_pressed(samples: Floats, prior: Uniform) -> Literal["lower", "upper"] | None:
+def edge_pressed(samples: Floats, prior: FreePrior) -> Literal["lower", "upper"] | None:
     """The edge of the prior at which the posterior is still high, unless it is just the prior."""
-    step, width = 0.4 * samples.std(), prior.high - prior.low
-    if not 0 < samples.std() < 0.85 * width / np.sqrt(12):
+    step = 0.4 * samples.std()
+    if not (step > 0 and prior.cdf(samples).std() < 0.85 / np.sqrt(12)):
         return None
     peak = np.bincount(((samples.ravel() - samples.min()) / step).astype(int)).max()
     lower, upper = ((depth < step).sum() for depth in (samples - prior.low, prior.high - samples))
     return None if max(lower, upper) < 0.5 * peak else "lower" if lower > upper else "upper"
+
+
+def pulled_out(samples: Floats, prior: FreePrior) -> tuple[str, float] | None:
+    """The side of a normal prior, and the value on it, beyond which the data hold the median."""
+    if not isinstance(prior, Normal):
+        return None
+    offset, reach = float(np.median(samples)) - prior.mean, FAR_SDS * prior.sd
+    if abs(offset) <= reach:
+        return None
+    return ("lower", prior.mean - reach) if offset < 0 else ("upper", prior.mean + reach)
 
 
 def credible_regions(

@@ -12,9 +12,8 @@ from scipy.special import log_ndtr, ndtri, stdtrit
 from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
 from ..model.parameters import Parameter
-from ..model.priors import Uniform
 from ..units import Floats, Ints
-from .marginals import edge_pressed
+from .marginals import edge_pressed, pulled_out
 from .residuals import Points, residuals_at
 
 GRUBBS_LEVEL = 0.05
@@ -151,12 +150,14 @@ def pressed_priors(bound: BoundModel, draws: Floats) -> list[tuple[Parameter, st
     """Parameters that press on an edge of their prior, as (parameter, "lower" or "upper", edge).
 
     An amplitude that reaches its lower edge is merely absent, and a phase or sign has no edge.
+    A normal prior's edges are a few standard deviations out, and the data can pull past them.
     """
     found: list[tuple[Parameter, str, float]] = []
     for parameter, chains in zip(bound.free_parameters, np.moveaxis(draws, -1, 0), strict=True):
-        prior, quantity = parameter.prior, parameter.quantity
-        assert isinstance(prior, Uniform)
+        prior, quantity = parameter.free_prior, parameter.quantity
         side = None if quantity.is_cyclic else edge_pressed(chains, prior)
-        if side and not (side == "lower" and quantity.is_amplitude):
+        if far := pulled_out(chains, prior):
+            found.append((parameter, *far))
+        elif side and not (side == "lower" and quantity.is_amplitude):
             found.append((parameter, side, prior.low if side == "lower" else prior.high))
     return found

@@ -17,7 +17,7 @@ from .joint_wind import Gaussians, multiplied
 
 @dataclass(frozen=True, eq=False)
 class Density:
-    """ln of a posterior density, up to a constant, at evenly spaced points of the prior."""
+    """ln of a posterior density, up to a constant, at evenly spaced points."""
 
     parameter: Parameter
     points: Floats
@@ -34,7 +34,7 @@ class Density:
 
 def _marginals(gaussians: Gaussians) -> dict[str, Density]:
     space = gaussians.space
-    rows = zip(space.parameters, space.points, gaussians.ln_marginals(), strict=True)
+    rows = zip(space.parameters, gaussians.points, gaussians.ln_marginals(), strict=True)
     return {parameter.name: Density(parameter, x, ln_y) for parameter, x, ln_y in rows}
 
 

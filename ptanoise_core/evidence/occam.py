@@ -1,18 +1,47 @@
 """The ways in which a model can escape its Occam penalty by borrowing from its own data."""
 
 import math
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..data.names import with_ascii_minus
 from ..data.pulsar import Pulsar
-from ..model.events import Event
+from ..model.events import SIGN, Event
 from ..model.model import Model
+from ..model.priors import FreePrior
 from ..model.processes import GP
+from ..model.waveforms import ONSET
 from ..model.wind import is_wind_parameter
 from ..units import DAY
 
 INDICES = (1.0, 2.0, 4.0)
 """The chromatic indices that the event search tries."""
+
+
+def _short(name: str, pulsar_name: str) -> str:
+    return with_ascii_minus(name.strip()).removeprefix(f"{pulsar_name}_")
+
+
+def with_named_priors(model: Model, pulsar_name: str) -> Model:
+    """For reading only: each component's `priors` also has what [priors] gives its parameters.
+
+    The prior of one frequency stands for all, since then the table no longer fixes the quantity.
+    """
+    named = {_short(name, pulsar_name): prior for name, prior in model.priors.items()}
+
+    def completed[Part: (GP, Event)](part: Part) -> Part:
+        priors = dict(part.priors)
+        for quantity in (*part.quantities, SIGN):
+            element = r"_\d+" if quantity.per_frequency else ""
+            pattern = re.escape(f"{part.name}_{quantity.key}") + element
+            priors |= {quantity.key: named[name] for name in named if re.fullmatch(pattern, name)}
+        return replace(part, priors=priors)
+
+    if not named:
+        return model
+    gps, events = tuple(map(completed, model.gps)), tuple(map(completed, model.events))
+    return replace(model, gps=gps, events=events)
 
 
 def _numbers(part: GP | Event) -> dict[str, float]:
@@ -32,12 +61,12 @@ def fitted_values(model: Model, pulsar_name: str) -> tuple[tuple[str, float], ..
     """
     fitted = {
         f"{part.name}_{key}": value
-        for part in filter(_is_frozen, model.components)
+        for part in filter(_is_frozen, with_named_priors(model, pulsar_name).components)
         for key, value in _numbers(part).items()
     }
     stems = tuple(f"{name}_" for name in model.names)
     for name, value in model.fixed.items():
-        short = with_ascii_minus(name.strip()).removeprefix(f"{pulsar_name}_")
+        short = _short(name, pulsar_name)
         is_white = short.endswith(("efac", "equad", "ecorr"))
         if (short.startswith(stems) or is_wind_parameter(short)) and not is_white:
             fitted[short] = value
@@ -45,27 +74,40 @@ def fitted_values(model: Model, pulsar_name: str) -> tuple[tuple[str, float], ..
 
 
 def ln_trials(events: Iterable[Event], pulsar: Pulsar) -> float:
-    """ln of how much wider these events' priors would be, if blind to what the data chose."""
+    """ln of how much wider these events' priors would be, if blind to what the data chose.
+
+    The events of a model that has [priors] must come from `with_named_priors`.
+    """
     trials = 1.0
     for event in events:
         if "index" in event.from_data and not event.profile.index.is_free:
             trials *= len(INDICES)
-        if "sign" in event.from_data and event.waveform.is_signed and not event.has_free_sign:
-            trials *= 2
+        if "sign" in event.from_data and event.waveform.is_signed:
+            trials *= _sign_trials(event)
         if "t0" in event.from_data:
             trials *= window_trials(event, pulsar)
     return math.log(trials)
 
 
+def _sign_trials(event: Event) -> float:
+    """Twice the probability of the sign that its prior favours."""
+    prior = event.priors.get(SIGN.key, SIGN.default).within(SIGN.limits)
+    if not (event.has_free_sign and isinstance(prior, FreePrior)):
+        return 2.0
+    negative = float(prior.cdf(min(max(0.0, prior.low), prior.high)))
+    return 2 * max(negative, 1 - negative)
+
+
 def window_trials(event: Event, pulsar: Pulsar) -> float:
-    """How many times its t0 window fits into the data."""
-    if (window := event.window) is None:
+    """How many times its t0 window fits into the data. A normal prior's is √(2π) sd wide."""
+    if not isinstance(prior := event.priors.get(ONSET.key), FreePrior):
         return 1.0
-    return max(1.0, pulsar.span / DAY / (window.high - window.low))
+    return max(1.0, pulsar.span / DAY * math.exp(prior.ln_peak))
 
 
 def occam_notes(model: Model, pulsar: Pulsar) -> list[str]:
     """What a Bayes factor of this model has paid for, and what it takes on trust."""
+    model = with_named_priors(model, pulsar.name)
     notes = [note for event in model.events for note in _trial_notes(event, pulsar)]
     for part in model.components:
         keys = [q.key for q in part.quantities if q.key in _numbers(part) and not q.is_from_theory]

@@ -38,7 +38,7 @@ class Surrogate:
         for block, mixture in self.parts:
             units = block.to_unit(values[:, block.slots])
             total += mixture.ln_density(units)
-            if block.folded:
+            if block.folded or block.shaped:
                 total -= [block.ln_prior(unit) for unit in units]
         return total
 

@@ -32,7 +32,9 @@ class RedProcess:
         gp = GP(self.name, FourierBasis(self.modes), self.kernel)
         process = Process(gp, Frequencies(self.modes, self.span), parameters)
         for slot, prior in zip(process.slots, self.priors, strict=True):
-            parameters[slot] = replace(parameters[slot], prior=prior)
+            # A stored normal prior comes without its bounds.
+            limits = parameters[slot].quantity.limits
+            parameters[slot] = replace(parameters[slot], prior=prior.within(limits))
         return process
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import erf, erfinv
+from scipy.special import erf, erfinv, log_ndtr
 
 from ..toml_tables import is_number, toml_value
 from ..units import Floats
@@ -67,6 +67,10 @@ class FreePrior:
 
     def quantile(self, share: Any) -> Any:
         raise NotImplementedError
+
+    def ln_mass(self, low: float, high: float) -> float:
+        """ln of the probability of a range within the bounds."""
+        return math.log(self.cdf(high) - self.cdf(low))
 
     @property
     def usual(self) -> Uniform:
@@ -204,6 +208,12 @@ class Normal(FreePrior):
     def quantile(self, share: Any) -> Any:
         standard = erfinv(np.clip(self._erf(self.low) + 2 * self.kept * share, -1, 1))
         return np.clip(self.mean + math.sqrt(2) * self.sd * standard, self.low, self.high)
+
+    def ln_mass(self, low: float, high: float) -> float:
+        # Mirrored into the lower tail, where the probabilities keep their digits however far out.
+        ends = (np.array([low, high]) - self.mean) / self.sd
+        below, above = log_ndtr(-ends[::-1] if ends.sum() > 0 else ends)
+        return float(above + np.log(-np.expm1(below - above) / self.kept))
 
     @property
     def usual(self) -> Uniform:

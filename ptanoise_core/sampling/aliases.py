@@ -2,14 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
 from ..likelihood.loops import compiled
 from ..model.columns import GridColumns
 from ..model.kernels import PERIOD, PERIOD_UNIT
 from ..model.parameters import ParameterSpace
+from ..model.priors import LN_10, FreePrior
 from ..units import Floats
+
+_NEGLIGIBLE = 1e-12
+"""A normal prior with less than this below two grid steps does not count as reaching there."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,7 @@ class Aliases:
 
     slot: int
     step: float
+    prior: FreePrior
     lowest: float
     highest: float
 
@@ -31,19 +38,24 @@ class Aliases:
         for process in bound.processes:
             if process.kernel.has_aliases and isinstance(process.basis, GridColumns):
                 slot = int(process.slots[process.kernel.quantities.index(PERIOD)])
-                step, low, high = (
-                    process.basis.step / PERIOD_UNIT,
-                    bound.low[slot],
-                    bound.high[slot],
-                )
                 if bound.is_free[slot]:
-                    found.append(cls(slot, step, step / 10**high, step / 10**low))
-        return [aliases for aliases in found if aliases.highest > 0.5]
+                    step, prior = (
+                        process.basis.step / PERIOD_UNIT,
+                        bound.parameters[slot].free_prior,
+                    )
+                    band = (step / 10 ** bound.high[slot], step / 10 ** bound.low[slot])
+                    found.append(cls(slot, step, prior, *band))
+        return [aliases for aliases in found if aliases._are_in_reach]
 
     @property
+    def _are_in_reach(self) -> bool:
+        two_steps = min(math.log10(2 * self.step), self.prior.high)
+        return self.highest > 0.5 and self.prior.cdf(two_steps) > _NEGLIGIBLE
+
+    @cached_property
     def _knee(self) -> float:
         """The unit coordinate is logarithmic in folded frequency above this, and linear below."""
-        return min(self.lowest, 0.5)
+        return min(self.step / 10**self.prior.usual.high, 0.5)
 
     def to_unit(self, log10_period: Floats) -> Floats:
         folded = np.abs((self.step / 10**log10_period + 0.5) % 1 - 0.5)
@@ -57,18 +69,23 @@ class Aliases:
 
     def ln_prior(self, unit: float) -> float:
         """The density of the unit coordinate. Uniform in log p weights each alias by p."""
-        folded, _, _, total = self._unfold(unit)
+        folded, periods, _, total = self._unfold(unit)
+        if not total:
+            return -math.inf
         stretch = (folded + self._knee) * math.log1p(0.5 / self._knee)
-        density = total / self.step * stretch / math.log(self.highest / self.lowest)
-        return math.log(density) if total else -math.inf
+        if self.prior.is_flat:
+            return math.log(total / self.step * stretch / math.log(self.highest / self.lowest))
+        ln_total = float(np.logaddexp.reduce(self._ln_weights(periods)))
+        return ln_total + self.prior.ln_peak + math.log(stretch / self.step / LN_10)
+
+    def _ln_weights(self, periods: Floats) -> Floats:
+        return np.log(periods) + self.prior.ln_shape(np.log10(periods))
 
     def redraw(self, log10_period: Floats, rng: np.random.Generator) -> Floats:
         periods = self._unfold(self.to_unit(log10_period).item())[1]
-        return (
-            np.log10(rng.choice(periods, 1, p=periods / periods.sum()))
-            if len(periods)
-            else log10_period
-        )
+        if not len(periods):
+            return log10_period
+        return np.log10(rng.choice(periods, 1, p=softmax(self._ln_weights(periods))))
 
 
 @compiled

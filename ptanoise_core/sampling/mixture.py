@@ -21,9 +21,9 @@ class Mode:
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """A density on the unit cube: Gaussians in z = Φ⁻¹(u), where the prior is a standard normal.
+    """A density on the unit cube: Gaussians in z = Φ⁻¹(u), where a flat one is a standard normal.
 
-    The prior itself is a component, so that no region is out of reach.
+    The flat density is itself a component, so that no region is out of reach.
     """
 
     weights: Floats
@@ -146,7 +146,7 @@ def _propose(
 def _decompose(
     normal: Floats, means: Floats, inverse_roots: Floats, ln_scales: Floats
 ) -> tuple[Floats, Floats, float]:
-    """Coordinates in each component, their cumulative shares, and ln(density / prior)."""
+    """Coordinates in each component, their cumulative shares, and ln(density in the unit cube)."""
     standardised, ln_parts = np.zeros(means.shape), ln_scales.copy()
     for k in range(len(means)):
         for i in range(len(normal)):

@@ -181,7 +181,11 @@ def with_free_wind(run: Run) -> BoundModel:
     """The NANOGrav paper's bins and r^-4.39 term, in place of the run's own wind."""
     wind = SolarWind(bin_days=WIND_BIN_DAYS, priors={N_439.key: N_439.default})
     fixed = {k: v for k, v in run.model.fixed.items() if N_EARTH.key not in k and k != N_439.key}
-    return BoundModel(run.pulsar, replace(run.model, label=FREE_WIND, solar_wind=wind, fixed=fixed))
+    priors = {
+        k: v for k, v in run.model.priors.items() if N_EARTH.key not in k and N_439.key not in k
+    }
+    model = replace(run.model, label=FREE_WIND, solar_wind=wind, fixed=fixed, priors=priors)
+    return BoundModel(run.pulsar, model)
 
 
 def shared_wind(runs: Sequence[Run]) -> dict[str, SharedDensity]:

@@ -142,7 +142,7 @@ def test_the_arrays_wind_is_the_joint_posterior(second):
     found = np.exp(joint.ln_marginals())
     for slot in (0, 1):
         exact = quantiles(axes[1 + slot], (posteriors[0] * posteriors[1]).sum(axis=1 - slot))
-        ours = quantiles(joint.space.points[slot], found[slot])
+        ours = quantiles(joint.points[slot], found[slot])
         assert ours == pytest.approx(exact, abs=0.06 * np.ptp(exact))
     if second == "bin":
         marginals = quantiles(axes[2], posteriors[0].sum(axis=0) * posteriors[1].sum(axis=0))

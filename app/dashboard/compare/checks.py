@@ -140,8 +140,9 @@ class ChecksView(RankedView):
 
 def _shift(entry: Entry, parameter: Parameter, typed: str) -> str:
     if (limits := parse_range(typed)) is None:
-        own = format_entry([parameter.prior.low, parameter.prior.high])
-        return f"The run's own prior is {own}. Type a range inside it."
+        if not (prior := parameter.free_prior).is_flat:
+            return f"The run's own prior is {prior.description}. Type a range for a uniform one."
+        return f"The run's own prior is {format_entry(prior.entry)}. Type a range inside it."
     shift = narrowed(entry.run.bound, entry.run.converged_draws(), parameter.name, Uniform(*limits))
     assert entry.factor is not None
     moved = shift.shifted(entry.factor.value, entry.factor.error)

@@ -9,8 +9,9 @@ import numpy as np
 from ...likelihood.pulsar import PulsarState
 from ...likelihood.solver import Solver
 from ...model.bound import BoundModel
+from ...model.priors import FreePrior
 from ...units import Floats, Ints
-from ..moves import STEPS_PER_PARAMETER, Block, accepts, metropolis, slice_draw
+from ..moves import STEPS_PER_PARAMETER, Block, accepts, metropolis, slice_under
 from ..onset_search import find_onsets
 from .heights import Heights
 from .step import BlockStep, Step, WarmUp
@@ -87,10 +88,10 @@ class WindStep(Step[PulsarState]):
         slots, densities = wind.slots[free], wind.densities(state.values)[free]
         values, is_logarithmic = state.values[slots], wind.is_logarithmic[free].tolist()
         precision, gradient = Solver(state).products(wind.templates[:, free].toarray())
+        priors = [bound.parameters[slot].free_prior for slot in slots]
         for k in list(range(len(free))) * (3 if len(free) > 1 else 1):
-            limits = (bound.low[slots[k]], bound.high[slots[k]])
             parabola = (gradient[k], precision[k, k])
-            values[k] = draw_density(values[k], is_logarithmic[k], parabola, limits, rng)
+            values[k] = draw_density(values[k], is_logarithmic[k], parabola, priors[k], rng)
             change = (10 ** values[k] if is_logarithmic[k] else values[k]) - densities[k]
             densities[k] += change
             gradient -= precision[k] * change
@@ -101,15 +102,15 @@ def draw_density(
     start: float,
     is_logarithmic: bool,
     parabola: tuple[float, float],
-    limits: tuple[float, float],
+    prior: FreePrior,
     rng: np.random.Generator,
 ) -> float:
     """A density, or its log10, given the slope and the curvature of ln L at `start`."""
     start, (slope, curvature) = float(start), map(float, parabola)
     density = 10**start if is_logarithmic else start
 
-    def ln_density(value: float) -> float:
+    def ln_l(value: float) -> float:
         change = (10**value if is_logarithmic else value) - density
         return change * (slope - change * curvature / 2)
 
-    return slice_draw(ln_density, start, (float(limits[0]), float(limits[1])), rng)
+    return slice_under(prior, ln_l, start, rng)

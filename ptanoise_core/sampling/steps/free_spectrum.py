@@ -5,7 +5,7 @@ import numpy as np
 from ...likelihood.loops import variance_ln_l
 from ...model.parameters import ParameterSpace
 from ...units import Floats, Ints
-from ..moves import slice_draw
+from ..moves import slice_under
 
 
 def scan_frequencies(
@@ -25,10 +25,10 @@ def scan_frequencies(
         along = axes.mT @ mean[:, pair]
         precision, power = np.maximum(1 / spread - before, 0), (along[..., 0] / spread) ** 2
         terms = (precision.ravel(), power.ravel(), 0.0)
-        log10_rho[k] = slice_draw(
+        log10_rho[k] = slice_under(
+            space.parameters[slots[k]].free_prior,
             lambda level, terms=terms: variance_ln_l(level, *terms),  # type: ignore[misc]
             log10_rho[k],
-            (space.low[slots[k]], space.high[slots[k]]),
             rng,
         )
         change = 100.0 ** -(log10_rho[k] + 6) - before
