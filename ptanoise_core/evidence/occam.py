@@ -35,7 +35,8 @@ def with_named_priors(model: Model, pulsar_name: str) -> Model:
         for quantity in (*part.quantities, SIGN):
             element = r"_\d+" if quantity.per_frequency else ""
             pattern = re.escape(f"{part.name}_{quantity.key}") + element
-            priors |= {quantity.key: named[name] for name in named if re.fullmatch(pattern, name)}
+            for name in filter(re.compile(pattern).fullmatch, named):
+                priors[quantity.key] = named[name]
         return replace(part, priors=priors)
 
     if not named:
