@@ -8,9 +8,16 @@ import numpy as np
 from scipy import stats
 from scipy.special import logsumexp
 
+from ptanoise_core.analysis.dropout import pulsar_evidence
+from ptanoise_core.analysis.joint_wind import Gaussians
+from ptanoise_core.analysis.wind import share
 from ptanoise_core.evidence.bridge import Bridge, bridge_estimate
+from ptanoise_core.likelihood.array import ArrayLikelihood, reduce_pulsar
 from ptanoise_core.likelihood.pulsar import Likelihood
+from ptanoise_core.model.array import ArrayModel, ArrayPulsar, Common, RedProcess
+from ptanoise_core.model.columns import Frequencies
 from ptanoise_core.model.modelfile import model_from_dict
+from ptanoise_core.model.priors import prior_of
 from ptanoise_core.model.simulate import simulate
 from ptanoise_core.sampling.diagnostics import estimate
 
@@ -188,3 +195,56 @@ def solved(case, sweeps):
     tables, axes = CASES[case]
     bound = simulated(tables, [axis[0] for axis in axes])
     return bound, sample(bound, sweeps), Quadrature.of(bound, [axis[1:] for axis in axes])
+
+
+def red_noise(prior, injected):
+    """With only the amplitude free."""
+    bound = simulated({"gp": [RED | {"log10_A": injected, "gamma": 4}]}, [])
+    return bind(bound.pulsar, {"white": FIXED_WHITE, "gp": [RED | {"log10_A": prior, "gamma": 4}]})
+
+
+def exact_run(bound, grid, count):
+    """Independent draws of one parameter as four chains, and ln Z."""
+    exact, shares = Quadrature.of(bound, [grid]), np.random.default_rng(0).random((4, count // 4))
+    return np.interp(shares, exact.cdf(0)(exact.edges[0]), exact.edges[0])[..., None], exact.ln_z
+
+
+def ln_z_without(bound):
+    plain = bind(bound.pulsar, {"white": FIXED_WHITE})
+    return Likelihood(plain).at(plain.low).ln_l
+
+
+def wind_product(prior, steep_prior):
+    """The 16, 50 and 84% points of both wind terms from three pulsars: ours, and by quadrature."""
+    tables = {"white": FIXED_WHITE, "solar_wind": {"n_earth": prior, "log10_n_439": steep_prior}}
+    truth, grids = {"n_earth": 6.0, "log10_n_439": -2.0}, [(0, 12, 60), (-4, -1, 40)]
+    rng, pulsars, ln_masses = np.random.default_rng(0), {}, 0
+    for number in range(3):
+        blank = blank_pulsar(number, one_backend=True, ecliptic_deg=(110 * number, 12))
+        bound = bind(simulate(blank, model_from_dict(tables), number, truth), tables)
+        exact = Quadrature.of(bound, grids)
+        cells = rng.choice(2400, 400, p=np.exp(exact.ln_masses - exact.ln_z).ravel())
+        cells = zip(exact.edges, np.unravel_index(cells, (60, 40)), strict=True)
+        draws = np.column_stack([rng.uniform(edges[n], edges[n + 1]) for edges, n in cells])
+        pulsars[str(number)], ln_masses = Gaussians.of(bound, draws), ln_masses + exact.ln_masses
+    centres = [(edges[1:] + edges[:-1]) / 2 for edges in exact.edges]
+    first, second = (reference(p)(x) for p, x in zip(bound.free_parameters, centres, strict=True))
+    joint = Quadrature(exact.edges, ln_masses - 2 * (first[:, None] + second))
+    levels, ours = (0.16, 0.5, 0.84), share(bound.model.solar_wind, pulsars).values()
+    theirs = [np.interp(levels, joint.cdf(n)(edges), edges) for n, edges in enumerate(exact.edges)]
+    return np.array([each.product.quantiles(*levels) for each in ours]), np.array(theirs)
+
+
+def array_null(amplitude, gamma):
+    """A pulsar's evidence in an array without the common process, and ln Z by quadrature."""
+    bound = simulated({"gp": [RED | {"log10_A": amplitude, "gamma": gamma}]}, [-13.5, 4])
+    (red,), span = bound.processes, bound.pulsar.span
+    # As they come back from the store.
+    priors = tuple(prior_of(bound.parameters[slot].prior.entry) for slot in red.slots)
+    matrix, constant = reduce_pulsar(bound, bound.medians, Frequencies(3, span))
+    member = ArrayPulsar("P", "", constant, RedProcess("red", red.kernel, 5, span, priors), None)
+    model, rng = ArrayModel(Common(3).process(span), [member]), np.random.default_rng(0)
+    guide = np.tile(model.medians, (100, 1))
+    guide[:, model.reds[0].slots] = rng.normal([-13.3, 4], 0.5, (100, 2))
+    found = pulsar_evidence(ArrayLikelihood(model, [matrix]), 0, [guide], None).null
+    return found, Quadrature.of(bound, [(-17, -11, 48), (1.5, 6.5, 16)]).ln_z

@@ -118,14 +118,30 @@ def _shaped_staircase(
     """
     count = 2 * len(_OFFSETS) + 1
     edges, levels = np.empty((len(signs), count + 1)), np.empty((len(signs), count))
+    widths = np.empty_like(levels)
     for side in range(len(signs)):
         terms = (signs[side] * overlap, signs[side] ** 2 * norm, prior)
         bend, unbend = _convex_part(terms, low, high)
-        around = (_about_peak(terms, low, bend), _about_peak(terms, unbend, high))
-        edges[side] = np.sort(np.concatenate((*around, np.array([low, high]))).clip(low, high))
-        at_edges = np.array([_ln_posterior(edge, terms)[0] for edge in edges[side]])
-        levels[side] = np.maximum(at_edges[:-1], at_edges[1:]) + ln_odds[side]
-    return _weighed(edges, levels, edges[:, 1:] - edges[:, :-1])
+        inner = _merged(_about_peak(terms, low, bend), _about_peak(terms, unbend, high))
+        below, edges[side, 0] = _ln_posterior(low, terms)[0], low
+        for k in range(count):
+            edges[side, k + 1] = high if k == count - 1 else min(max(inner[k], low), high)
+            above = _ln_posterior(edges[side, k + 1], terms)[0]
+            levels[side, k] = max(below, above) + ln_odds[side]
+            widths[side, k], below = edges[side, k + 1] - edges[side, k], above
+    return _weighed(edges, levels, widths)
+
+
+@compiled
+def _merged(one: Floats, other: Floats) -> Floats:
+    """Of two sorted arrays. A sort would take seconds to compile."""
+    merged, i, j = np.empty(len(one) + len(other)), 0, 0
+    for k in range(len(merged)):
+        if j == len(other) or (i < len(one) and one[i] < other[j]):
+            merged[k], i = one[i], i + 1
+        else:
+            merged[k], j = other[j], j + 1
+    return merged
 
 
 @compiled
@@ -150,7 +166,8 @@ def _convex_part(terms: tuple, low: float, high: float) -> tuple[float, float]:
     if overlap <= 0 or discriminant <= 0:
         return high, high
     total = overlap + np.sqrt(discriminant)
-    first, second = np.log10(np.array([2 * constant / total, total / (4 * norm)]) * MICROSECOND)
+    first = np.log10(2 * constant / total * MICROSECOND)
+    second = np.log10(total / (4 * norm) * MICROSECOND)
     return min(max(first, low), high), min(max(second, low), high)
 
 
