@@ -15,7 +15,8 @@ import numpy as np
 from enterprise.pulsar import FeatherPulsar
 from enterprise.signals import gp_priors, gp_signals, parameter, signal_base, utils
 
-from .enterprise_script import build_signals, sample, without_stale_priors
+from .enterprise_model import build_signals, without_stale_priors
+from .enterprise_script import sample
 
 COMMON_PRIORS = {"gw_log10_A": [-18, -11], "gw_gamma": [0, 7]}
 

@@ -1,7 +1,7 @@
 """A model as an enterprise PTA, or as a folder that samples it without ptanoise.
 
-Both come from `enterprise_script`, which is exported as it is. The model travels as JSON, so no
-name or label ever becomes code.
+Both come from the modules `enterprise_*`, which are exported as they are. The model travels as
+JSON, so no name or label ever becomes code.
 """
 
 import io
@@ -24,11 +24,12 @@ import pyarrow as pa
 from ..data.flag_table import FlagTable
 from ..data.formats.feather import encode_feather
 from ..data.pulsar import Pulsar
-from ..data.selection import Selection
+from ..data.selection import BY_BACKEND, Selection
 from ..errors import InputError
 from ..likelihood.array import red_noise_of
+from ..model.bases import FourierBasis
 from ..model.bound import BoundModel
-from ..model.columns import FourierColumns
+from ..model.ecorr import Ecorr
 from ..model.events import EventDelay
 from ..model.parts import Kind
 from ..model.processes import PulsarProcess
@@ -36,6 +37,8 @@ from ..model.variants import unused_name
 from ..model.wind import STEEP_POWER, is_wind_parameter
 from ..units import Floats, Ints
 from .gamma_sign import stating_sign
+
+_SOURCES = {"sample.py": "enterprise_script.py", "search.py": "enterprise_array.py"}
 
 
 @cache
@@ -51,16 +54,19 @@ def to_pta(bound: BoundModel) -> Any:
         raise InputError(reason)
     # enterprise prints as it loads, and standard output may be reserved for JSON.
     with redirect_stdout(sys.stderr):
-        from .enterprise_script import FeatherPulsar, build_pta
+        from enterprise.pulsar import FeatherPulsar
+
+        from .enterprise_model import build_pta
 
         return build_pta(FeatherPulsar.read_feather(pa.BufferReader(_data(bound))), describe(bound))
 
 
 def export_archive(bound: BoundModel) -> bytes:
-    """A zip file of sample.py, model.json and pulsar.feather."""
+    """A zip file of sample.py and its modules, model.json and pulsar.feather."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("sample.py", (files(__package__) / "enterprise_script.py").read_bytes())
+        for name, script in _scripts("sample.py").items():
+            archive.writestr(name, script)
         archive.writestr("model.json", json.dumps(describe(bound), indent=1))
         archive.writestr("pulsar.feather", _data(bound))
     return content.getvalue()
@@ -68,11 +74,7 @@ def export_archive(bound: BoundModel) -> bytes:
 
 def array_files(fits: Iterable[tuple[BoundModel, Floats]]) -> dict[str, bytes]:
     """Each pulsar's data and model, one noise dictionary, and search.py, which samples them."""
-    script = (files(__package__) / "enterprise_array.py").read_text(encoding="utf-8")
-    found = {
-        "search.py": script.replace("from .enterprise_script", "from sample").encode(),
-        "sample.py": (files(__package__) / "enterprise_script.py").read_bytes(),
-    }
+    found = _scripts("search.py", "sample.py")
     noise: dict[str, float] = {}
     for bound, values in fits:
         name, model, red = bound.pulsar.name, describe(bound), red_noise_of(bound)
@@ -89,6 +91,16 @@ def array_files(fits: Iterable[tuple[BoundModel, Floats]]) -> dict[str, bytes]:
     return found | {"noise.json": json.dumps(stating_sign(noise), indent=1).encode()}
 
 
+def _scripts(*commands: str) -> dict[str, bytes]:
+    """These, and the modules that they import, as files of one folder outside any package."""
+    found = {}
+    for name in (*commands, "enterprise_model.py", "enterprise_formulas.py"):
+        source = (files(__package__) / _SOURCES.get(name, name)).read_text(encoding="utf-8")
+        source = source.replace("from .enterprise_script", "from sample")
+        found[name] = source.replace("from . import", "import").replace("from .", "from ").encode()
+    return found
+
+
 def _data(bound: BoundModel) -> bytes:
     """Each selection travels as a flag, which is "1" on its TOAs."""
     parts: list[Any] = [*bound.model.components, bound.model.white]
@@ -96,11 +108,32 @@ def _data(bound: BoundModel) -> bytes:
     for part in parts:
         if flag := _flag(part.selection):
             flags[flag] = np.where(part.selection.mask(bound.pulsar), "1", "")
+    if flag := _split_flag(bound):
+        labels = np.full(bound.pulsar.n_toas, "", dtype=object)
+        for efac in bound.white.efacs:
+            labels[efac.rows] = efac.owner
+        flags[flag] = labels.astype(str)
+    for term in _layer_terms(bound):
+        is_inside = np.isin(np.arange(bound.pulsar.n_toas), term.rows)
+        flags[_ecorr_flag(term)] = np.where(is_inside, "1", "")
     return encode_feather(replace(as_modelled(bound), flags=flags))
 
 
 def _flag(selection: Selection) -> str | None:
     return None if selection.is_everything else f"select {selection}"
+
+
+def _split_flag(bound: BoundModel) -> str | None:
+    """Unlike the flag `by` itself, which a TOA may repeat, it has one value for each TOA."""
+    return None if (by := bound.model.white.by) == BY_BACKEND else f"by {by}"
+
+
+def _ecorr_flag(term: Ecorr) -> str:
+    return f"ecorr {term.owner}"
+
+
+def _layer_terms(bound: BoundModel) -> list[Ecorr]:
+    return [term for term in bound.white.ecorrs if term.layer in bound.model.ecorrs]
 
 
 def as_modelled(bound: BoundModel) -> Pulsar:
@@ -117,17 +150,19 @@ def as_modelled(bound: BoundModel) -> Pulsar:
 
 
 def describe(bound: BoundModel) -> dict[str, Any]:
-    """The model with nothing left to defaults, in the terms of `enterprise_script`."""
-    white = bound.model.white
+    """The model with nothing left to defaults, in the terms of `enterprise_model`."""
+    white, layers = bound.model.white, _layer_terms(bound)
     return {
         "label": bound.model.title,
-        "parameters": {parameter.name: parameter.prior.entry for parameter in bound.parameters},
+        "parameters": {parameter.name: parameter.prior.exported for parameter in bound.parameters},
         "white": {
             "equad": white.equad,
             "flag": _flag(white.selection),
-            "backends": [term.backend for term in bound.white.efacs],
-            "ecorr_backends": [term.backend for term in bound.white.ecorrs],
+            "by": _split_flag(bound),
+            "backends": [term.owner for term in bound.white.efacs],
+            "ecorr_backends": [term.owner for term in bound.white.ecorrs if term not in layers],
         },
+        "ecorrs": [_ecorr(bound, term) for term in layers],
         "gps": [_process(bound, process) for process in bound.processes],
         "events": [_event(bound, event) for event in bound.events],
         "solar_wind": _solar_wind(bound),
@@ -145,15 +180,31 @@ def _counterpart(part: Kind) -> str:
     return part.enterprise_name
 
 
+def _ecorr(bound: BoundModel, term: Ecorr) -> dict[str, Any]:
+    return {
+        "parameter": bound.parameters[term.slot].name,
+        "flag": _ecorr_flag(term),
+        "epoch_seconds": term.layer.epoch_seconds,
+        "fewest_toas": 1 if term.layer.single_toas else 2,
+    }
+
+
+def _basis(bound: BoundModel, process: PulsarProcess) -> dict[str, Any]:
+    """A Fourier basis gets its number of modes, and its span in seconds."""
+    basis, toas = process.spec.basis, (bound.pulsar, process.selected)
+    table = basis.table() | {"basis": basis.kind}
+    if isinstance(basis, FourierBasis) and not basis.frequencies:
+        table |= {"modes": basis.count(*toas), "span": basis.span_seconds(*toas)}
+    return table
+
+
 def _process(bound: BoundModel, process: PulsarProcess) -> dict[str, Any]:
     spec, constants = process.spec, process.kernel.table()
-    return spec.basis.table() | {
+    return _basis(bound, process) | {
         "name": spec.name,
         "function": _counterpart(spec.kernel),
         "regulariser": constants.pop("regulariser", None),
         "constants": constants,
-        "basis": spec.basis.kind,
-        "span": process.basis.span if isinstance(process.basis, FourierColumns) else None,
         "index": None if len(process.profile.slots) else spec.profile.entry,
         "flag": _flag(spec.selection),
         "parameters": _names(bound, np.append(process.slots, process.profile.slots)),

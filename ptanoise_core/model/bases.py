@@ -161,7 +161,7 @@ class FourierBasis(Basis):
         """The number of frequencies on these TOAs, without the low modes."""
         if not self.cadence:
             return self.modes or len(self.frequencies or ())
-        span = pulsar.span if self.count_over == "all_toas" else self._span(pulsar, selected)
+        span = pulsar.span if self.count_over == "all_toas" else self.span_seconds(pulsar, selected)
         if not 1 <= (count := int(span / (self.cadence * DAY))) <= MAX_MODES:
             raise InputError(
                 f"cadence = {self.cadence:g} gives {count:,} frequencies over {span / DAY:,.0f} "
@@ -172,7 +172,7 @@ class FourierBasis(Basis):
     def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
         if self.frequencies:
             return SinusoidColumns(epochs, selected, np.array(self.frequencies))
-        span, count = self._span(pulsar, selected), self.count(pulsar, selected)
+        span, count = self.span_seconds(pulsar, selected), self.count(pulsar, selected)
         if self.spacing == "linear" and not self.low_modes:
             return FourierColumns(epochs, selected, count, span)
         is_stretched = self.spacing == "stretched"
@@ -183,7 +183,7 @@ class FourierBasis(Basis):
         low = 2.0 ** np.arange(-self.low_modes, 0)
         return SinusoidColumns(epochs, selected, np.append(low, multiples) / span)
 
-    def _span(self, pulsar: Pulsar, selected: Mask) -> float:
+    def span_seconds(self, pulsar: Pulsar, selected: Mask) -> float:
         return self.span * DAY if self.span else _span(pulsar, selected)
 
 

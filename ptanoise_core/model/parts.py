@@ -94,8 +94,9 @@ class Kind(Part):
     Attributes:
         kind, title: its name in model files, and in the builder.
         quantities: its parameters, in the order in which its methods get their values.
-        enterprise_name: the function of enterprise or enterprise_extensions that computes the
-            same, with arguments named like the quantities' keys. It is never inherited.
+        enterprise_name: the function of enterprise, enterprise_extensions or enterprise_formulas
+            that computes the same, with arguments named like the quantities' keys. It is never
+            inherited.
     """
 
     kind: ClassVar[str]

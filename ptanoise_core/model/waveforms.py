@@ -89,7 +89,7 @@ class Cusp(Waveform):
 class Gaussian(Waveform):
     """exp(−(t − t₀)² / 2σ²), with the names of PPTA's third data release."""
 
-    kind, title = "gaussian", "Gaussian"
+    kind, title, enterprise_name = "gaussian", "Gaussian", "chrom_gaussian"
     default_name, quantities = "dmgauss", (EPOCH, WIDTH)
 
     def shape(self, times: Floats, values: Floats) -> Floats:
@@ -99,7 +99,7 @@ class Gaussian(Waveform):
 class Step(Waveform):
     """One from t₀ on, and zero before."""
 
-    kind, title = "step", "Step"
+    kind, title, enterprise_name = "step", "Step", "chrom_step"
     quantities, is_causal = (ONSET,), True
 
     def shape(self, times: Floats, values: Floats) -> Floats:

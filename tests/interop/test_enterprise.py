@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import ptanoise
 from ptanoise_core.analysis.draws import preview_draws
@@ -15,7 +16,7 @@ from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.sampling.diagnostics import estimate
 from ptanoise_core.workflows.enterprise_check import check_with_enterprise
 
-from ..support import FIXED_WHITE, RED, SMALL, bind, finish, sample, small_pulsar
+from ..support import FIXED_WHITE, RED, SMALL, bind, finish, sample, small_pulsar, with_flags
 
 pytestmark = pytest.mark.usefixtures("enterprise")
 
@@ -62,6 +63,61 @@ COMPONENTS = {
     "wind process": {"solar_wind": {}, "gp": [{"kind": "se", "index": "solar_wind", "dt": 90}]},
 }
 
+LATE = {"select": {"mjd": [56400, 99999]}}
+BY_CADENCE = {"kind": "powerlaw", "cadence": 150}
+COLLABORATIONS = {
+    "cadences": {
+        "gp": [
+            BY_CADENCE | {"name": "free", "index": [0, 7]},
+            BY_CADENCE,
+            BY_CADENCE | {"name": "hf_noise", "cadence": 90},
+            BY_CADENCE | {"name": "band", "count_over": "all_toas", **LATE},
+            BY_CADENCE | {"name": "group", "spacing": "stretched", **LATE},
+            BY_CADENCE | {"index": "solar_wind", "spacing": "log"},
+        ]
+    },
+    "low and listed modes": {
+        "gp": [
+            FOURIER | {"low_modes": 4},
+            {"kind": "free_spectrum", "index": 2, "frequencies": [5e-9, 3e-8, 4e-8]},
+            {"kind": "broken_powerlaw", "index": 4, "modes": 5, "spacing": "log", "low_modes": 1},
+        ]
+    },
+    "matern": {
+        "gp": [
+            {"name": f"gp{nu}", "kind": "matern", "nu": nu, "index": 2 * nu, "regulariser": 900}
+            for nu in (0.5, 1.5, 2.5)
+        ]
+    },
+    "annual and conjunctions": {
+        "gp": [
+            {"kind": "annual", "index": [1, 5]},
+            {"kind": "conjunction"},
+            {"name": "late", "kind": "conjunction", **LATE},
+        ]
+    },
+    "gaussian and step": {
+        "event": [
+            {"kind": "gaussian", "sign": "free", "index": [0, 14]},
+            {"kind": "step", "sign": 1, "index": 0},
+        ]
+    },
+    "ecorr layers": {
+        "white": {"by": "B", "equad": "tn"},
+        "ecorr": [
+            {"name": "all", "epoch_seconds": 4e6},
+            {"name": "band", "by": "B"},
+            {"name": "chan", "by": "chan", "single_toas": True, **LATE},
+        ],
+    },
+    "white noise by flag": {"white": {"by": "chan", "ecorr": False, **LATE}},
+    "priors": {
+        "white": {"efac": {"normal": [1, 0.25]}},
+        "gp": [FOURIER | {"log10_A": {"linexp": [-18, -11]}}],
+        "priors": {"red_noise_gamma": {"normal": [13, 2]}},
+    },
+}
+
 
 def points_near_the_posterior(bound):
     draws = preview_draws(bound, {}, seconds=60, max_sweeps=8).values[::40][:, bound.is_free]
@@ -75,20 +131,45 @@ def test_exported_models_match(data, file, component):
     busiest = max(pulsar.backend_names, key=lambda name: (pulsar.backends == name).sum())
     tables = json.dumps(COMPONENTS[component]).replace('"backend": true', f'"backend": "{busiest}"')
     bound = bind(pulsar, json.loads(tables))
+    assert_export_matches(bound, *points_near_the_posterior(bound))
+
+
+@pytest.mark.parametrize("component", COLLABORATIONS)
+def test_the_parts_of_other_collaborations_match(component):
+    bound, rng = (
+        bind(with_flags(small_pulsar()), COLLABORATIONS[component]),
+        np.random.default_rng(0),
+    )
+    start = bound.starting_values({})
+    points = [bound.by_name(start + 0.2 * (bound.draw_prior(rng) - start)) for _ in range(4)]
+    assert_export_matches(bound, *points)
+
+
+def assert_export_matches(bound, a, b, c, d):
     pta, likelihood = to_pta(bound), Likelihood(bound)
     assert sorted(pta.param_names) == sorted(bound.free_names)
-    a, b, c, d = points_near_the_posterior(bound)
     # Going back to a point, in whole or in part, is what exposes enterprise's stale priors.
     points = [a, b, a, c, d, *({**d, name: c[name]} for name in bound.free_names[-5:])]
     differences = [likelihood(point) - pta.get_lnlikelihood(point) for point in points]
     assert np.abs(differences).max() < 1e-3
+    assert pta.get_lnprior(a) == pytest.approx(bound.ln_prior(bound.values_from(a)))
+
+
+def test_the_script_draws_from_each_kind_of_prior():
+    from ptanoise_core.interop.enterprise_script import draw
+
+    bound, rng = bind(small_pulsar(), COLLABORATIONS["priors"]), np.random.default_rng(0)
+    for prior in (each.prior for each in bound.parameters[-3:]):
+        draws = [draw(prior.exported, rng) for _ in range(300)]
+        assert stats.kstest(draws, prior.cdf).pvalue > 0.01
 
 
 def test_enterprise_still_has_the_stale_cache_that_exports_trim(tmp_path):
     """`without_stale_priors` reaches into a private cache. Drop it once this test fails."""
+    from enterprise.pulsar import FeatherPulsar
     from enterprise.signals import gp_priors, gp_signals, parameter
 
-    from ptanoise_core.interop.enterprise_script import FeatherPulsar, without_stale_priors
+    from ptanoise_core.interop.enterprise_model import without_stale_priors
 
     ptanoise.save_pulsar(small_pulsar(), tmp_path / "pulsar.feather")
     pulsar = FeatherPulsar.read_feather(str(tmp_path / "pulsar.feather"))
@@ -153,6 +234,7 @@ def test_the_stock_blocks_on_enterprises_own_reading_of_a_file_match(data, file)
 def test_an_exported_script_samples_the_same_posterior(tmp_path):
     pulsar = small_pulsar(one_backend=True)
     tables = {"label": "'); import os #", "white": FIXED_WHITE | {"efac": [0.5, 3]}, "gp": [RED]}
+    tables["priors"] = {"red_noise_gamma": {"normal": [5, 0.7]}}
     tables["gp"].append({"kind": "ridge", "index": 2, "dt": 60})
     ptanoise.export_script(pulsar, tables, tmp_path / "export.zip")
     zipfile.ZipFile(tmp_path / "export.zip").extractall(tmp_path)
