@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ptanoise_core.analysis.leftovers import SIGNIFICANT_GAIN, Leftover
-from ptanoise_core.model.bases import FourierBasis
+from ptanoise_core.analysis.leftovers import SIGNIFICANT_GAIN
+from ptanoise_core.model.bases import MAX_MODES, FourierBasis, NodeBasis
+from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.ecorr import ECORR
 from ptanoise_core.model.kernels import SquaredExponential
 from ptanoise_core.model.model import Model
@@ -59,26 +60,38 @@ def _leftover(leakage: Leakage) -> Iterator[Finding]:
     text += f"Allowing for it raises ln L by {best.gain:.0f}"
     if best.ecorr_left is not None and best.ecorr_left < 0.9:
         text += f", and takes {1 - best.ecorr_left:.0%} of the variance that ECORR now absorbs"
-    yield Finding(f"{text}.", True, *_remedy(leakage.run.model, best))
+    yield Finding(f"{text}.", True, *remedy(leakage.run.bound, best.profile))
 
 
-def _remedy(model: Model, leftover: Leftover) -> tuple[str, Model | None]:
-    _, usual, title = _PROFILES[leftover.profile]
-    present = next((gp for gp in model.gps if gp.role == usual.profile.role), None)
+def remedy(bound: BoundModel, profile: str) -> tuple[str, Model | None]:
+    """The model to try next, and its name, if noise with that `Leftover.profile` is left."""
+    model, (_, usual, title) = bound.model, _PROFILES[profile]
+    # An annual term, or one value to a conjunction, cannot be made finer.
+    refinable = [gp for gp in model.gps if isinstance(gp.basis, FourierBasis | NodeBasis)]
+    present = next((gp for gp in refinable if gp.role == usual.profile.role), None)
     if usual is WIND_PROCESS and model.solar_wind is None:
         return "Run with a solar wind", replace(model, label="", solar_wind=SolarWind())
+    counts = {
+        process.name: process.spec.basis.count(bound.pulsar, process.selected)
+        for process in bound.processes
+        if isinstance(process.spec.basis, FourierBasis)
+    }
     if present is None:
-        is_fourier = not model.time_steps and any(gp.role == "dm" for gp in model.gps)
+        is_fourier = not model.time_steps and any(gp.role == "dm" for gp in refinable)
         kind = PowerLaw.kind if is_fourier else SquaredExponential.kind
-        bases = (FourierBasis(), *(gp.basis for gp in model.gps))
-        modes = max(basis.modes for basis in bases if isinstance(basis, FourierBasis))
+        modes = max([FourierBasis.modes or 0, *counts.values()])
         name, index = unused_name(usual.name, model.names), usual.profile.entry
         return f"Run with {title}", with_process(model, name, kind, index=index, modes=modes)
-    if isinstance(present.basis, FourierBasis):
-        modes = 2 * present.basis.modes
-        more = with_process(model, present.name, present.kernel.kind, modes=modes)
-        return f"Run {present.name} with {modes} modes", more
-    return _finer(model)
+    if not isinstance(basis := present.basis, FourierBasis):
+        return _finer(model)
+    if basis.frequencies or 2 * counts[present.name] >= MAX_MODES:
+        return "", None
+    if basis.cadence:
+        size, text = {"cadence": basis.cadence / 2}, f"a cadence of {basis.cadence / 2:g} days"
+    else:
+        size, text = {"modes": 2 * counts[present.name]}, f"{2 * counts[present.name]} modes"
+    finer = with_process(model, present.name, present.kernel.kind, **size)
+    return f"Run {present.name} with {text}", finer
 
 
 def _listed(shifts: list[Shift]) -> str:

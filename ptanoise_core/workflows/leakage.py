@@ -15,11 +15,13 @@ from ..errors import InputError
 from ..evidence.savage_dickey import Nested, savage_dickey
 from ..model.bases import FourierBasis
 from ..model.bound import BoundModel, leniently_bound
+from ..model.ecorr import EcorrLayer
 from ..model.model import Model
 from ..model.parameters import Parameter
 from ..model.processes import GP, RED_NOISE
 from ..model.spectra import PowerLaw
 from ..model.variants import with_sizes
+from ..model.white import White
 from ..sampling.schedule import joined
 from ..store.run import Run
 from ..store.store import RunStore
@@ -31,19 +33,24 @@ LADDER_DAYS = (15.0, 3.0, 1.0)
 
 
 def standard_model(bound: BoundModel) -> BoundModel:
-    """NANOGrav's: DMX, red noise, and free white noise in this model's convention."""
+    """NANOGrav's: DMX, red noise, and free white noise with this model's convention and layers."""
     model, pulsar = bound.model, bound.pulsar
     is_fitted = pulsar.design[:, dmx_columns(pulsar)].any(axis=1).mean() > 0.9
-    priors = {key: prior for key, prior in model.white.priors.items() if prior.is_free}
     if (red := model.red_noise) is None or not red.kernel.is_power_law:
         red = GP(RED_NOISE.name, FourierBasis(), PowerLaw())
     standard = Model(
         label=STANDARD,
         dmx="keep" if is_fitted else DMX_DAYS,
-        white=replace(model.white, priors=priors),
+        white=_freed(model.white),
+        ecorrs=tuple(map(_freed, model.ecorrs)),
         gps=(red,),
+        priors=model.priors,
     )
-    return BoundModel(pulsar, standard)
+    return leniently_bound(pulsar, standard)[0]
+
+
+def _freed[Part: (White, EcorrLayer)](part: Part) -> Part:
+    return replace(part, priors={key: each for key, each in part.priors.items() if each.is_free})
 
 
 def ladder(bound: BoundModel) -> dict[float, BoundModel]:

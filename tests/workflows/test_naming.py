@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,6 +41,24 @@ def test_namesakes_say_what_sets_them_apart(store):
         "DM (SE, dt 45) [dm_gp log10_ell 1 to 2]",
         "Red noise (Power law, 5 modes)",
     ]
+
+
+def test_layers_flags_terms_and_named_priors_set_runs_apart(store):
+    pulsar = replace(PULSAR, flags={"half": np.where(PULSAR.radio_mhz < 1000, "low", "high")})
+    layer = {"name": "night", "epoch_seconds": 3600, "log10_ecorr": [-9, -5]}
+    changes = {
+        "": {},
+        " [with night]": {"ecorr": [layer]},
+        " [with night; night by half]": {"ecorr": [layer | {"by": "half"}]},
+        " [white noise by half]": {"white": {"by": "half"}},
+        " [dm_gp chromatic_terms 2]": {"gp": [DM | {"chromatic_terms": 2}]},
+        " [log10_ecorr linexp, −9 to −5]": {"white": {"log10_ecorr": {"linexp": [-9, -5]}}},
+        " [prior dm_gp_log10_ell normal, 2 ± 0.5]": {
+            "priors": {f"{pulsar.name}_dm_gp_log10_ell": {"normal": [2, 0.5]}}
+        },
+    }
+    bounds = (bind(pulsar, {"gp": [DM]} | change) for change in changes.values())
+    assert names(store, *bounds) == [f"DM (SE, dt 45){remark}" for remark in changes]
 
 
 def test_runs_on_a_cut_name_their_data(store):
