@@ -10,10 +10,10 @@ _BACKENDS = {
     "EPTA": r"(EFF|JBO|LEAP|NRT|SRT|WSRT)\..+",
     "InPTA": r"(GM_GWB|uGMRT)_.+",
     "MPTA": r"KAT_MKBF",
-    "NANOGrav": r".+_(G?ASP|[GPY]UPPI)",
     "PPTA": r"(UWL|PDFB\d?|CASPSR|CPSR2|WBCORR)_.+",
 }
-"""How each one's releases name their backends."""
+"""How releases name their backends. NANOGrav's TOAs have -pta, and others use its backends too."""
+_SPELLINGS = {name.lower(): name for name in (*_BACKENDS, "NANOGrav")}
 
 
 def collaborations_of(pulsar: Pulsar) -> tuple[str, ...]:
@@ -21,11 +21,13 @@ def collaborations_of(pulsar: Pulsar) -> tuple[str, ...]:
 
     In alphabetical order, and with "" if some TOAs tell nothing.
     """
-    spellings = {name.lower(): name for name in _BACKENDS}
-    stated = pulsar.flags.get("pta", np.full(pulsar.n_toas, ""))
-    found = {spellings.get(name.lower(), name) for name in np.unique(stated).tolist() if name}
-    for backend in np.unique(pulsar.backends[stated == ""]).tolist():
-        found.add(
-            next((name for name, each in _BACKENDS.items() if re.fullmatch(each, backend)), "")
-        )
+    stated = pulsar.flags.get("pta")
+    found = {_SPELLINGS.get(name.lower(), name) for name in pulsar.provenance.collaborations}
+    if stated is not None or not found:
+        backends = pulsar.backends if stated is None else pulsar.backends[stated == ""]
+        found.update(map(_user_of, np.unique(backends).tolist()))
     return tuple(sorted(found))
+
+
+def _user_of(backend: str) -> str:
+    return next((name for name, pattern in _BACKENDS.items() if re.fullmatch(pattern, backend)), "")
