@@ -173,7 +173,7 @@ class Resolution:
         return draft.model
 
     def _unfixed(self, data: DataSet) -> BoundModel:
-        return BoundModel(data.pulsar, replace(self.values["model"], fixed={}))
+        return BoundModel(data.pulsar, replace(self.values["model"], fixed={}, priors={}))
 
     def _bound(self, data: DataSet, model: Model) -> tuple[BoundModel, list[str]]:
         # Switching a component off must not be blocked by its fixed values.
@@ -197,7 +197,9 @@ class Resolution:
                 faults[NOISE] = field_fault(NOISE, error)
         preset = data.presets.get(self.values["preset"])
         notes = [preset.note] if preset and preset.note else []
-        notes += [f"Fixed, but not in this model: {', '.join(absent)}."] if absent else []
+        for kind, named in (("Fixed", model.fixed), ("Given a prior", model.priors)):
+            if lacking := [name for name in absent if name in named]:
+                notes.append(f"{kind}, but not in this model: {', '.join(lacking)}.")
         notes += wind_notes(data.pulsar, bound.model)
         return Subject(data, bound, None, match, tuple(notes), faults=faults)
 

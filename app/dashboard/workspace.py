@@ -82,7 +82,8 @@ class Workspace(PageContext):
     def pick(self, label: str, notice: str = "", **changes: Any) -> None:
         """Load a pulsar, or without a label the first.
 
-        An edited model stays; a preset gives way to the pulsar's own.
+        An edited model stays. So does the choice of a preset, as the pulsar's own version, among
+        data that open on the same one.
         """
         ephemeris: str = changes.get("ephemeris", self.state.ephemeris)
 
@@ -103,7 +104,8 @@ class Workspace(PageContext):
             }
             notes = [notice]
             if state.preset or state.model is None:
-                preset = "" if data.pulsar.truth else state.preset
+                is_alike = last is None or next(iter(last.presets)) == next(iter(data.presets))
+                preset = state.preset if is_alike and not data.pulsar.truth else ""
                 values |= {"model": None, "preset": preset, "shelved": {}}
             elif last is not None:
                 moved = carried(state.model, last.pulsar, data.pulsar)
