@@ -12,7 +12,7 @@ from ptanoise_core.data.collaborations import collaborations_of
 from ptanoise_core.data.names import usual_name, with_ascii_minus
 from ptanoise_core.data.pulsar import Pulsar, Truth
 from ptanoise_core.errors import InputError
-from ptanoise_core.interop.noise_dictionary import MODE_COUNTS
+from ptanoise_core.interop.noise_conventions import MODE_COUNTS
 from ptanoise_core.model.model import Model
 from ptanoise_core.model.modelfile import model_from_dict, parse_model
 from ptanoise_core.units import DAY

@@ -1,7 +1,8 @@
-"""Chains of other samplers: PTMCMCSampler folders and la_forge cores, and ArviZ netCDF."""
+"""Chains of other samplers: PTMCMCSampler folders, la_forge cores and NumPy arrays; and ours."""
 
 import io
 import warnings
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +11,13 @@ import numpy as np
 
 from ..data.formats.hdf5 import opened_hdf5, strings
 from ..data.formats.paths import refuse_pickle, visible_files
-from ..errors import InputError, naming, read_bytes, read_text
+from ..errors import InputError, naming, read_bytes
 from ..model.bound import BoundModel
 from ..sampling.diagnostics import Estimate, estimate, rhat_limit
 from ..units import Floats
 from .hypermodel import SWITCH, most_visited
 from .noise_dictionary import DM_AMPLITUDE, match_noise
+from .numpy_chains import chain_beside, companions, is_numpy_chain, read_names, read_numpy_chain
 
 BURN = 0.25
 """The share of a PTMCMCSampler chain that is left out as burn-in, as in la_forge."""
@@ -74,25 +76,53 @@ def chain_values(bound: BoundModel, chain: MatchedChain) -> Floats:
     return np.column_stack(np.broadcast_arrays(*given))
 
 
-def is_chain_file(path: Path) -> bool:
+def _is_chain_file(path: Path) -> bool:
     return path.name in _CHAIN_FILES
 
 
 def chain_paths(folder: Path) -> list[Path]:
     files = visible_files(folder)
-    folders = {path.parent for path in files if is_chain_file(path)}
-    return sorted({*folders, *(path for path in files if path.suffix.lower() == ".core")})
+    folders = {path.parent for path in files if _is_chain_file(path)}
+    single = (path for path in files if path.suffix.lower() == ".core" or is_numpy_chain(path))
+    return sorted({*folders, *single})
+
+
+def chain_files(chain: Path) -> list[Path]:
+    """Of one of `chain_paths`. A folder may hold other things, such as the pulsar's own files."""
+    if chain.is_dir():
+        return list(filter(_is_chain_file, chain.iterdir()))
+    return [chain, *companions(chain)] if is_numpy_chain(chain) else [chain]
+
+
+def _chain_meant(path: Path) -> Path:
+    """A chain may be named by any of its files, or by a folder that holds no other."""
+    if not path.exists():
+        raise InputError(f"There is no folder or file {path}.")
+    if not path.is_dir():
+        return path.parent if _is_chain_file(path) else chain_beside(path)
+    if chain_files(path) or not (arrays := sorted(filter(is_numpy_chain, path.iterdir()))):
+        return path
+    if len(arrays) > 1:
+        raise InputError(f"{path} holds {len(arrays)} chains. Name one, such as {arrays[0].name}.")
+    return arrays[0]
 
 
 def read_chain(path: Path) -> Chain:
-    if not path.exists():
-        raise InputError(f"There is no folder or file {path}.")
-    path = path.parent if is_chain_file(path) else path
+    path = _chain_meant(path)
     with naming(path):
-        names, rows, burn, notes = _read_folder(path) if path.is_dir() else _read_core(path)
+        read = (
+            _read_folder if path.is_dir() else _read_array if path.suffix == ".npy" else _read_core
+        )
+        names, rows, burn, notes = read(path)
         if rows.ndim != 2 or rows.shape[1] not in (len(names), len(names) + len(_STATISTICS)):
             raise InputError(f"It names {len(names)} parameters, but has {rows.shape[-1]} columns.")
-        notes.append(f"The first {burn:,} of {len(rows):,} draws were left out as burn-in.")
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(f"It names {repeated[0]} twice.")
+        notes.append(
+            f"The first {burn:,} of {len(rows):,} draws were left out as burn-in."
+            if burn
+            else f"All {len(rows):,} draws are used, as it is taken to hold no burn-in."
+        )
         draws = {n: rows[burn:, i] for i, n in enumerate(names) if n not in _STATISTICS}
         if broken := [name for name, series in draws.items() if not np.isfinite(series).all()]:
             raise InputError(f"Some draws of {broken[0]} are not numbers.")
@@ -114,14 +144,18 @@ def _read_folder(folder: Path) -> tuple[list[str], Floats, int, list[str]]:
     # A sampler that is still running, or was killed, leaves half a line.
     whole, _, rest = read_bytes(chain).rpartition(b"\n")
     try:
-        is_text = listing.suffix == ".txt"
-        names = read_text(listing).split() if is_text else np.load(listing).astype(str).tolist()
         with warnings.catch_warnings(action="ignore"):
             rows = np.loadtxt(io.BytesIO(whole), ndmin=2, encoding="utf-8-sig")
-    except (ValueError, EOFError) as error:
-        raise InputError(f"{chain.name} or {listing.name} cannot be read: {error}") from error
+    except ValueError as error:
+        raise InputError(f"{chain.name} cannot be read: {error}") from error
     notes = ["An unfinished last line was left out."] if rest.strip() else []
-    return names, rows, int(BURN * len(rows)), notes
+    return read_names(listing), rows, int(BURN * len(rows)), notes
+
+
+def _read_array(path: Path) -> tuple[list[str], Floats, int, list[str]]:
+    """PPTA's own script starts new runs from any row, so these hold no burn-in."""
+    names, rows = read_numpy_chain(path)
+    return names, rows, 0, []
 
 
 def _read_core(path: Path) -> tuple[list[str], Floats, int, list[str]]:
@@ -136,13 +170,12 @@ def _read_core(path: Path) -> tuple[list[str], Floats, int, list[str]]:
 
 def ptmcmc_files(bound: BoundModel, draws: Floats, ln_l: Floats) -> dict[str, bytes]:
     """The chains one after another. A Gibbs sampler has no acceptance rates, so they are 1."""
-    ln_prior = -np.log((bound.high - bound.low)[bound.is_free]).sum()
     rows, ones, chain = np.concatenate(draws), np.ones(ln_l.size), io.BytesIO()
-    columns = [rows, ln_l.ravel() + ln_prior, ln_l.ravel(), ones, ones]
+    columns = [rows, ln_l.ravel() + bound.ln_prior(bound.values(rows)), ln_l.ravel(), ones, ones]
     np.savetxt(chain, np.column_stack(columns), "%.17g", "\t")
     names = ["_".join(name.split()) for name in bound.free_names]
-    limits = zip(names, bound.low[bound.is_free], bound.high[bound.is_free], strict=True)
-    priors = (f"{name}:Uniform(pmin={low}, pmax={high})\n" for name, low, high in limits)
+    named = zip(names, bound.free_parameters, strict=True)
+    priors = (f"{name}:{parameter.free_prior.in_enterprise}\n" for name, parameter in named)
     return {
         "chain_1.txt": chain.getvalue(),
         "pars.txt": "".join(f"{name}\n" for name in names).encode(),

@@ -18,12 +18,18 @@ def most_visited(draws: Mapping[str, Floats], path: Path) -> tuple[dict[str, Flo
     """The draws of that model's own parameters while it was on, and a note."""
     numbers, visits = np.unique(models := draws[SWITCH].round(), return_counts=True)
     number = int(numbers[visits.argmax()])
-    listed = (_in_folder(path) if path.is_dir() else _in_core(path)).get(str(number))
+    is_array = path.is_file() and path.suffix == ".npy"
+    folder = path if path.is_dir() else path.parent if is_array else None
+    listed = (_in_folder(folder) if folder else _in_core(path)).get(str(number))
+    if not listed and is_array and numbers.tolist() == [0]:
+        # PPTA samples a single model in product space.
+        own = {name: series for name, series in draws.items() if name != SWITCH}
+        return own, f"Its {SWITCH} never leaves model 0, so it is read as a chain of one model."
     if not listed:
         remedy = (
             f"Put its {_SUMMARY} beside it, or a {_LISTING} such as "
             '{"0": ["name", …], "1": ["name", …]}.'
-            if path.is_dir()
+            if folder
             else "Save it as a HyperModelCore, or give the sampler's folder."
         )
         raise InputError(

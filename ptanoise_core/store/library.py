@@ -21,7 +21,7 @@ from ..data.formats.paths import (
 from ..data.partim.pair import ParTim
 from ..data.pulsar import Pulsar
 from ..errors import InputError, naming, read_bytes
-from ..interop.chains import chain_paths, is_chain_file, read_chain
+from ..interop.chains import chain_files, chain_paths, read_chain
 from .archives import check_upload_size, inside, unpack
 from .bundle import MANIFEST, adopt
 from .job import ids_in, new_id
@@ -131,11 +131,8 @@ class Library:
 
 
 def _files_of(entry: Path, root: Path) -> list[Path]:
-    """A chain's folder may hold other things, such as the pulsar's own files."""
-    if entry.is_dir():
-        return [path.resolve() for path in entry.iterdir() if is_chain_file(path)]
-    files = [entry]
-    if is_par(entry):
+    files = chain_files(entry)
+    if entry.is_file() and is_par(entry):
         with suppress(InputError):
             files += ParTim(entry, tim_of(entry, root), root).tim.files
     return [path.resolve() for path in files]

@@ -20,8 +20,8 @@ from ..uploader import Staging, Uploader
 from ..workspace import Component, Workspace
 
 _UPLOAD_HINT = (
-    "Feather or HDF5 files, par with tim files, PTMCMCSampler chains, la_forge cores or run "
-    "bundles; loose or zipped, up to 500 MB unpacked."
+    "Feather or HDF5 files, par with tim files, PTMCMCSampler or NumPy chains, la_forge cores or "
+    "run bundles; loose or zipped, up to 500 MB unpacked."
 )
 
 
