@@ -30,7 +30,7 @@ class EventSearch(Component):
         self.button = small_button(
             "Find events",
             self._search,
-            "Scan what the model leaves for dips, cusps and annual terms.",
+            "Scan what the model leaves for dips, cusps, Gaussians, steps and annual terms.",
             variant="outlined",
             margin=(9, 6),
         )

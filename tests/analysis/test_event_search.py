@@ -1,6 +1,7 @@
 """The matched-filter search for events, and what a model pays for having used it."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from ptanoise_core.likelihood.solver import Solver
 from ptanoise_core.model.modelfile import model_from_dict
 from ptanoise_core.model.simulate import simulate
 from ptanoise_core.units import DAY
+from ptanoise_core.workflows.protocols.search import ModelSearch
 
 from ..support import DM, RED, bind, blank_pulsar
 
@@ -23,9 +25,9 @@ NOISE = {
 BLANK = blank_pulsar(cadence_days=25)
 
 
-def search(events, seed=0, count=3):
+def search(events, seed=0, count=3, refine=True):
     bound = bind(simulate(BLANK, model_from_dict(NOISE | {"event": events}), seed), NOISE)
-    return search_events(bound, bound.low, count, seed)
+    return search_events(bound, bound.low, count, seed, refine=refine)
 
 
 def test_group_products_match_those_of_explicit_templates():
@@ -54,6 +56,31 @@ def test_events_are_found_with_their_kind_time_index_and_sign():
     assert quiet.snr < 0.3 * min(first.snr, second.snr)
 
 
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"kind": "dip", "log10_tau": 1.8},
+        {"kind": "cusp", "log10_tau_pre": 1.7, "log10_tau_post": 1.8},
+        {"kind": "gaussian", "log10_sigma": 1.75},
+        {"kind": "step"},
+    ],
+)
+def test_each_kind_is_told_from_the_others_between_the_templates(shape):
+    (found,) = search([shape | {"t0": 56543, "log10_Amp": -5, "sign": 1}], count=1)
+    assert (found.kind, found.index) == (shape["kind"], 2)
+    assert found.height_us == pytest.approx(10, rel=0.2)
+    (event,) = model_from_dict({"event": [found.table()]}).events
+    assert event.window.low < 56543 < event.window.high
+
+
+def test_the_protocols_look_only_for_the_papers_kinds():
+    step = {"kind": "step", "t0": 56543, "log10_Amp": -5}
+    bound = bind(simulate(BLANK, model_from_dict(NOISE | {"event": [step]})), NOISE)
+    fit = SimpleNamespace(bound=bound, best_values=lambda: bound.low)
+    found = ModelSearch.scan_for_events(None, fit, 4).candidates
+    assert {each.kind for each in found} <= {"dip", "cusp", "annual"}
+
+
 def test_an_annual_term_is_found():
     found = search([{"kind": "annual", "index": 4, "log10_Amp": -6.3, "phase": 1}])[0]
     assert found.table() == {"kind": "annual", "index": 4, "from_data": ["index"]}
@@ -62,7 +89,7 @@ def test_an_annual_term_is_found():
 
 @pytest.mark.slow
 def test_false_alarms_come_at_their_stated_rate():
-    chances = [search([], seed, 1)[0].false_alarm for seed in range(150)]
+    chances = [search([], seed, 1, refine=False)[0].false_alarm for seed in range(150)]
     assert stats.kstest(chances, "uniform").pvalue > 0.01
 
 

@@ -53,3 +53,15 @@ def test_the_onset_search_finds_a_brief_event_anywhere_in_the_span(event):
     for seed in range(5):
         found = at_best.update(found, np.random.default_rng(seed))
     assert found.ln_l > point.ln_l + 50
+
+
+@pytest.mark.parametrize("window", [{}, {"t0": {"normal": [56400, 300]}}])
+@pytest.mark.parametrize("shape", [{"kind": "gaussian", "log10_sigma": 1.2}, {"kind": "step"}])
+def test_the_onset_search_finds_a_gaussian_and_a_step(shape, window):
+    truth = {"white": FIXED_WHITE, "event": [shape | {"t0": 56700, "log10_Amp": -5.3}]}
+    pulsar = simulate(blank_pulsar(cadence_days=15), model_from_dict(truth))
+    bound = bind(pulsar, {"white": FIXED_WHITE, "event": [{"kind": shape["kind"], **window}]})
+    block = Block.of(bound, bound.events[0].shape_slots)
+    point = Likelihood(bound).at(bound.starting_values({}))
+    best = max(find_onsets(point, bound.events[0], block), key=lambda mode: mode.ln_mass)
+    assert block.from_unit(stats.norm.cdf(best.mean))[0] == pytest.approx(56700, abs=15)

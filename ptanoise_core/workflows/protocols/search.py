@@ -12,12 +12,16 @@ from ...errors import InputError
 from ...jobs.coordinator import Coordinator
 from ...model.bound import BoundModel
 from ...model.model import Model
+from ...model.waveforms import Annual, Cusp, Dip
 from ...store.job import Stopped
 from ...store.model_selection import Decision, ModelSelection, SelectionStatus
 from ...store.records import DEFAULT_ESS
 from ...store.run import Run
 from ...store.store import RunStore
 from .decisions import Decider, EventScan
+
+PAPERS_EVENTS = (Dip, Cusp, Annual)
+"""The kinds that the two papers' models are made of."""
 
 
 class NotConvergedError(Exception):
@@ -49,7 +53,9 @@ class ModelSearch(Decider[Run]):
             for event in bound.model.events
             if (onset := event.waveform.onset)
         }
-        return EventScan(search_events(bound, values, count), bound.model.events, onsets)
+        # Bayes factors will choose between a dip and a cusp, so the templates need no refining.
+        found = search_events(bound, values, count, kinds=PAPERS_EVENTS, refine=False)
+        return EventScan(found, bound.model.events, onsets)
 
     def converged(self, question: str, models: Sequence[Model], ess: int) -> list[Run]:
         bounds = [BoundModel(self.pulsar, model) for model in models]
