@@ -89,6 +89,7 @@ class PageState(param.Parameterized):
         "", *DM_CONVENTIONS, label="Its DM amplitude", doc="The two are a factor of 43 apart."
     )
     unfolded = _texts("", "The cards whose settings are open.")
+    layer = param.String(label="Layer", doc="The ECORR layer whose settings are shown.")
     hand_values = Named(int | float, doc="Values by name; None unless they are set by hand.")
     hand_component = param.String(label="Component", doc="Whose parameters the sliders move.")
     ess = param.Integer(

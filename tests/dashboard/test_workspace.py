@@ -26,10 +26,17 @@ PULSARS = {
 FIELDS = [
     *(f"gp/dm_gp/{key}" for key in ("dt", "index", "log10_sigma", "band", "select", "modes")),
     *(f"solar_wind/{key}" for key in ("n_earth", "bin_days", "edges")),
-    *("white/efac", "white/log10_ecorr", "/dmx", "fixed", "ess", "seed"),
+    *("white/efac", "white/log10_ecorr", "/dmx", "fixed", "priors", "ess", "seed"),
 ]
 TEXTS = ["", "0", "2", "40", "1e9", "-7", "-4 to -9", "-8 to -5", "5000 to 6000", "1 2 3", "nan"]
 TEXTS += ["word", "0,5", "efac = .9", "efak = 1", 'backend = "none"', "mjd = [56000, 56500]"]
+TEXTS += [
+    "1 ± 0.2",
+    "linexp -8 to -5",
+    "normal 1 0",
+    "Rcvr1_2_GASP_efac = 1 ± 0.2",
+    "n_earth = 2 to 1",
+]
 
 
 @pytest.fixture
@@ -63,6 +70,8 @@ def test_after_any_steps_the_address_reopens_the_same_state(site, seed):
         lambda: workspace.edit(
             lambda d: d.switch_wind(rng.choice([OFF, "fixed", "free", "bins"]), workspace.pulsar)
         ),
+        lambda: workspace.edit(lambda d: d.add("ECORR layer", workspace.pulsar)),
+        lambda: workspace.edit(lambda d: d.switch_layers(rng.choice([[], ["basis_ecorr"]]))),
         lambda: workspace.pick(rng.choice(list(PULSARS))),
         lambda: workspace.open_run(rng.choice(runs)),
         lambda: workspace.use_noise({"Rcvr1_2_GASP_efac": rng.choice([1.1, 1.2])}),
@@ -85,7 +94,9 @@ def test_a_fault_speaks_of_its_field_and_leaves_the_model(site):
             before = workspace.state.model
             workspace.state.enter(field, text)
             if fault := workspace.faults().get(field):
-                assert not re.search(r"TOML|\[\[|\[(white|fixed|solar)|without quotes|--", fault)
+                assert not re.search(
+                    r"TOML|\[\[|\[(white|fixed|solar|priors|low)|normal = |without quotes|--", fault
+                )
                 assert (workspace.state.model, workspace.state.typed) == (before, {field: text})
                 refused += 1
             else:

@@ -1,58 +1,53 @@
-"""What the builder's cards have in common. Their fields are made only once they are asked for."""
+"""What the builder's cards have in common."""
 
-from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
 
-from ptanoise_core.model.model import Model
-from ptanoise_core.model.modelfile import model_to_dict
-from ptanoise_core.model.parameters import Quantity
-from ptanoise_core.model.parts import Part
+from ptanoise_core.model.parameters import Parameter
 from ptanoise_core.model.profiles import Role
 
 from ...reporting.markup import dot, span
-from ..controls import Control, Entry, flow, small_button, toggles
-from ..editing import Draft, Tables, table_of
-from ..entries import SELECT_EXAMPLE, format_entry
-from ..help import explain
+from ..controls import Control, flow, small_button, toggles
+from ..editing import Draft, Tables
 from ..state import PageState
 from ..theme import html_pane
-from ..workspace import Component, Workspace
-
-_FIELD = {"size": "small", "width": 156, "margin": (7, 4)}
+from ..workspace import Workspace
+from .fields import Fields
 
 
 def fold(state: PageState, name: str) -> None:
     state.unfolded = sorted({*state.unfolded} ^ {name})
 
 
-class Card(Component):
-    """A heading, a row of toggles, and the details behind a button. `card` names its table."""
+class Card(Fields):
+    """A heading, a row of toggles, and the details behind a button.
+
+    While it `is_compact`, the toggles are behind that button too.
+    """
 
     hint: str
+    buttons: type = pmui.RadioButtonGroup
+    is_compact = False
 
     def __init__(
         self, workspace: Workspace, card: str, title: str, options: dict[str, Any]
     ) -> None:
-        super().__init__(workspace)
-        self.card, self.title = card, title
+        super().__init__(workspace, card)
+        self.title = title
         self.switch = Control(
-            toggles(options, self.hint),
+            toggles(options, self.hint, self.buttons),
             lambda value: workspace.edit(lambda draft: self.toggle(draft, value)),
         )
-        self._heading = html_pane(margin=(6, 6, 0, 6), height=22)
+        self._heading = html_pane(margin=(6, 6, 0, 6), min_height=22, styles={"min-width": "0"})
         hint = "Its basis, selection and priors."
         self._more = small_button("Settings", partial(fold, self.state, title), hint, margin=0)
+        self._top = pn.Row(self._heading, self._more, sizing_mode="stretch_width")
         self._details = flow([], visible=False)
-        self._entries: dict[tuple, Entry] = {}
-        self._choices: dict[str, Control] = {}
+        self._remark = html_pane(margin=(0, 6, 4, 6))
         self.view = pn.Column(
-            pn.Row(self._heading, self._more, sizing_mode="stretch_width"),
-            self.switch.widget,
-            self._details,
             sizing_mode="stretch_width",
             margin=(0, 4, 6, 4),
             styles={"border": "1px solid #7a859140", "border-radius": "8px", "padding": "2px 3px"},
@@ -66,68 +61,46 @@ class Card(Component):
         """Which of its toggles is on."""
         raise NotImplementedError
 
+    def options(self, table: Tables | None) -> dict[str, Any]:
+        """Its toggles, by label."""
+        return dict(self.switch.widget.options)
+
     def describe(self, table: Tables) -> tuple[Role, str]:
         raise NotImplementedError
 
     def fields(self, table: Tables) -> list[Any]:
         raise NotImplementedError
 
-    @property
-    def model(self) -> Model:
-        """There is one whenever the card is refreshed."""
-        assert self.state.model is not None
-        return self.state.model
+    def owns(self, parameter: Parameter) -> bool:
+        return False
 
-    def table(self) -> Tables | None:
-        model = self.state.model
-        return table_of(model_to_dict(model), self.card) if model else None
+    def remark(self, is_open: bool) -> str:
+        """Its fields do not show a prior or a value that is given by name."""
+        if not is_open or (bound := self.workspace.bound) is None:
+            return ""
+        slots = {name: bound.slot(name) for name in (*self.model.priors, *self.model.fixed)}
+        own = [
+            n for n, slot in slots.items() if slot is not None and self.owns(bound.parameters[slot])
+        ]
+        more = f" and {len(own) - 3} more" if len(own) > 3 else ""
+        return (
+            f"Set by name, which outranks these fields: {', '.join(own[:3])}{more}." if own else ""
+        )
 
     def refresh(self) -> None:
-        table, faulty = self.table(), self.workspace.subject.faults
+        table = self.table()
         role, summary = self.describe(table or {})
         self._heading.object = f"{dot(role)}{span(self.title, 'heading')} {span(summary, 'muted')}"
-        self.switch.show(value=self.switched(table))
-        has_fault = any("/" in name and name.rpartition("/")[0] == self.card for name in faulty)
-        is_open = table is not None and (has_fault or self.title in self.state.unfolded)
+        self.switch.show(options=self.options(table), value=self.switched(table))
+        is_open = table is not None and (self.has_fault() or self.title in self.state.unfolded)
         self._more.param.update(disabled=table is None, label="Hide" if is_open else "Settings")
         self._details.visible = is_open
         if is_open and (widgets := self.fields(table or {})) != self._details.objects:
             self._details.objects = widgets
-
-    def entry(self, key: str, label: str, hint: str, default: Any = None, **look: Any) -> Any:
-        def text() -> str:
-            return format_entry((self.table() or {}).get(key, default))
-
-        if (known := (key, label, repr(default))) not in self._entries:
-            widget = explain(pmui.TextInput(label=label, **_FIELD | look), hint)
-            self._entries[known] = Entry(self.workspace, f"{self.card}/{key}", widget, text)
-        return self._entries[known].view
-
-    def choice(self, key: str, label: str, hint: str, options: dict[str, Any]) -> Any:
-        def write(value: Any) -> None:
-            self.workspace.edit(lambda draft: draft.write(f"{self.card}/{key}", value))
-
-        if key not in self._choices:
-            self._choices[key] = Control(explain(pmui.Select(label=label, **_FIELD), hint), write)
-        self._choices[key].show(options=options, value=(self.table() or {}).get(key))
-        return self._choices[key].widget
-
-    def priors(self, quantities: Iterable[Quantity]) -> list[Any]:
-        rule = "One number fixes it; two give a uniform prior."
-        return [
-            self.entry(each.key, each.symbol, f"{each.meaning}. {rule}", each.default.entry)
-            for each in quantities
-        ]
-
-    def settings(self, part: type[Part]) -> list[Any]:
-        listed = part.settings().items()
-        return [self.entry(key, each.label, each.meaning, each.default) for key, each in listed]
-
-    def selection(self, table: Tables) -> list[Any]:
-        names = [*self.workspace.pulsar.backend_names, *filter(None, [table.get("backend")])]
-        backends = {"All": None} | {f"{name} ": name for name in names}
-        return [
-            self.choice("backend", "Backend", "Limits it to one backend.", backends),
-            self.entry("band", "Band (MHz)", "Low to high. Empty: every radio frequency."),
-            self.entry("select", "Select TOAs", f"Such as {SELECT_EXAMPLE}.", width=320),
-        ]
+        self._remark.object = span(remark := self.remark(is_open), "muted")
+        # Hidden widgets would be built by the browser all the same.
+        rows: list[Any] = [self._top]
+        rows += [self.switch.widget, self._details] if is_open or not self.is_compact else []
+        rows += [self._remark] if remark else []
+        if rows != self.view.objects:
+            self.view.objects = rows

@@ -3,24 +3,26 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ptanoise_core.data.selection import SELECTION_KEYS
+from ptanoise_core.data.selection import BY_BACKEND, SELECTION_KEYS
 from ptanoise_core.data.solar import missing_geometry
+from ptanoise_core.model.bases import NodeBasis
 from ptanoise_core.model.events import HEIGHT
+from ptanoise_core.model.parameters import Parameter
 from ptanoise_core.model.processes import USUAL_PROCESSES
-from ptanoise_core.model.profiles import ACHROMATIC, DISPERSIVE, SCATTERING, SOLAR, Role
+from ptanoise_core.model.profiles import ACHROMATIC, DISPERSIVE, INDEX, SCATTERING, SOLAR, Role
 from ptanoise_core.model.registry import KERNELS, WAVEFORMS
-from ptanoise_core.model.waveforms import ONSET
-from ptanoise_core.model.wind import N_439, N_EARTH, SolarWind, density_quantity
+from ptanoise_core.model.wind import N_439, N_EARTH, SolarWind, SolarWindDelay, density_quantity
 
 from ...reporting.descriptions import plural
-from ...reporting.markup import span
-from ..editing import OFF, TIMING, WHITE, WIND, Draft, Tables, wind_mode
+from ..editing import OFF, TIMING, WHITE, WIND, Draft, Tables, kernel_options, wind_mode
 from ..entries import format_entry
-from ..theme import html_pane
 from ..workspace import Workspace
 from .card import Card
+from .fields import rule
 
-_INDEX_HINT = "Delays scale as (1400 MHz / ν)^χ. One number fixes χ; two give a uniform prior."
+_INDEX_HINT = f"{INDEX.meaning}. {rule(INDEX)}"
+_TERMS = {"None": 0, "1": 1, "1, t": 2, "1, t, t²": 3}
+_TERMS_HINT = "Timing columns with this process's index: each power of time has a flat prior."
 
 
 class ListedCard(Card):
@@ -35,7 +37,7 @@ class ListedCard(Card):
         super().__init__(
             workspace, f"{self.section}/{name}", usual.title if usual else name, options
         )
-        self._usual_index = usual and usual.profile.entry
+        self.component, self._usual_index = name, usual and usual.profile.entry
 
     def toggle(self, draft: Draft, value: Any) -> None:
         draft.switch(self.card, value)
@@ -43,13 +45,19 @@ class ListedCard(Card):
     def switched(self, table: Tables | None) -> Any:
         return table["kind"] if table else OFF
 
+    def owns(self, parameter: Parameter) -> bool:
+        return parameter.owner == self.component
+
 
 class ProcessCard(ListedCard):
     hint = (
-        "The prior on the process. SE is smooth, QP adds a period, RF lets the radio bands "
-        "differ, Ridge is uncorrelated; the others are Fourier spectra."
+        "The prior on the process. SE is smooth, Matérn rougher, QP adds a period, RF lets the "
+        "radio bands differ, Ridge is uncorrelated; power laws and spectra are Fourier series."
     )
     section, kinds = "gp", KERNELS
+
+    def options(self, table: Tables | None) -> dict[str, Any]:
+        return kernel_options(table["index"] if table else self._usual_index)
 
     def describe(self, table: Tables) -> tuple[Role, str]:
         shown = table or self.state.shelved.get(self.card, {})
@@ -57,31 +65,33 @@ class ProcessCard(ListedCard):
         known = (each for each in (ACHROMATIC, DISPERSIVE, SOLAR) if each.entry == index)
         profile = next(known, SCATTERING)
         parts = ["solar wind" if profile == SOLAR else f"χ {format_entry(index)}"]
-        if table:
-            key, setting = next(iter(KERNELS[table["kind"]].basis.settings().items()))
-            size = format_entry(table.get(key, setting.default))
-            parts.append(f"dt {size} d" if key == "dt" else f"{size} {key}")
-        return "system" if shown.keys() & SELECTION_KEYS else profile.role, ", ".join(parts)
+        if gp := self.model.gp(self.component):
+            parts = [gp.kernel.title, *parts] if self.is_compact else parts
+            parts.append(gp.basis.size_text + " d" * isinstance(gp.basis, NodeBasis))
+            parts += [plural(gp.chromatic_terms, "timing term")] if gp.chromatic_terms else []
+        role = "system" if shown.keys() & SELECTION_KEYS else profile.role
+        return role, ", ".join(filter(None, parts))
 
     def fields(self, table: Tables) -> list[Any]:
         (gp,) = (each for each in self.model.gps if each.name == table["name"])
-        size, *others = self.settings(type(gp.basis))
+        index = self.entry("index", "Index χ", f"{_INDEX_HINT} Or type solar_wind.")
         return [
-            size,
-            self.entry("index", "Index χ", f"{_INDEX_HINT} Or type solar_wind."),
             *self.priors(gp.quantities),
-            *others,
+            *([] if gp.kernel.profile else [index]),
+            *self.settings(type(gp.basis)),
             *self.settings(type(gp.kernel)),
+            self.choice("chromatic_terms", "Timing terms", _TERMS_HINT, _TERMS, 0),
             *self.selection(table),
         ]
 
 
 class EventCard(ListedCard):
-    hint = "A dip recovers exponentially, a cusp also rises so; annual is a sinusoid."
+    hint = "A dip recovers exponentially, a cusp also rises so, a step stays; annual is a sinusoid."
     section, kinds = "event", WAVEFORMS
 
     def describe(self, table: Tables) -> tuple[Role, str]:
-        return "event", f"χ {format_entry(table['index'])}"
+        kind = f"{WAVEFORMS[table['kind']].title}, " if self.is_compact else ""
+        return "event", f"{kind}χ {format_entry(table['index'])}"
 
     def fields(self, table: Tables) -> list[Any]:
         waveform = WAVEFORMS[table["kind"]]
@@ -89,12 +99,12 @@ class EventCard(ListedCard):
         if waveform.is_signed:
             signs = {"Negative": -1, "Positive": 1, "Either": "free"}
             fields.append(self.choice("sign", "Sign", "Negative: pulses arrive early.", signs))
-        if ONSET in waveform.quantities:
-            hint = "The window of the peak, low to high. Empty: the whole span."
-            fields.append(self.entry("t0", ONSET.symbol, hint))
+        if onset := waveform.onset:
+            hint = f"{onset.meaning}. {rule(onset)} Empty: the whole span."
+            fields.append(self.entry(onset.key, onset.symbol, hint))
         hint = "Which of t0, index and sign you chose from these data. Bayes factors pay for them."
         fields.append(self.entry("from_data", "From the data", hint))
-        fields += self.priors(q for q in (HEIGHT, *waveform.quantities) if q is not ONSET)
+        fields += self.priors(q for q in (HEIGHT, *waveform.quantities) if q is not onset)
         return [*fields, *self.settings(waveform), *self.selection(table)]
 
 
@@ -104,8 +114,6 @@ class SolarWindCard(Card):
     def __init__(self, workspace: Workspace) -> None:
         options = {"Off": OFF, "Fixed": "fixed", "One density": "free", "Bins": "bins"}
         super().__init__(workspace, WIND, "Solar wind", options)
-        self._reason = html_pane(visible=False, margin=(0, 6, 4, 6))
-        self.view.append(self._reason)
 
     def toggle(self, draft: Draft, value: Any) -> None:
         draft.switch_wind(value, self.workspace.pulsar)
@@ -127,18 +135,23 @@ class SolarWindCard(Card):
             *reversed(self.settings(SolarWind)),
         ]
 
+    def owns(self, parameter: Parameter) -> bool:
+        return parameter.owner == SolarWindDelay.name
+
+    def remark(self, is_open: bool) -> str:
+        return missing_geometry(self.workspace.pulsar) or super().remark(is_open)
+
     def refresh(self) -> None:
         super().refresh()
-        reason = missing_geometry(self.workspace.pulsar)
-        self._reason.param.update(object=span(reason or "", "muted"), visible=bool(reason))
-        self.switch.widget.disabled = bool(reason) and self.table() is None
+        is_unusable = bool(missing_geometry(self.workspace.pulsar))
+        self.switch.widget.disabled = is_unusable and self.table() is None
 
 
 class WhiteCard(Card):
-    hint = "EFAC, EQUAD and ECORR for each backend."
+    hint = "Whether each backend has an ECORR beside its EFAC and EQUAD. ECORR layers add to it."
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, WHITE, "White noise", {"With ECORR": True, "No ECORR": False})
+        super().__init__(workspace, WHITE, "White noise", {})
 
     def toggle(self, draft: Draft, value: Any) -> None:
         draft.write(f"{WHITE}/ecorr", value)
@@ -147,13 +160,27 @@ class WhiteCard(Card):
         return self.model.white.ecorr
 
     def describe(self, table: Tables) -> tuple[Role, str]:
+        if (by := self.model.white.by) != BY_BACKEND:
+            return "white", f"by -{by}"
         return "white", plural(len(self.workspace.pulsar.backend_names), "backend")
+
+    def options(self, table: Tables | None) -> dict[str, Any]:
+        """Beside layers, "No ECORR" would not be true."""
+        if self.model.ecorrs:
+            return {"Layers and its own ECORR": True, "Only the layers": False}
+        return {"With ECORR": True, "No ECORR": False}
+
+    def owns(self, parameter: Parameter) -> bool:
+        bound = self.workspace.bound
+        return bound is not None and any(e.owner == parameter.owner for e in bound.white.efacs)
 
     def fields(self, table: Tables) -> list[Any]:
         forms = {"tempo2": "t2", "TempoNest": "tn", "None": "none"}
+        white, hint = self.model.white, "Each of its values has its own EFAC, EQUAD and ECORR."
         return [
             self.choice("equad", "EQUAD form", "With tempo2's, EFAC scales EQUAD too.", forms),
-            *self.priors(self.model.white.quantities),
+            self.choice("by", "Split by", hint, self.splits(white.selection, white.by), BY_BACKEND),
+            *self.priors(white.quantities),
             *self.selection(table),
         ]
 

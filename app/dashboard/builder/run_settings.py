@@ -1,4 +1,4 @@
-"""The sidebar's last part: fixed parameters, the ESS target and the seed."""
+"""The sidebar's last part: values and priors by name, the ESS target and the seed."""
 
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from ptanoise_core.interop.noise_dictionary import parse_noise
 from ...reporting.descriptions import plural
 from ...reporting.markup import box, span
 from ..controls import Choice, Entry, flow, small_button, whole_number
-from ..entries import format_fixed
+from ..entries import PRIORS, format_fixed, format_priors
 from ..help import explain
 from ..subject import FIXED, NOISE
 from ..theme import html_pane
@@ -33,7 +33,7 @@ class RunSettings(Component):
         opener = small_button(
             "Fixed parameters, ESS and seed",
             partial(fold, self.state, FIXED),
-            "Shows or hides these settings.",
+            "Shows or hides these settings, and the priors of single parameters.",
             icon="tune",
             margin=4,
         )
@@ -47,6 +47,18 @@ class RunSettings(Component):
         explain(text, f"{hint} The pulsar's name may be left out.")
         fixed = Entry(
             workspace, FIXED, text, lambda: format_fixed(state.model.fixed if state.model else {})
+        )
+        label, hint = (
+            "Priors, one name = prior to a line",
+            "Such as red_noise_gamma = normal 4 ± 1.",
+        )
+        text = pmui.TextAreaInput(label=label, rows=3, sizing_mode="stretch_width", margin=(8, 4))
+        explain(text, f"{hint} It outranks the card's field, and a fixed value outranks it.")
+        priors = Entry(
+            workspace,
+            PRIORS,
+            text,
+            lambda: format_priors(state.model.priors if state.model else {}),
         )
         hint = "Fix what a JSON file, a list or a par file's keywords name."
         upload = upload_button(
@@ -71,7 +83,7 @@ class RunSettings(Component):
         controls: list[Any] = [self._released, self._whole, units.widget, clear]
         controls = controls if self.services.is_demo else [upload, *controls]
         numbers = [whole_number(workspace, name) for name in ("ess", "seed")]
-        return [flow(numbers), fixed, flow(controls, align_items="center")]
+        return [flow(numbers), priors, fixed, flow(controls, align_items="center")]
 
     def _load_noise(self, content: bytes, name: str) -> None:
         self.workspace.use_noise(parse_noise(content, name))
@@ -90,6 +102,7 @@ class RunSettings(Component):
         if workspace.subject.data is None or model is None:
             return
         parts = [f"{plural(len(model.fixed), 'parameter')} fixed by name."] if model.fixed else []
+        parts += [f"{plural(len(model.priors), 'prior')} given by name."] if model.priors else []
         if match := workspace.subject.match:
             parts.append(f"The noise dictionary fixes {plural(len(match.used), 'parameter')}.")
             parts += [f"Not used: {', '.join(match.unused[:8])}."] if match.unused else []
@@ -99,7 +112,7 @@ class RunSettings(Component):
         fault = box(workspace.worded(faults.get(NOISE, "")), "message bad")
         self._used.object = fault + span(" ".join(parts), "muted")
         is_open = FIXED in self.state.unfolded or bool(
-            faults.keys() & {FIXED, NOISE, "ess", "seed"}
+            faults.keys() & {FIXED, PRIORS, NOISE, "ess", "seed"}
         )
         if is_open and not self._body.objects:
             self._body.objects = self._inputs()

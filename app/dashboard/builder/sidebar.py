@@ -7,7 +7,6 @@ import param
 from ptanoise_core.errors import InputError
 from ptanoise_core.model.modelfile import model_to_toml, parse_model
 from ptanoise_core.model.processes import USUAL_PROCESSES
-from ptanoise_core.model.registry import WAVEFORMS
 from ptanoise_core.sampling.forecast import forecast_seconds
 
 from ...presets import PRIOR_SETS
@@ -15,23 +14,27 @@ from ...reporting.descriptions import duration
 from ...reporting.markup import span
 from ..controls import Control, flow, menu_button
 from ..downloader import Downloader
-from ..editing import PROCESS_TITLES
+from ..editing import additions
 from ..help import explain
 from ..theme import html_pane
 from ..uploader import upload_button
 from ..workspace import Component, Workspace
 from .card import Card
 from .cards import EventCard, ProcessCard, SolarWindCard, TimingCard, WhiteCard
+from .layers import LayersCard
 from .run_settings import RunSettings
 
 CUSTOM = "Custom"
+_MOST_FULL_CARDS = 6
+"""With more processes and events, all but the usual processes are compact."""
 
 
 class Builder(Component):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._listed: dict[tuple[type, str], Card] = {}
-        self._others = [SolarWindCard(workspace), WhiteCard(workspace), TimingCard(workspace)]
+        self._wind, self._white = SolarWindCard(workspace), WhiteCard(workspace)
+        self._layers, self._timing = LayersCard(workspace), TimingCard(workspace)
         self._cards = pn.Column(sizing_mode="stretch_width")
         look = {"size": "small", "sizing_mode": "stretch_width", "margin": (8, 4)}
         self._preset = Control(pmui.Select(label="Preset", **look), self._choose_preset)
@@ -60,12 +63,7 @@ class Builder(Component):
 
     def _actions(self) -> list[pn.viewable.Viewable]:
         workspace, report = self.workspace, self.workspace.report
-        add = menu_button(
-            "Add",
-            [*PROCESS_TITLES, *(waveform.title for waveform in WAVEFORMS.values())],
-            lambda title: workspace.edit(lambda draft: draft.add(title, workspace.pulsar)),
-            "A further process or event.",
-        )
+        add = menu_button("Add", additions(), self._add, "A further process, ECORR layer or event.")
         priors = menu_button(
             "Prior set",
             PRIOR_SETS,
@@ -75,6 +73,15 @@ class Builder(Component):
         load = upload_button("Load", ".toml", self._load, report, "Open a model file.")
         save = Downloader({"Save": self._model_file}, report, "Download the model file.")
         return [add, priors, save] if self.services.is_demo else [add, priors, load, save]
+
+    def _add(self, title: str) -> None:
+        workspace, state, before = self.workspace, self.state, self.state.model
+        workspace.edit(lambda draft: draft.add(title, workspace.pulsar))
+        if before and state.model and len(state.model.ecorrs) > len(before.ecorrs):
+            # A new layer is of little use until it has been given its TOAs.
+            with state.amending():
+                unfolded = sorted({*state.unfolded, self._layers.title})
+                state.param.update(layer=state.model.ecorrs[-1].name, unfolded=unfolded)
 
     def _load(self, content: bytes, name: str) -> None:
         try:
@@ -97,6 +104,8 @@ class Builder(Component):
         "state.model",
         "state.preset",
         "state.unfolded",
+        "state.shelved",
+        "state.layer",
         watch=True,
     )
     def _show_model(self) -> None:
@@ -110,7 +119,11 @@ class Builder(Component):
         self._preset.show(options=list(dict.fromkeys([*labels, shown])), value=shown)
         processes = dict.fromkeys([*USUAL_PROCESSES, *(gp.name for gp in model.gps)])
         cards = [self._card(ProcessCard, name) for name in processes]
-        cards += [*(self._card(EventCard, event.name) for event in model.events), *self._others]
+        cards += [self._card(EventCard, event.name) for event in model.events]
+        for card in cards[len(USUAL_PROCESSES) :]:
+            card.is_compact = len(cards) > _MOST_FULL_CARDS
+        layers = [self._layers] if self._layers.table() else []
+        cards += [self._wind, self._white, *layers, self._timing]
         for card in cards:
             card.refresh()
         if (views := [card.view for card in cards]) != self._cards.objects:

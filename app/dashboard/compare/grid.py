@@ -16,7 +16,7 @@ from ptanoise_core.sampling.forecast import batch_seconds
 from ...reporting.descriptions import duration, plural
 from ...reporting.markup import span
 from ..controls import Control, small_button, toggles
-from ..editing import OFF
+from ..editing import OFF, kernel_options
 from ..theme import html_pane
 from ..view import View
 from ..workspace import Workspace
@@ -64,10 +64,10 @@ class GridLauncher(View):
 
     def _options(self, bound: BoundModel) -> dict[str, dict[str, Any]]:
         """Of each axis that can matter."""
-        kinds = {"Off": OFF} | {kernel.title: kind for kind, kernel in KERNELS.items()}
         options: dict[str, dict[str, Any]] = {_DT: {str(dt): dt for dt in _DTS}}
         for name, title in _PROCESSES.items():
-            options[f"{title} kernel"], own = kinds, bound.model.gp(name)
+            own = bound.model.gp(name)
+            kinds = options[f"{title} kernel"] = kernel_options(own and own.profile.entry)
             tried = self._ticked(f"{title} kernel", kinds) or [own.kernel.kind if own else OFF]
             if any(kind != OFF and KERNELS[kind].basis is FourierBasis for kind in tried):
                 options[f"{title} modes"] = {str(count): count for count in _MODES}
