@@ -46,6 +46,7 @@ class Likelihood(AnyLikelihood):
             "shrinkage": in_gram,
             "gram": in_gram,
             "last_column": np.append(in_gram, in_delays),
+            "factor": np.concatenate([in_gram, *(process.slots for process in bound.processes)]),
         }
         """The slots on which each of these attributes of a state depends."""
 
@@ -118,38 +119,46 @@ class PulsarState(LikelihoodState):
             self._precisions[process] = Precision.of(process, self.values)
         return self._precisions[process]
 
-    def system(self, without: PulsarProcess | None = None) -> Floats:
-        """A new [T r]ᵀ N⁻¹ [T r] with the prior precisions added to their blocks."""
+    def _with_priors(self, without: PulsarProcess | None = None) -> Floats:
+        """A new Gram matrix with the prior precisions added to their blocks."""
         matrix = self.gram.matrix.copy()
-        matrix[:, -1] = self.last_column
-        matrix[-1, -1] += CORNER_PAD
+        matrix[-1, -1] = CORNER_PAD
         for process in self.bound.processes:
             if process is not without:
                 self.precision(process).add_to(matrix[process.columns, process.columns])
         return matrix
 
     def conditional(self, process: PulsarProcess) -> Conditional:
-        return conditional_of(process, self.system(without=process))
+        system = self._with_priors(without=process)
+        system[:, -1] += self.last_column
+        return conditional_of(process, system)
 
     @cached_property
     def factor(self) -> Floats:
-        return factorise(self.system())
+        """R, with its last column left empty, so that it serves whatever events and wind do."""
+        return factorise(self._with_priors())
+
+    @cached_property
+    def solved(self) -> Floats:
+        """R⁻ᵀ Tᵀ N⁻¹ r"""
+        return self.solve(self.last_column[:-1])
 
     @cached_property
     def ln_l(self) -> float:
         try:
-            pivots = self.factor.diagonal()
+            pivots = self.factor.diagonal()[:-1]
         except np.linalg.LinAlgError:
             return -np.inf
-        ln_det = self.gram.ln_det_white + 2 * np.log(pivots[:-1]).sum()
+        chi_squared = self.last_column[-1] - self.solved @ self.solved
+        ln_det = self.gram.ln_det_white + 2 * np.log(pivots).sum()
         ln_det += sum(self.precision(process).ln_det for process in self.bound.processes)
-        ln_l = float(self.likelihood.constant - (pivots[-1] ** 2 - CORNER_PAD + ln_det) / 2)
-        return ln_l if np.isfinite(ln_l) else -np.inf
+        ln_l = float(self.likelihood.constant - (chi_squared + ln_det) / 2)
+        return ln_l if np.isfinite(ln_l) and chi_squared > -CORNER_PAD else -np.inf
 
     def draw_coefficients(self, rng: np.random.Generator, count: int = 1) -> Floats:
         """Draws given the parameters, one to a row. They fit `residuals`."""
         right = np.zeros((len(self.factor), count))
-        right[:-1] = rng.standard_normal((len(right) - 1, count)) + self.factor[:-1, -1:]
+        right[:-1] = rng.standard_normal((len(right) - 1, count)) + self.solved[:, None]
         return solve_upper(self.factor, right)[:-1].T
 
     def with_coefficients(self, coefficients: Floats) -> Self:

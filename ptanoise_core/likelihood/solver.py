@@ -17,7 +17,7 @@ class Solver:
 
     def __init__(self, state: PulsarState, restored: Floats | None = None) -> None:
         self._state, self._sums, self._blocks = state, state.sums, state.bound.white.blocks
-        self._residuals, self._solved = state.residuals, state.factor[:-1, -1]
+        self._residuals, self._solved = state.residuals, state.solved
         if restored is not None:
             projected = state.sums.project(state.whiten(restored[:, None]))
             self._residuals = self._residuals + restored

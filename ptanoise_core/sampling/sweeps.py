@@ -35,13 +35,12 @@ def steps_for(
 
 
 def _pulsar_steps(bound: BoundModel) -> list[Step]:
-    ecorrs = [n for n, term in enumerate(bound.white.ecorrs) if bound.is_free[term.slot]]
     can_trade = [part.slots for part in (*bound.processes, *bound.delays)]
     can_trade += [*(process.profile.slots for process in bound.processes), bound.white.ecorr_slots]
     return [
         # Processes go before ECORR, which from a cold start would otherwise swallow their signal.
         StepGroup([EquadStep(), *ProcessStep.for_each(bound, 10)]),
-        StepGroup([EcorrStep(dict.fromkeys(ecorrs, 1))]),
+        StepGroup([EcorrStep.of(bound)]),
         *_index_steps(bound),
         *EventStep.for_each(bound),
         StepGroup([WindStep()]),

@@ -47,9 +47,8 @@ def test_every_converted_file_loads(data):
     assert dmx_columns(pulsar).sum() == len(pulsar.dmx) > 100
     fixed = inputs.bind(pulsar, {"dmx": "keep"}, data / "ng15/15yr_wn_dict.json")[0]
     point = Likelihood(fixed).at(fixed.values(np.zeros(0)))
-    assert point.factor[-1, -1] ** 2 / (pulsar.n_toas - fixed.n_timing) == pytest.approx(
-        1, abs=0.05
-    )
+    chi_squared = point.last_column[-1] - point.solved @ point.solved
+    assert chi_squared / (pulsar.n_toas - fixed.n_timing) == pytest.approx(1, abs=0.05)
 
 
 def test_epta_amplitudes_are_temponests(data):

@@ -207,7 +207,7 @@ def test_recorded_coefficients_belong_to_the_recorded_parameters():
             assert point.ln_l == ln_l
             factor = np.triu(point.factor)
             squares.append(
-                np.mean((factor[:-1, :-1] @ coefficients - factor[:-1, -1])[dm.columns] ** 2)
+                np.mean((factor[:-1, :-1] @ coefficients - point.solved)[dm.columns] ** 2)
             )
     assert np.mean(squares[25:]) == pytest.approx(1, abs=0.06)
 

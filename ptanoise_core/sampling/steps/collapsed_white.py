@@ -13,11 +13,12 @@ from ...likelihood.linear import factorise, solve_lower, tridiagonal_form
 from ...likelihood.loops import compiled, sum_of_logs
 from ...likelihood.pulsar import PulsarState
 from ...likelihood.solver import Solver
+from ...model.bound import BoundModel
 from ...units import Floats
 from ..moves import slice_under
 from .step import Step, WarmUp
 
-MAX_COLLAPSED_TOAS = 250
+MAX_COLLAPSED_TOAS, MAX_COLLAPSED_EPOCHS = 250, 450
 _STICKY = 2.2
 """The correlation time, in sweeps, above which an EQUAD is worth its collapsed update."""
 
@@ -27,21 +28,26 @@ class EcorrStep(Step[PulsarState]):
     """`every` gives, by the number of each free ECORR, in which sweeps it is due.
 
     Epochs beyond the number of columns are too many for the coefficients to mimic, so WhiteStep
-    alone serves them.
+    alone serves them. The cost grows as the cube of the epochs, so large terms take turns.
     """
 
     every: dict[int, int]
 
+    @classmethod
+    def of(cls, bound: BoundModel) -> Self:
+        terms = ((n, t) for n, t in enumerate(bound.white.ecorrs) if bound.is_free[t.slot])
+        return cls({n: 1 + t.n_epochs // 200 for n, t in terms if t.n_epochs <= _most(bound)})
+
     def learnt(self, warm_up: WarmUp) -> Self:
         terms = warm_up.likelihood.bound.white.ecorrs
-        return replace(self, every={n: warm_up.every([terms[n].slot]) for n in self.every})
+        every = {n: max(own, warm_up.every([terms[n].slot])) for n, own in self.every.items()}
+        return replace(self, every=every)
 
     def __call__(self, state: PulsarState, number: int, rng: np.random.Generator) -> PulsarState:
         due = [term for term, every in self.every.items() if number % every == 0]
-        white, most = state.bound.white, max(state.bound.n_columns, 150)
-        room, chosen, parts = most + 150, [], []
+        white, room, chosen, parts = state.bound.white, _most(state.bound) + 150, [], []
         for term in rng.permutation(due):
-            if len(offsets := np.flatnonzero(white.blocks.term == term)) <= min(most, room):
+            if len(offsets := np.flatnonzero(white.blocks.term == term)) <= room:
                 chosen.append(offsets)
                 parts.append((white.ecorrs[term].slot, len(offsets), 0.0))
                 room -= len(offsets)
@@ -50,6 +56,10 @@ class EcorrStep(Step[PulsarState]):
         return _draw_levels(
             state, Solver(state).offset_products(np.concatenate(chosen)), parts, rng
         )
+
+
+def _most(bound: BoundModel) -> int:
+    return int(np.clip(bound.n_columns, 150, MAX_COLLAPSED_EPOCHS))
 
 
 @dataclass(frozen=True, eq=False)

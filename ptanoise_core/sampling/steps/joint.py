@@ -60,7 +60,9 @@ class LinkedJumps(Step[Any]):
         bound, values, jumps = warm_up.likelihood.bound, warm_up.values, []
         for slots in dependent_sets(bound, values, self.slots, 12):
             owners = np.array([bound.parameters[slot].owner for slot in slots])
-            if (is_across := owners[:, None] != owners).any():
+            # ECORRs that trade only with each other do so more cheaply in WhiteStep.
+            is_white = all(bound.parameters[slot].quantity.is_white for slot in slots)
+            if (is_across := owners[:, None] != owners).any() and not is_white:
                 block = Block.of(bound, slots).trained(values, 12)
                 strength = dependence(block.to_unit(values[:, slots]))[is_across].max()
                 # Tuning is when chains must find their way out of minor modes.

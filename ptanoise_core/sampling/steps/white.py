@@ -16,7 +16,7 @@ from ..axes import ln_prior_at, unit_at, value_at
 from ..moves import Block
 from .step import Step, WarmUp
 
-_STEPS_PER_LAYER = 15
+_STEPS_PER_LAYER, _LONG_WALK, _COMPONENTS = 15, 100, 6
 
 
 class CoefficientStep(Step[PulsarState]):
@@ -98,10 +98,11 @@ class WhiteStep(Step[PulsarState]):
         return cls([walk for walk in blocks if len(walk[0].slots)])
 
     def learnt(self, warm_up: WarmUp) -> Self:
-        walks = [
-            (block.trained(warm_up.values, 0), warm_up.steps(block.slots, steps), reach)
-            for block, steps, reach in self.walks
-        ]
+        walks = []
+        for block, steps, reach in self.walks:
+            # A short walk would not get round the corner where one term takes over from another.
+            trained = block.trained(warm_up.values, _COMPONENTS if steps < _LONG_WALK else 0)
+            walks.append((trained, warm_up.steps(block.slots, steps), reach))
         return replace(self, walks=walks)
 
     def __call__(self, state: PulsarState, number: int, rng: np.random.Generator) -> PulsarState:
@@ -111,11 +112,26 @@ class WhiteStep(Step[PulsarState]):
         totals = _Totals(sums.cell_weights.copy(), weighted, state.ecorr_variances.copy())
         for block, steps, reach in self.walks:
             toas = (noise[reach.rows], bound.white.raw_variances[reach.rows])
-            thresholds = -rng.standard_exponential(steps)
-            moves = (*block.symmetric_moves(steps, rng), thresholds)
+            moves = _moves(block, values[block.slots], steps, rng)
             box = (block.slots, block.axes)
             _walk(values, box, moves, (reach, toas, bound.white.blocks.pattern, totals))
         return state.moved(np.arange(len(values)), values)
+
+
+def _moves(block: Block, start: Floats, steps: int, rng: np.random.Generator) -> tuple:
+    """Proposals u → keep × u + shift, and a threshold for each.
+
+    The first are draws from the block's mixture, if it has one. They come with its ln density at
+    each, and lastly at the start.
+    """
+    thresholds = -rng.standard_exponential(steps)
+    keep, shift = block.symmetric_moves(steps, rng)
+    if block.mixture is None:
+        return keep, shift, thresholds, np.zeros(1)
+    count = 2 * steps // 3
+    keep[:count], shift[:count] = 0, block.mixture.draw(count, rng)
+    ln_density = block.mixture.ln_density(np.vstack([shift[:count], block.to_unit(start)]))
+    return keep, shift, thresholds, ln_density
 
 
 class _Totals(NamedTuple):
@@ -130,7 +146,7 @@ class _Totals(NamedTuple):
 def _walk(values: Floats, box: tuple[Ints, Floats], moves: tuple, data: tuple) -> None:
     """Updates `values` and the totals in `data`."""
     slots, axes = box
-    keep, shift, thresholds = moves
+    keep, shift, thresholds, ln_mixture = moves
     reach, _, pattern, _ = data
     scratch = (np.empty(len(reach.rows)), np.empty(len(reach.blocks)), block_scratch(pattern))
     levels, current = values[slots], _ln_l(values, data, scratch)
@@ -147,7 +163,10 @@ def _walk(values: Floats, box: tuple[Ints, Floats], moves: tuple, data: tuple) -
             for k in range(len(slots)):
                 values[slots[k]] = value_at(axes[k], proposal[k])
             proposed += _ln_l(values, data, scratch)
-            if proposed - current > thresholds[step]:
+            is_drawn = step < len(ln_mixture) - 1
+            ln_hastings = ln_mixture[-1] - ln_mixture[step] if is_drawn else 0.0
+            if proposed - current + ln_hastings > thresholds[step]:
+                ln_mixture[-1] -= ln_hastings
                 levels, current, unit, proposal = values[slots], proposed, proposal, unit
     values[slots] = levels
     _ln_l(values, data, scratch)
