@@ -13,11 +13,12 @@ from ptanoise_core.data.cuts import Cut
 from ptanoise_core.data.formats.feather import encode_feather
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.selection import Selection
+from ptanoise_core.errors import InputError, read_text
 from ptanoise_core.interop.chains import chain_values, read_chain
 from ptanoise_core.store.library import Added, Library
 from ptanoise_core.store.run import Run
 from ptanoise_core.store.store import RunStore
-from ptanoise_core.workflows.exports import export_named
+from ptanoise_core.workflows.exports import export_named, run_as_par
 
 from .inputs import Location, ModelLike, NoiseLike, PulsarLike, bind, load_pulsar
 from .runs import open_run
@@ -25,20 +26,32 @@ from .workers import progress_bar
 from .writing import write_files, write_new
 
 
-def export(run: Run | str, kind: str, path: Location, home: Location | None = None) -> list[str]:
+def export(
+    run: Run | str,
+    kind: str,
+    path: Location,
+    home: Location | None = None,
+    *,
+    par: Location | None = None,
+) -> list[str]:
     """Write a run for another program or machine, and return any caveats.
 
     Args:
         kind: "noise", "best-noise", "feather", "ptmcmc", "netcdf", "par", "par-tempo2", "csv" or
             "bundle"; see docs/formats.md.
+        par: For the two par kinds, the par file that gave the residuals, if the data hold none.
     """
-    content = export_named(kind).write(open_run(run, home))
-    if isinstance(content, dict):
-        write_files(path, content)
-        return []
-    write_new(path, content)
-    lines = content.decode().splitlines()[1:] if kind.lower().startswith("par") else []
-    return [line.removeprefix("# ") for line in lines if line.startswith("# ")]
+    chosen, run = export_named(kind), open_run(run, home)
+    if chosen.dialect:
+        given = None if par is None else read_text(Path(par).expanduser())
+        written = run_as_par(run, chosen.dialect, given)
+        write_new(path, written.text.encode())
+        return written.notes
+    if par is not None:
+        raise InputError(f"A par file is used only by the exports par and par-tempo2, not {kind}.")
+    content = chosen.write(run)
+    write_files(path, content) if isinstance(content, dict) else write_new(path, content)
+    return []
 
 
 def save_pulsar(pulsar: Pulsar, path: Location) -> None:

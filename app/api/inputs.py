@@ -13,7 +13,7 @@ from ptanoise_core.data.formats.paths import CONVERTED_SUFFIXES, is_par, read_co
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.solar import missing_geometry
 from ptanoise_core.data.timing import dmx_columns, weighted_rms
-from ptanoise_core.errors import InputError, suggest
+from ptanoise_core.errors import InputError, naming, read_text, suggest
 from ptanoise_core.interop.noise_dictionary import (
     DM_AMPLITUDE,
     Match,
@@ -21,6 +21,7 @@ from ptanoise_core.interop.noise_dictionary import (
     match_noise,
     read_noise,
 )
+from ptanoise_core.interop.par_model import UnfittedPar, model_of_par, unfitted_par
 from ptanoise_core.jobs.conversion import Corrections, Reader
 from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import STORIES, demo_pulsar
@@ -90,20 +91,27 @@ def load_pulsar(
 
 
 def load_model(source: ModelLike, pulsar: PulsarLike | None = None) -> Model:
-    """The model in a file, a dictionary or a preset.
+    """The model in a model file, a par file's noise lines, a dictionary or a preset.
 
     Args:
         source: Anything that a `model` may be. A file wins over a preset of the same name.
-        pulsar: What a preset is fitted to; by default the pulsar that it is later used with.
-            Other models never change.
+        pulsar: What a preset or a par file is fitted to; by default the pulsar that it is later
+            used with. Other models never change.
     """
     if isinstance(source, Mapping):
         return model_from_dict(source)
     if isinstance(source, UnfittedPreset) and pulsar is not None:
         return _announced(loaded := load_pulsar(pulsar), fitted_preset(loaded, source))
+    if isinstance(source, UnfittedPar) and pulsar is not None:
+        return _par_model(source.par_text, load_pulsar(pulsar))
     if isinstance(source, Model):
         return source
     path = Path(source).expanduser()
+    if is_par(path):
+        text = read_text(path)
+        data = None if pulsar is None else load_pulsar(pulsar)
+        with naming(path):
+            return _par_model(text, data) if data else unfitted_par(text)
     if not path.is_file() and (name := preset_name(str(source))):
         if pulsar is None:
             return unfitted(name)
@@ -112,6 +120,12 @@ def load_model(source: ModelLike, pulsar: PulsarLike | None = None) -> Model:
         hint = suggest(str(source), preset_names())
         raise InputError(f"There is no model file or preset '{source}'. {hint}")
     return read_model(path)
+
+
+def _par_model(text: str, pulsar: Pulsar) -> Model:
+    model, notes = model_of_par(text, pulsar)
+    tell(f"{pulsar.name}: {note}" for note in notes)
+    return model
 
 
 def _announced(pulsar: Pulsar, preset: Preset) -> Model:

@@ -16,7 +16,7 @@ from .common import aligned, noise_of, pulsar_of, show
 
 def export_command(options: Namespace) -> int:
     run = open_run(options.run, options.home)
-    notes = files.export(run, options.kind, options.out)
+    notes = files.export(run, options.kind, options.out, par=options.par)
     is_raw = options.kind in ("ptmcmc", "netcdf") and not run.status().converged
     if is_raw:
         notes.append("These chains are NOT CONVERGED.")

@@ -25,7 +25,7 @@ def _add_shared(add: Add, groups: Sequence[str]) -> None:
     if "run" in groups:
         add("run", metavar="RUN", help="the run's id")
     if "model" in groups:
-        add("--model", required=True, metavar="MODEL", help="a model file, or a preset like dm-se")
+        add("--model", required=True, metavar="MODEL", help="a model or par file, or a preset")
     if "fix" in groups:
         add("--fix", type=Path, metavar="NOISE", help="fix what a JSON, par or feather file names")
         conventions = {"type": str.lower, "choices": ("enterprise", "temponest")}
@@ -140,6 +140,7 @@ def _files(command: Command) -> None:
     add = command("export", "write a run for another program or machine", "run")
     add("--as", dest="kind", type=str.lower, required=True, choices=EXPORT_KINDS.split())
     add("--out", type=Path, required=True, metavar="PATH", help="the file or folder to create")
+    add("--par", type=Path, metavar="FILE", help="the timing model, for data that hold no par file")
     add = command("import", "add pulsars, chains or run bundles to the store")
     add("files", type=Path, nargs="+", metavar="PATH", help="files, folders or zip files")
     add = command("fetch", "download public data releases")

@@ -40,6 +40,15 @@ def dmx_windows(entries: Iterable[Mapping[str, Any]]) -> tuple[DmxWindow, ...]:
 
 
 @dataclass(frozen=True)
+class ParSource:
+    """The par file that gave the residuals, how many TOAs were read, and the ephemeris used."""
+
+    text: str
+    n_toas: int
+    ephemeris: str = ""
+
+
+@dataclass(frozen=True)
 class Provenance:
     """What was done in reading the data, who took them, and the flag that names the backends.
 
@@ -52,6 +61,7 @@ class Provenance:
     backend_flag: str = ""
     source: tuple[str, ...] = ()
     wind_is_known: bool = False
+    par: ParSource | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +143,9 @@ class Pulsar:
     def __post_init__(self) -> None:
         check_size(len(self.toas), self.design.shape[1])
         object.__setattr__(self, "flags", FlagTable.of(self.flags))
+        if self.truth is not None:
+            # No par file describes simulated residuals.
+            object.__setattr__(self, "provenance", replace(self.provenance, par=None))
         self._check_shapes()
         self._check_values()
         order = np.lexsort((self.residuals, self.errors, self.radio_mhz, self.toas, self.backends))

@@ -1,77 +1,115 @@
-"""A fitted noise model as lines for a par file."""
+"""A fitted noise model as a par file for PINT or tempo2. docs/par-files.md has the rules."""
 
-from collections.abc import Mapping
-from typing import Literal
+import textwrap
+from itertools import groupby
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from ..data.partim.par import LAST_TAG, TAG, Dialect, Par
+from ..errors import InputError
 from ..model.bound import BoundModel
-from ..model.processes import PulsarProcess
+from ..model.wind import is_wind_parameter
+from ..toml_tables import toml_entry
 from ..units import Floats
-from .noise_dictionary import TEMPONEST_SHIFT
-
-Dialect = Literal["pint", "tempo2"]
-_STEMS: Mapping[str, str] = {"achromatic": "TNRed", "dm": "TNDM", "chromatic": "TNChrom"}
-
-
-def par_lines(bound: BoundModel, values: Floats, dialect: Dialect) -> tuple[str, list[str]]:
-    """The text, and the parts of the model that have no keyword."""
-    lines, lacking = _white(bound, values)
-    roles: set[str] = set()
-    for process in bound.processes:
-        spec = process.spec
-        if (
-            spec.kernel.is_power_law
-            and spec.role in _STEMS.keys() - roles
-            and "span" not in spec.table()
-        ):
-            roles.add(spec.role)
-            lines += _power_law(process, values, dialect)
-        else:
-            lacking.append(spec.title)
-    lacking += [f"{event.name} ({event.spec.waveform.title})" for event in bound.events]
-    if bound.solar_wind and not bound.pulsar.wind_is_known:
-        lacking.append("the solar wind, which is an excess over the par file's unknown NE_SW")
-    elif bound.solar_wind and len(bound.solar_wind.slots) == 1:
-        lines.append(f"NE_SW {values[bound.solar_wind.slots[0]]:.6g}")
-    elif bound.solar_wind:
-        lacking.append("the solar wind's bins or r^-4.39 term")
-    remarks = [f"Noise model of {bound.pulsar.name} for {dialect}: {bound.model.title}."]
-    if "dm" in roles:
-        remarks.append("PINT and tempo2 read TNDMAmp in different units.")
-    if bound.model.dmx != "keep" and bound.pulsar.dmx:
-        remarks.append(f"Fitted with {bound.timing.description}: change the par file to match.")
-    if lacking:
-        remarks.append(f"No keyword for: {'; '.join(lacking)}.")
-    comments = [f"# {' '.join(remark.split())}" for remark in remarks]
-    return "\n".join([*comments, *lines, ""]), lacking
+from .par_delays import write_events
+from .par_dialects import for_pint, for_tempo2
+from .par_draft import Draft, TimingLines, line
+from .par_processes import write_processes
+from .par_timing import match_dmx, match_wind, without_noise
+from .par_white import write_white
+from .par_wind import write_wind
 
 
-def _white(bound: BoundModel, values: Floats) -> tuple[list[str], list[str]]:
-    """Always T2EQUAD, since PINT scales TNEQ by EFAC and tempo2 does not."""
-    flag, lines, lacking = bound.pulsar.provenance.backend_flag, [], []
-    for efac in bound.white.efacs:
-        backend, (equad, ecorr) = efac.backend, bound.white.terms_with(efac)
-        is_whole = len(efac.rows) == np.sum(bound.pulsar.backends == backend)
-        if not (flag.isalpha() and backend.split() == [backend] and is_whole):
-            lacking.append(f"the white noise of '{backend}', which no one flag selects")
-            continue
-        lines.append(f"T2EFAC -{flag} {backend} {values[efac.slot]:.6g}")
-        if equad:
-            scale = 1 if equad.is_scaled else values[efac.slot]
-            lines.append(f"T2EQUAD -{flag} {backend} {10 ** (values[equad.slot] + 6) / scale:.6g}")
-        if ecorr:
-            lines.append(f"ECORR -{flag} {backend} {10 ** (values[ecorr.slot] + 6):.6g}")
-    return lines, lacking
+class ParFile(NamedTuple):
+    """The `notes` are among its comments too."""
+
+    text: str
+    notes: list[str]
 
 
-def _power_law(process: PulsarProcess, values: Floats, dialect: Dialect) -> list[str]:
-    role, (amplitude, gamma) = process.spec.role, values[process.slots]
-    if role == "dm" and dialect == "tempo2":
-        amplitude -= TEMPONEST_SHIFT
-    numbers = {"Amp": amplitude, "Gam": gamma, "C": process.basis.size // 2}
-    if role == "chromatic":
-        numbers["Idx"] = process.profile.index(values)
-    lines = [f"{_STEMS[role]}{key} {value:.7g}" for key, value in numbers.items()]
-    # PINT keeps the index in its chromatic-measure component, which needs a CM.
-    return [*lines, "CM 0"] if role == "chromatic" and dialect == "pint" else lines
+def par_file(
+    bound: BoundModel, values: Floats, dialect: Dialect, given: str | None = None
+) -> ParFile:
+    """With the timing model of the `given` par file or else the pulsar's own, if it has one."""
+    timing, notes = _timing_model(bound, dialect, given)
+    draft = Draft(bound, values, dialect, timing)
+    draft.notes += notes
+    # The wind comes before its process, which needs to know the timing model's final wind.
+    for write in (write_white, write_wind, write_processes, write_events):
+        write(draft)
+    if draft.is_for_pint and draft.keys("TNCHROMIDX") and not draft.keys("CM"):
+        # PINT keeps the index in its chromatic-measure component, which needs a CM.
+        draft.add({}, line("CM", 0))
+    if draft.is_for_pint and draft.keys("DMX_1000"):
+        draft.notes.append("PINT reads no DMX or SWX window beyond number 999.")
+    return ParFile("\n".join([*str(timing).splitlines(), *_noise_lines(draft), ""]), draft.notes)
+
+
+def _timing_model(
+    bound: BoundModel, dialect: Dialect, given: str | None
+) -> tuple[TimingLines, list[str]]:
+    pulsar, own = bound.pulsar, bound.pulsar.provenance.par if given is None else None
+    if (text := own.text if own else given) is None:
+        notes = ["These data hold no par file, so these are the noise lines alone."]
+        notes[0] += " For a complete file, name the par file that gave the residuals."
+        if bound.model.dmx != "keep" and pulsar.dmx:
+            notes.append(f"Fitted with {bound.timing.description}: change the par file to match.")
+        return TimingLines(), notes
+    _check_pulsar(par := Par(text), pulsar.name)
+    is_complete = own is not None and own.n_toas == pulsar.n_toas
+    timing = without_noise(par)
+    if dialect == "pint":
+        timing, notes = for_pint(timing, pulsar, is_complete)
+    else:
+        timing, notes = for_tempo2(timing)
+    if own is None:
+        notes.insert(0, "The par file that was named is taken to have given these residuals.")
+    else:
+        match_wind(timing, bound)
+        notes += _match_ephemeris(timing, own.ephemeris)
+    if own and not is_complete:
+        notes.append(f"The run had {pulsar.n_toas:,} of the tim file's {own.n_toas:,} TOAs.")
+    return timing, notes + match_dmx(timing, bound)
+
+
+def _check_pulsar(par: Par, name: str) -> None:
+    if not par.is_whole:
+        raise InputError("This is not a whole par file: it lacks PSR or F0.")
+    if not par.is_of(name):
+        raise InputError(f"The par file is that of {par.name}, but the run is of {name}.")
+
+
+def _match_ephemeris(timing: TimingLines, used: str) -> list[str]:
+    if used.upper() == (stated := timing.par.word("EPHEM")):
+        return []
+    if not used.isalnum():
+        return [f"The run used the ephemeris {used}, not this file's."]
+    timing.put("EPHEM", used.upper())
+    return [f"EPHEM is {used.upper()}, which the run used, in place of {stated or 'none'}."]
+
+
+def _noise_lines(draft: Draft) -> list[str]:
+    model = draft.bound.model
+    title = f"Noise model of {draft.bound.pulsar.name} for {draft.dialect}: {model.title}."
+    remarks = [title, *draft.notes]
+    remarks += [f"Left out: {name} = {value:.7g}" for name, value in draft.left_out.items()]
+    settings: dict[str, Any] = {"dmx": model.dmx, "dm_terms": model.dm_terms}
+    if model.solar_wind and any(is_wind_parameter(b.tag.get("name", "")) for b in draft.blocks):
+        table = model.solar_wind.table()
+        settings |= {key: table[key] for key in model.solar_wind.settings() if key in table}
+    lines = [_tag_line(settings)]
+    # tempo2 reads the end of a very long comment as keywords.
+    lines += [f"# {part}" for remark in remarks for part in _wrapped(remark)]
+    lines += [f"# Format: {draft.dialect}"] if draft.timing.rows else []
+    for tag, blocks in groupby(draft.blocks, key=lambda block: block.tag):
+        lines += [_tag_line(tag), *(each for block in blocks for each in block.lines)]
+    return [*lines, f"{TAG} {LAST_TAG}"]
+
+
+def _wrapped(remark: str) -> list[str]:
+    """A user's text must not pass for a comment that has a meaning, so each line starts alike."""
+    words = "".join(c if c.isprintable() else " " for c in remark)
+    return textwrap.wrap(words, 98, subsequent_indent="... ", break_on_hyphens=False)
+
+
+def _tag_line(tag: dict[str, Any]) -> str:
+    return f"{TAG} {', '.join(toml_entry(*entry) for entry in tag.items()) or 'noise'}"

@@ -10,11 +10,12 @@ import numpy as np
 from ..analysis.draws import stored_draws
 from ..analysis.reconstruction import reconstruct
 from ..data.formats.feather import encode_feather
+from ..data.partim.par import Dialect
 from ..errors import InputError, suggest
 from ..interop.chains import arviz_netcdf, ptmcmc_files
 from ..interop.export import as_modelled
 from ..interop.gamma_sign import stating_sign
-from ..interop.par_lines import Dialect, par_lines
+from ..interop.par_lines import ParFile, par_file
 from ..interop.tables import reconstruction_table
 from ..likelihood.pulsar import Likelihood
 from ..model.bound import BoundModel
@@ -26,9 +27,12 @@ from ..units import Floats
 
 @dataclass(frozen=True)
 class Export:
+    """`dialect` is set for a par file, which `run_as_par` writes with its notes."""
+
     title: str
     suffix: str
     encode: Callable[[Run], bytes | dict[str, bytes]]
+    dialect: Dialect | None = None
 
     def write(self, run: Run) -> bytes | dict[str, bytes]:
         """A file's content, or a folder's files by name."""
@@ -84,8 +88,17 @@ def _netcdf(run: Run) -> bytes:
     return arviz_netcdf(run.chains(), run.draws()[1], facts | {"state": run.status().state})
 
 
-def _par(dialect: Dialect, run: Run) -> bytes:
-    return par_lines(run.bound, fitting_values(run), dialect)[0].encode()
+def run_as_par(run: Run, dialect: Dialect, given: str | None = None) -> ParFile:
+    """`given` is the text of a par file to use in place of the pulsar's own."""
+    run.check_whole()
+    return par_file(run.bound, fitting_values(run), dialect, given)
+
+
+def _par_export(title: str, dialect: Dialect) -> Export:
+    def encode(run: Run) -> bytes:
+        return run_as_par(run, dialect).text.encode()
+
+    return Export(title, f"{dialect}.par", encode, dialect)
 
 
 def _csv(run: Run) -> bytes:
@@ -104,8 +117,8 @@ EXPORTS = {
         lambda run: ptmcmc_files(run.bound, *run.draws()),
     ),
     "netcdf": Export("Chains for ArviZ", "chains.nc", _netcdf),
-    "par": Export("Par-file lines for PINT", "pint.par", partial(_par, "pint")),
-    "par-tempo2": Export("Par-file lines for tempo2", "tempo2.par", partial(_par, "tempo2")),
+    "par": _par_export("Par file for PINT", "pint"),
+    "par-tempo2": _par_export("Par file for tempo2", "tempo2"),
     "csv": Export("Reconstructions as CSV", "reconstruction.csv", _csv),
     "bundle": Export("Bundle for another machine", "bundle.zip", bundle),
 }

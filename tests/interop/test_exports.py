@@ -164,7 +164,7 @@ def test_pint_builds_the_same_covariance_from_the_par_lines(run, tmp_path):
     from pint.models.noise_model import powerlaw
 
     caveats = ptanoise.export(run, "par", tmp_path / "noise.par")
-    assert any("No keyword for: dm_s1yr" in line for line in caveats)
+    assert "the noise lines alone" in caveats[0]
     timing = "PSR X\nF0 100\nPEPOCH 55000\nRAJ 1:0:0\nDECJ 1:0:0\nDM 10\n"
     model = get_model(io.StringIO(timing + (tmp_path / "noise.par").read_text()))
     values = run.bound.values(np.median(run.draws()[0], axis=(0, 1)))

@@ -55,6 +55,11 @@ def assert_as_then(now, then, where=""):
         assert now == then, where
 
 
+def par_values(text):
+    lines = (line.rsplit(maxsplit=1) for line in text.splitlines() if not line.startswith("#"))
+    return {key: float(value) for key, value in lines if key != "TDSWKERNEL"}
+
+
 def plain(found):
     return json.loads(readings.as_json(found))
 
@@ -79,6 +84,11 @@ def test_a_run_has_the_same_likelihood_results_and_exports(old, name):
     now = plain(readings.of_run(run))
     assert now["ln_l"] == pytest.approx(then["ln_l"], rel=0, abs=1e-6)
     assert now["ln_l"] == pytest.approx(run.draws()[1][:, -1], rel=0, abs=1e-6)
+    for kind in ("par", "par-tempo2"):
+        # A par file has gained lines and digits, and NE_SW the timing packages' constant.
+        ours, theirs = (par_values(each["exports"][kind]) for each in (now, then))
+        assert {key: ours[key] for key in theirs} == pytest.approx(theirs, rel=2e-4)
+        now["exports"][kind] = then["exports"][kind]
     assert_as_then(now, then)
 
 

@@ -20,6 +20,7 @@ from ..flags import provenance_of, refuse_wideband, removed_no_wind
 from ..pulsar import (
     PLANETS,
     InjectedSignal,
+    ParSource,
     Provenance,
     Pulsar,
     Truth,
@@ -123,8 +124,13 @@ def _provenance(meta: dict[str, Any], flags: FlagTable, backends: np.ndarray) ->
     return Provenance(
         backend_flag=str(stored["backend_flag"]),
         wind_is_known=bool(stored.get("wind_is_known", is_evident)),
+        par=_par_source(stored["par"]) if stored.get("par") else None,
         **listed,
     )
+
+
+def _par_source(stored: dict[str, Any]) -> ParSource:
+    return ParSource(str(stored["text"]), int(stored["n_toas"]), str(stored["ephemeris"]))
 
 
 def _pulsar(table: pa.Table, meta: dict[str, Any]) -> Pulsar:

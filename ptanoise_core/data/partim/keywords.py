@@ -119,6 +119,20 @@ PAR_KEYWORDS = (
     Handling(Use.REFUSED_UNLESS_ZERO, "FDDC FDDI NE_SW_SIN GLF0D#_# GLTD#_#", USE_FEATHER),
     Handling(Use.REFUSED_UNLESS_ZERO, "PB2DOT A2DOT OM2DOT E2DOT ORBPX AFAC BP BPP", USE_FEATHER),
 )
+EVENTS = (
+    "EXPDIP* EXPEP_# EXPPH_# EXPTAU_# EXPINDEX_# CHROMGAUSS_* GAUSEP_# GAUSAMP_# GAUSSIG_# "
+    "GAUSINDEX_#"
+)
+DMX_WINDOWS = "DMX_# DMXR1_# DMXR2_#"
+MODELLED = (
+    f"{EVENTS} {DMX_WINDOWS} {CHROMATIC} CMEPOCH CMX_# CMXR1_# CMXR2_# CHROMX_# CHROMXR1_# "
+    "CHROMXR2_# WX* DMWX* CMWX* DM_S1YR DM_C1YR WAVE_OM WAVEEPOCH WAVE# JUMP SWX*"
+)
+"""With these an export writes the noise model's delays, in blocks that comments mark."""
+NOISE_ONLY_OF = {
+    "pint": "TNSW* TDSW* TNREDTSPAN TNDMTSPAN TNCHROMTSPAN",
+    "tempo2": "TNBAND* TNGROUPNOISE TNGLOBALEF TNGLOBALEQ TNREDFLOW TNREDCORNER TNSUBTRACT*",
+}
 SECOND_ORBIT = " ".join(f"{name}_#" for name in [*ORBITAL.split(), "E", "XDOT", "X2DOT"])
 """PINT's with BINARY2. tempo2 gives the same names to a companion that it adds in another way."""
 

@@ -13,7 +13,7 @@ import numpy as np
 from ...errors import InputError, naming, read_text
 from ...units import MICROSECOND, Floats
 from ..flags import BACKEND_FLAGS, backend_flag, backends_of, collaborations, repeat_name
-from ..pulsar import BODIES, Provenance, Pulsar, state_fields
+from ..pulsar import BODIES, ParSource, Provenance, Pulsar, state_fields
 from ..timing import weighted_rms
 from .barycentre import Batch, Plan
 from .par import Par, exact, number
@@ -29,7 +29,7 @@ from .turns import (
     wrapped,
 )
 
-READING = 3
+READING = 4
 """Raise this whenever the same files come to be read in another way: it expires the cache."""
 _EDGE_DAYS = Decimal("1e-11")
 
@@ -55,7 +55,7 @@ class ParTim:
     @cached_property
     def digest(self) -> str:
         tim = self.tim
-        content = (READING, self.par.name, self.par.lines, tim.toas, tim.turns, tim.summary())
+        content = (READING, self.par.text, tim.toas, tim.turns, tim.summary())
         return hashlib.sha256(repr((content, tim.notes)).encode()).hexdigest()
 
     def _keep_fitted_span(self) -> None:
@@ -149,7 +149,8 @@ class ParTim:
         plain = with_residuals(turns) if self.added_turns.any() else pulsar
         notes += self._check_fit(pulsar, plain, plan.spin_hz)
         takers, flag = collaborations(naming_flags), backend_flag(naming_flags, backends)
-        provenance = Provenance((*notes,), takers, flag, wind_is_known=True)
+        source = ParSource(self.par.text, len(toas), Path(plan.ephemeris).name)
+        provenance = Provenance((*notes,), takers, flag, wind_is_known=True, par=source)
         return replace(pulsar, provenance=provenance)
 
     def _columns(self, batches: Sequence[Batch]) -> tuple[dict[str, Any], tuple[str, ...]]:

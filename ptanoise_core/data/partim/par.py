@@ -1,15 +1,22 @@
 """Par files: their lines as tempo2 understands them, and their noise values."""
 
 import math
+import re
+from collections.abc import Iterator
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ...errors import InputError
 from ...units import YEAR
-from ..names import tidy_name, with_ascii_minus
-from .keywords import ALIASES, PAR_KEYWORDS, Use, handling_of, is_among
+from ..names import tidy_name, usual_name, with_ascii_minus
+from .keywords import ALIASES, MODELLED, NOISE_ONLY_OF, PAR_KEYWORDS, Use, handling_of, is_among
 
-_WHITE = {
+Dialect = Literal["pint", "tempo2"]
+DIALECTS: dict[Dialect, str] = {"pint": "PINT", "tempo2": "tempo2"}
+TAG, LAST_TAG = "# ptanoise:", "end"
+_TAGGED = re.compile(r"#\s*ptanoise:\s*(.*)")
+_FORMAT = re.compile(r"(?m)^\s*#\s*format:\s*(\w+)")
+WHITE_KEYWORDS = {
     **dict.fromkeys(("EFAC", "T2EFAC", "TNEF"), "efac"),
     **dict.fromkeys(("EQUAD", "T2EQUAD"), "log10_t2equad"),
     **dict.fromkeys(("ECORR", "TNECORR"), "log10_ecorr"),
@@ -62,21 +69,48 @@ class ParValue(NamedTuple):
         return not self.is_fitted and number(key, self.value) == 0
 
 
+class Row(NamedTuple):
+    """A line of the file. `key` is empty for a comment, and `tag` is None outside our blocks."""
+
+    text: str
+    key: str
+    words: list[str]
+    tag: str | None
+
+    @property
+    def is_modelled(self) -> bool:
+        """A delay that ptanoise fitted as noise, and so leaves to the noise model again."""
+        return self.tag is not None and is_among(self.key, MODELLED)
+
+
+def read_rows(text: str) -> Iterator[Row]:
+    """A comment that starts with TAG opens a block of lines, and the next one closes it."""
+    tag = None
+    for line in with_ascii_minus(text).splitlines():
+        if marked := _TAGGED.fullmatch(line.strip()):
+            tag = marked[1]
+        first, *words = line.partition("#")[0].split() or ["C"]
+        key = "" if first.upper() == "C" else first.upper()
+        yield Row(line, ALIASES.get(key, key), words, tag)
+        tag = None if tag == LAST_TAG else tag
+
+
 class Par:
-    """`lines` are in the file's order, and `last` has the line that counts for each keyword."""
+    """`lines` are in the file's order, and `last` has the line that counts for each keyword.
+
+    Neither holds the delays that an export wrote for the noise model. `all_rows` has every line.
+    """
 
     def __init__(self, text: str) -> None:
-        rows = (line.partition("#")[0].split() for line in with_ascii_minus(text).splitlines())
+        self.text, self.all_rows = text, list(read_rows(text))
         self.lines: list[tuple[str, list[str]]] = []
         names = {}
-        for row in rows:
-            key = row[0].upper() if row else "C"
-            if key != "C":
-                self.lines.append((ALIASES.get(key, key), row[1:]))
-            if key == "TEMPO1":
+        for row in (row for row in self.all_rows if row.key and not row.is_modelled):
+            self.lines.append((row.key, row.words))
+            if row.key == "TEMPO1":
                 self.lines += [(implied, [word]) for implied, word in _TEMPO1.items()]
-            if key in ("PSRJ", "PSR", "PSRB") and row[1:]:
-                names[key] = row[1]
+            if row.key == "PSR" and row.words:
+                names[row.text.split()[0].upper()] = row.words[0]
         self.name = tidy_name(names.get("PSRJ") or names.get("PSR") or names.get("PSRB", ""))
         self.last = {key: words for key, words in self.lines if words}
 
@@ -111,31 +145,64 @@ class Par:
         has_mark = any(key in ("EPHVER", "TEMPO1") for key, _ in self.lines)
         return has_mark or self.word("UNITS") in ("TCB", "SI") or self.word("BINARY") == "T2"
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has a timing model, and not only noise lines."""
+        return bool(self.name and self.among("F0 P0 P"))
+
+    def is_of(self, pulsar_name: str) -> bool:
+        """tempo's files may leave the B or J out of the name."""
+        names = (words[0] for key, words in self.lines if key == "PSR" and words)
+        return usual_name(pulsar_name).lstrip("BJ") in (usual_name(n).lstrip("BJ") for n in names)
+
+    @property
+    def dialect(self) -> Dialect | None:
+        """Whose conventions its noise lines follow, if the file shows that without a doubt."""
+        formats = set(_FORMAT.findall(self.text.lower()))
+        stated: set[Dialect] = {each for each in DIALECTS if each in formats}
+        # PINT writes its own conventions even when it is asked for another format.
+        if re.search(r"(?m)^\s*#\s*PINT_version", self.text):
+            stated.add("pint")
+        shown: set[Dialect] = {each for each in DIALECTS if self.among(NOISE_ONLY_OF[each])}
+        if self.is_from_tempo2:
+            shown.add("tempo2")
+        found = stated or shown
+        return found.pop() if len(found) == 1 else None
+
     def noise(self) -> dict[str, float]:
-        """Its noise keywords, under enterprise's names."""
+        """Its main noise keywords, under enterprise's names. A pulsar's fingerprint covers them."""
         found: dict[str, float] = {}
         for key, words in self.lines:
-            if key in _WHITE and len(words) > 2 and words[0].startswith("-"):
-                value = number(key, words[2])
-                if _WHITE[key] in ("log10_t2equad", "log10_ecorr"):
-                    value = math.log10(max(value, 1e-14)) - 6
-                found[f"{words[1]}_{_WHITE[key]}"] = value
+            if key in WHITE_KEYWORDS and len(words) > 2 and words[0].startswith("-"):
+                found[f"{words[1]}_{WHITE_KEYWORDS[key]}"] = white_value(key, words[2])
             elif key in SPECTRAL_KEYWORDS and words:
                 found[SPECTRAL_KEYWORDS[key]] = number(key, words[0])
-            elif _is_noise(key) and words and not key.startswith(("RN", "TDSW")):
+            elif is_noise(key) and words and not key.startswith(("RN", "TDSW")):
                 # No parameter has this name, so it will be listed as unused.
                 found[" ".join([key, *words[:-1]])] = number(key, words[-1])
         if "TNCHROMAMP" in self.last:
             found.setdefault("chrom_gp_idx", TEMPO2_CHROMATIC_INDEX)
-        amplitude, index = self.number("RNAMP"), self.number("RNIDX")
-        if amplitude and amplitude > 0 and index is not None:
-            found.setdefault("red_noise_log10_A", math.log10(amplitude / _RNAMP_UNIT))
-            found.setdefault("red_noise_gamma", -index)
+        for key, value in self.tempo_red_noise().items():
+            found.setdefault(f"red_noise_{key}", value)
         prefix = f"{self.name}_" if self.name else ""
         return {prefix + name: value for name, value in found.items()}
 
+    def tempo_red_noise(self) -> dict[str, float]:
+        """RNAMP and RNIDX as log10_A and gamma, if they give a power law."""
+        amplitude, index = self.number("RNAMP"), self.number("RNIDX")
+        if not amplitude or amplitude < 0 or index is None:
+            return {}
+        return {"log10_A": math.log10(amplitude / _RNAMP_UNIT), "gamma": -index}
 
-def _is_noise(key: str) -> bool:
+
+def white_value(key: str, word: str) -> float:
+    """The value of a white-noise line, in the units of enterprise's parameter."""
+    value = number(key, word)
+    is_in_microseconds = WHITE_KEYWORDS[key] in ("log10_t2equad", "log10_ecorr")
+    return math.log10(max(value, 1e-14)) - 6 if is_in_microseconds else value
+
+
+def is_noise(key: str) -> bool:
     handling = handling_of(key, PAR_KEYWORDS)
     return handling.use is Use.NOISE if handling else key.startswith("TN")
 

@@ -4,8 +4,9 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -47,6 +48,24 @@ def quiet_pint(doing: str) -> Iterator[list[warnings.WarningMessage]]:
 def pint_model(timing: TimingModel) -> Any:
     par = timing.par
     return _model(timing.text, timing.harmonics, par.is_from_tempo2, par.word("BINARY"))
+
+
+def pint_text(timing: TimingModel) -> str:
+    """The model as PINT writes it, in TDB."""
+    model = pint_model(timing)
+    with quiet_pint("write the par file"):
+        return model.as_parfile(include_info=False)
+
+
+def wind_geometry(timing: TimingModel, powers: Iterable[float]) -> dict[float, tuple[float, float]]:
+    """By power of r, the DM of a 1 cm⁻³ wind at conjunction and opposition, as SWX has them."""
+    lines = [line for line in timing.text.splitlines() if not line.startswith("SWX")]
+    lines += ["SWXDM_0001 0", "SWXP_0001 2", "SWXR1_0001 50000", "SWXR2_0001 50001"]
+    model = pint_model(replace(timing, text="\n".join(lines)))
+    with quiet_pint("find the pulsar's conjunction"):
+        ends = (model.conjunction_solar_wind_geometry, model.opposition_solar_wind_geometry)
+        dms = {power: [float(end(power).to_value("pc")) for end in ends] for power in powers}
+    return {power: (conjunction, opposition) for power, (conjunction, opposition) in dms.items()}
 
 
 @lru_cache(maxsize=2)

@@ -19,7 +19,7 @@ from .par import TEMPO2_CHROMATIC_INDEX, Par, ParValue
 _SETTINGS = "EPHEM CLK UNITS ECL PLANET_SHAPIRO CORRECT_TROPOSPHERE SWM FDJUMPLOG"
 _ELSEWHERE = f"PSR BINARY TIMEEPH T2CMETHOD DILATEFREQ {keywords.ORBITAL} {keywords.JUMPS}"
 _REPEATABLE = f"{keywords.JUMPS} PSR DMOFF _DM _CM CONSTRAIN PHASE TNSHAPELETEVENT"
-_BARE = f"{keywords.JUMPS} TEMPO1 NOTRACK DMX_# DMXR1_# DMXR2_#"
+_BARE = f"{keywords.JUMPS} TEMPO1 NOTRACK {keywords.DMX_WINDOWS}"
 _TEMPO2_DEFAULTS = {"UNITS": "TCB", "NE_SW": "4", "CLK": "TT(TAI)"}
 _TEMPO2_DEFAULTS |= {"PLANET_SHAPIRO": "Y", "CORRECT_TROPOSPHERE": "Y"}
 _TEMPO_MODE = {"UNITS": "TDB", "NE_SW": "9.961", "PLANET_SHAPIRO": "N", "CORRECT_TROPOSPHERE": "N"}
@@ -41,7 +41,7 @@ class TimingModel:
 
 
 def translate(par: Par) -> TimingModel:
-    if not par.name or not par.among("F0 P0 P"):
+    if not par.is_whole:
         raise InputError("This is not a whole par file: it lacks PSR or F0.")
     notes = [*_check_lines(par)]
     orbit, jumps = read_orbit(par), read_jumps(par)
@@ -116,6 +116,8 @@ def _check_lines(par: Par) -> Iterator[str]:
             overridden[key] = None
     if foreign:
         yield f"tempo2 does not know {', '.join(foreign)}, so PINT's meaning was applied."
+    if modelled := {re.sub(r"_\d+$", "_", r.key): None for r in par.all_rows if r.is_modelled}:
+        yield f"The exported {', '.join(modelled)} were left to the noise model."
     if overridden:
         yield f"The last of several lines counts for {', '.join(overridden)}, as in tempo2."
     if "TNCHROMAMP" in par.last and "TNCHROMIDX" not in par.last:
@@ -189,7 +191,7 @@ def _read_settings(
 def _number_windows(numbers: dict[str, ParValue]) -> Iterator[str]:
     """Gives DMX windows the four digits that PINT expects, and drops those without a value."""
     windows: dict[int, dict[str, ParValue]] = {}
-    for key in [key for key in numbers if is_among(key, "DMX_# DMXR1_# DMXR2_#")]:
+    for key in [key for key in numbers if is_among(key, keywords.DMX_WINDOWS)]:
         stem, _, digits = key.partition("_")
         windows.setdefault(int(digits), {})[stem] = numbers.pop(key)
     valued = {index: parts for index, parts in windows.items() if "DMX" in parts}
