@@ -77,7 +77,8 @@ def _epoch_delays(bound: BoundModel, draws: JointDraws, weights: Floats) -> dict
     for values, coefficients in zip(draws.values, draws.coefficients.astype(float), strict=True):
         delays = {each.name: each.delay(values, coefficients) for each in bound.processes}
         delays |= {each.name: each.delay(values) for each in bound.delays}
-        left = residuals - sum(delays.values(), bound.timing.basis @ coefficients[: bound.n_timing])
+        timing = bound.timing_basis(values) @ coefficients[: bound.n_timing]
+        left = residuals - sum(delays.values(), timing)
         means = {name: epochs.total(delay * weights) for name, delay in delays.items()}
         if bound.white.ecorrs:
             means[ECORR_OWNER] = epochs.total(bound.white.shared_part(values, left, rng) * weights)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 from scipy.linalg import qr, solve_triangular
@@ -56,9 +56,19 @@ class Timing:
         return (scaled - whitened @ (whitened.T @ scaled)) * errors
 
 
+class FurtherColumns(Protocol):
+    """Timing columns that a noise model adds. As text, it describes them."""
+
+    def columns(self, pulsar: Pulsar) -> Floats: ...
+
+
 @lru_cache(maxsize=8)
 def prepare_timing(
-    pulsar: Pulsar, dmx: DmxChoice = "replace", dm_terms: int = 3, restores_wind: bool = False
+    pulsar: Pulsar,
+    dmx: DmxChoice = "replace",
+    dm_terms: int = 3,
+    restores_wind: bool = False,
+    further: tuple[FurtherColumns, ...] = (),
 ) -> Timing:
     """The residuals and timing columns for a noise model.
 
@@ -69,7 +79,7 @@ def prepare_timing(
     """
     if restores_wind and pulsar.applied_wind is not None:
         restored_pulsar = _with_wind_restored(pulsar)
-        timing = prepare_timing(restored_pulsar, dmx, dm_terms)
+        timing = prepare_timing(restored_pulsar, dmx, dm_terms, further=further)
         if restored_pulsar.design_names == pulsar.design_names:
             return timing
         return replace(timing, description=f"{timing.description}, less the solar wind's columns")
@@ -79,12 +89,13 @@ def prepare_timing(
     is_dmx = dmx_columns(pulsar)
     is_polynomial, on_polynomial = _lying_in(polynomial, pulsar.design)
     others = pulsar.design[:, ~is_dmx & ~is_polynomial]
-    removed = released_dmx(pulsar)
+    others = np.hstack([others, *(each.columns(pulsar) for each in further)])
+    removed, added = released_dmx(pulsar), "".join(f", with {each}" for each in further)
 
     if dmx == "keep" or (dmx == "replace" and not has_dmx(pulsar)):
         dm_columns = pulsar.design[:, is_dmx | is_polynomial]
         description = "DMX kept" if has_dmx(pulsar) else "the file's own timing model"
-        return _orthonormalise(pulsar.residuals, dm_columns, others, removed, description)
+        return _orthonormalise(pulsar.residuals, dm_columns, others, removed, description + added)
 
     _require_dmx_values(pulsar, is_dmx)
     if dmx == "replace":
@@ -97,7 +108,8 @@ def prepare_timing(
         dm_columns = unit_dm[:, None] * (window[:, None] == np.arange(window.max() + 1))
         description = f"new DMX windows of {dmx:g} days"
     restored = pulsar.residuals + removed * unit_dm
-    return _orthonormalise(restored, dm_columns, others, np.zeros(pulsar.n_toas), description)
+    none_removed = np.zeros(pulsar.n_toas)
+    return _orthonormalise(restored, dm_columns, others, none_removed, description + added)
 
 
 def _with_wind_restored(pulsar: Pulsar) -> Pulsar:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..units import Floats
+from ..units import Floats, Ints
 from .ecorr import Shrinkage, shared_by_cell, subtract_products
 from .layout import ColumnLayout
 from .loops import Sparse, grouped_sums, mixed_rows, sum_of_logs
@@ -39,13 +39,14 @@ class VisitSums:
     def __init__(self, layout: ColumnLayout, values: Floats) -> None:
         bound, visits = layout.bound, layout.bound.visits
         self.layout, self._blocks = layout, bound.white.blocks
+        self._values, self._timing = values, layout.timing(values)
         variances = bound.white.variances(values)
         self.weights, self.profiles = 1 / variances, layout.profiles(values)
         self.ln_det_diagonal = sum_of_logs(variances)
         self._by_toa, weighted = np.ascontiguousarray(self.profiles.T), self.profiles * self.weights
-        self.with_timing = timing_sums(*layout.timing, weighted, visits.of_epoch)
+        self.with_timing = timing_sums(*self._timing, weighted, visits.of_epoch)
         self.with_profiles = grouped_sums(visits.of_toa, len(visits), weighted, self._by_toa)
-        scaled = weighted_rows(*layout.timing, self.weights)
+        scaled = weighted_rows(*self._timing, self.weights)
         self.timing_gram = scaled.T @ scaled
         self.cell_weights = self.cell_totals(self.weights, np.ones((len(variances), 1)))[:, 0]
 
@@ -55,7 +56,7 @@ class VisitSums:
         return grouped_sums(self._blocks.cell_of_toa, count, weights[None], per_toa)[0]
 
     def by_cell(self, per_toa: Floats) -> CellSums:
-        with_timing = cell_sums(*self.layout.timing, per_toa, self._blocks.cell_of_toa)
+        with_timing = cell_sums(*self._timing, per_toa, self._blocks.cell_of_toa)
         return CellSums(with_timing, self.cell_totals(per_toa, self._by_toa))
 
     @cached_property
@@ -99,7 +100,7 @@ class VisitSums:
 
     def project(self, per_toa: Floats) -> Floats:
         """Tᵀ applied to each column of `per_toa`."""
-        visits, timing = self.layout.bound.visits, self.layout.timing
+        visits, timing = self.layout.bound.visits, self._timing
         sums = grouped_sums(visits.of_toa, len(visits), self.profiles, per_toa)
         parts = [piece.product(each) for piece, each in zip(self.layout.pieces, sums, strict=True)]
         return np.vstack([timing.rows.T @ row_sums(*timing, per_toa), *parts])
@@ -123,9 +124,9 @@ class VisitSums:
         )
         return np.hstack([mixed_rows(mixing, sums.with_timing), *parts])
 
-    def toa_rows(self, rows: np.ndarray) -> Floats:
+    def toa_rows(self, rows: Ints) -> Floats:
         """T at some TOAs."""
         bound, each = self.layout.bound, Sparse(np.arange(len(rows) + 1), rows, np.ones(len(rows)))
         pieces = zip(self.layout.pieces, self.profiles, strict=True)
         parts = (piece.mixed(each, bound.visits.of_toa, profile) for piece, profile in pieces)
-        return np.hstack([bound.timing.basis[rows], *parts])
+        return np.hstack([bound.timing_basis(self._values)[rows], *parts])

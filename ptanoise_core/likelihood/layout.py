@@ -15,7 +15,7 @@ from .loops import (
     mixed_rows,
     mixed_sparse_rows,
 )
-from .timing_factors import factor_timing
+from .timing_factors import TimingFactors, factor_timing
 
 
 class PlacedPiece:
@@ -62,7 +62,7 @@ class ColumnLayout:
 
     def __init__(self, bound: BoundModel) -> None:
         self.bound, blocks = bound, bound.white.blocks
-        self.timing = factor_timing(bound.timing.basis, bound.epochs.bounds)
+        self._timing: tuple[Floats, TimingFactors] | None = None
         self.ecorr = BlockLayout(blocks)
         self.visit_of_cell = bound.visits.of_epoch[blocks.epoch_of_cell]
         self.visit_of_offset = bound.visits.of_toa[blocks.first_rows[: blocks.n_brief]]
@@ -79,6 +79,14 @@ class ColumnLayout:
             span: harmonics(basis.angles, np.arange(basis.size + 1))
             for span, basis in widest.items()
         }
+
+    def timing(self, values: Floats) -> TimingFactors:
+        """Only chromatic terms of a free index make it depend on `values`."""
+        indices, latest = values[self.bound.free_terms.slots], self._timing
+        if latest is None or (latest[0] != indices).any():
+            factors = factor_timing(self.bound.timing_basis(values), self.bound.epochs.bounds)
+            self._timing = latest = indices, factors
+        return latest[1]
 
     def profiles(self, values: Floats) -> Floats:
         """One row for each piece."""

@@ -29,7 +29,7 @@ class Likelihood(AnyLikelihood):
         basis = bound.timing.basis
         # A large timing misfit would cost digits, and the likelihood does not depend on it.
         self.residuals = (bound.timing.residuals - basis @ bound.timing.offset) / MICROSECOND
-        n_toas, n_timing = basis.shape
+        n_toas, n_timing = len(basis), bound.n_timing
         self.constant = (
             -(n_toas - n_timing) * np.log(MICROSECOND)
             - n_toas / 2 * np.log(2 * np.pi)

@@ -12,6 +12,7 @@ from ..data.timing import prepare_timing
 from ..errors import InputError, suggest
 from ..toml_tables import is_number
 from ..units import Floats
+from .chromatic_terms import ChromaticTerms, FreeIndexTerms
 from .events import EventDelay
 from .model import Model
 from .parameters import ParameterList, ParameterSpace
@@ -30,17 +31,20 @@ class BoundModel(ParameterSpace):
     def __init__(self, pulsar: Pulsar, model: Model) -> None:
         self.pulsar, self.model = pulsar, model
         models_wind = model.solar_wind is not None and pulsar.applied_wind is not None
-        self.timing = prepare_timing(pulsar, model.dmx, model.dm_terms, models_wind)
+        terms = ChromaticTerms.of(model.gps)
+        self.timing = prepare_timing(pulsar, model.dmx, model.dm_terms, models_wind, terms)
         self.epochs = epochs = Epochs.of(pulsar)
         # Stored draws have their parameters in this order.
         parameters = ParameterList(pulsar.name)
         self.white = WhiteNoise(model.white, model.ecorrs, pulsar, epochs, parameters)
         self.visits = visits = self.white.blocks.visits
-        self.n_timing = self.n_columns = int(self.timing.basis.shape[1])
+        n_free_terms = sum(each.count for each in terms if each.profile is None)
+        self.n_timing = self.n_columns = int(self.timing.basis.shape[1]) + n_free_terms
         self.processes: list[PulsarProcess] = []
         for gp in model.gps:
             self.processes.append(PulsarProcess(gp, pulsar, visits, parameters, self.n_columns))  # type: ignore[arg-type]
             self.n_columns = self.processes[-1].columns.stop
+        self.free_terms = FreeIndexTerms(pulsar, self.timing.basis, self.processes)
         self.events = [EventDelay(event, pulsar, parameters) for event in model.events]
         self.delays: list[EventDelay | SolarWindDelay] = [*self.events]
         self.solar_wind = None
@@ -88,13 +92,17 @@ class BoundModel(ParameterSpace):
         values = np.array([known.get(parameter.name, start) for parameter, start in pairs], float)
         return np.where((values >= self.low) & (values <= self.high), values, self.medians)
 
+    def timing_basis(self, values: Floats) -> Floats:
+        """With any chromatic terms whose index is free."""
+        return self.free_terms.basis(values)
+
     def deterministic(self, values: Floats) -> Floats:
         """The delay of all events and the solar wind in µs."""
         return sum((part.delay(values) for part in self.delays), np.zeros(self.pulsar.n_toas))
 
     def stochastic(self, values: Floats, coefficients: Floats) -> Floats:
         """The delay of the timing model and all processes in µs."""
-        timing = self.timing.basis @ coefficients[: self.n_timing]
+        timing = self.timing_basis(values) @ coefficients[: self.n_timing]
         return sum((process.delay(values, coefficients) for process in self.processes), timing)
 
     def draw_coefficients(self, values: Floats, rng: np.random.Generator, *count: int) -> Floats:

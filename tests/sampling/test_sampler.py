@@ -83,6 +83,15 @@ CASES = {
         [-6.2, -6.3],
         (70, 70),
     ),
+    "overlapping ECORR layers beside an EFAC": (
+        {
+            "white": FIXED_WHITE | {"efac": [0.6, 1.6]},
+            "ecorr": [{"name": "all"}, {"name": "high", "band": [800, 1500]}],
+            "gp": [RED | {"log10_A": -13, "gamma": 2}],
+        },
+        [1.1, -6.5, -6.2],
+        (16, 36, 36),
+    ),
     "a period and its aliases": (
         {"gp": [QP | {"log10_sigma": [-7, -5.7], "log10_p": [-1.5, 0.5]}]},
         [-6.4, -0.45],
@@ -94,6 +103,11 @@ CASES = {
         (80, 80),
     ),
     "a free index": ({"gp": [RED | {"gamma": 2, "index": [0, 7]}]}, [-13.2, 3], (50, 120)),
+    "a free index with its chromatic terms": (
+        {"gp": [RED | {"gamma": 2, "log10_A": -13.2, "index": [0, 7], "chromatic_terms": 3}]},
+        [2.1],
+        (300,),
+    ),
     "a free spectrum": (
         {"gp": [{"kind": "free_spectrum", "modes": 2, "span": 300, "log10_rho": [-8, -5]}]},
         [-6.3, -6.7],
