@@ -96,7 +96,7 @@ def _covered(pulsar: Pulsar, preset: Preset) -> Preset:
         preset = preset.changed(reason, solar_wind=None, gps=gps)
     gps = _on_data(pulsar, preset.model.gps, _has_columns)
     events = _on_data(pulsar, model.events, _is_observed)
-    kept = [part.name for part in (*gps, *events)]
+    kept = replace(model, gps=gps, events=events).names
     lost = ", ".join(name for name in model.names if name not in kept)
     note = f"Left out, as these data do not cover them: {lost}." if lost else ""
     return _with_white_noise_for(pulsar, preset.changed(note, gps=gps, events=events))
@@ -181,4 +181,5 @@ def _has_epochs(pulsar: Pulsar, layer: EcorrLayer) -> bool:
 
 def _is_observed(pulsar: Pulsar, event: Event) -> bool:
     mjd = pulsar.toas[event.selection.mask(pulsar)] / DAY
-    return (window := event.window) is None or (window.high > mjd.min() and window.low < mjd.max())
+    first, last = float(mjd.min()), float(mjd.max())
+    return (window := event.window) is None or (window.high > first and window.low < last)

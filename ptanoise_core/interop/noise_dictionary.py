@@ -86,8 +86,8 @@ def match_noise(bound: BoundModel, noise: Mapping[str, Any]) -> Match:
         parameter, value = bound.parameters[slot], converter.value(entry, slot)
         for extreme in (np.min(value), np.max(value)):
             parameter.quantity.check(Fixed(float(extreme)), entry.name)
-        value = value if np.ndim(value) else float(value)
-        if not np.allclose(used.setdefault(parameter.name, value), value, rtol=0, atol=1e-9):
+        plain = value if np.ndim(value) else float(value)
+        if not np.allclose(used.setdefault(parameter.name, plain), value, rtol=0, atol=1e-9):
             raise InputError(f"The noise dictionary gives {parameter.name} twice, differently.")
     if not used:
         raise InputError(
