@@ -133,7 +133,7 @@ def _without_idle_priors(pulsar: Pulsar, preset: Preset) -> Preset:
 def _on_data[Part: (GP, Event, EcorrLayer)](
     pulsar: Pulsar, parts: Iterable[Part], acts: Callable[[Pulsar, Part], bool]
 ) -> tuple[Part, ...]:
-    """Those that act on some TOAs, with selections that these data accept."""
+    """Those that act on some TOAs, with selections that these data accept. `acts` may refuse."""
     found = []
     for part in parts:
         if (selection := _present(pulsar, part.selection)) is not None:
@@ -168,11 +168,10 @@ def _present(pulsar: Pulsar, selection: Selection) -> Selection | None:
 
 def _has_columns(pulsar: Pulsar, gp: GP) -> bool:
     """Its TOAs may span too little for a process, or for one frequency at its cadence."""
-    if isinstance(gp.basis, FourierBasis) and gp.selection.is_everything:
-        return gp.basis.count(pulsar, gp.selection.mask(pulsar)) > 0
-    return gp.selection.is_everything or bool(
-        gp.basis.columns(pulsar, Epochs.of(pulsar), gp.selection.mask(pulsar)).size
-    )
+    selected = gp.selection.mask(pulsar)
+    if not gp.selection.is_everything:
+        return gp.basis.columns(pulsar, Epochs.of(pulsar), selected).size > 0
+    return not isinstance(gp.basis, FourierBasis) or gp.basis.count(pulsar, selected) > 0
 
 
 def _has_epochs(pulsar: Pulsar, layer: EcorrLayer) -> bool:
