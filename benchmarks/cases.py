@@ -2,11 +2,12 @@
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 import ptanoise
+from ptanoise.api.inputs import bind
 from ptanoise.presets import shipped
-from ptanoise_core.model.bound import BoundModel
 from ptanoise_core.model.demo import Campaign, observe
 from ptanoise_core.model.modelfile import model_to_dict
 
@@ -62,12 +63,26 @@ CASES = {
         _free_spectrum(),
     ),
     "free-index": ("EPTA J1600−3053, free index", "epta_dr2/J1600-3053.feather", _free_index()),
+    "ppta": ("PPTA J1446−4701, ECORR in layers", "ppta_dr3/J1446-4701.par", "ppta-dr3"),
+    "ppta-large": ("PPTA J1643−1224, five processes", "ppta_dr3/J1643-1224.par", "ppta-dr3"),
 }
+
+
+@cache
+def load_pulsar(file):
+    if not file.endswith(".par"):
+        return ptanoise.load_pulsar(data_folder() / file)
+    corrections = {"offline": True, "clock": data_folder() / "clock", "ephem": "DE440"}
+    return ptanoise.load_pulsar(data_folder() / file, progress=False, **corrections)
 
 
 def load(case):
     _, file, model = CASES[case]
-    return BoundModel(ptanoise.load_pulsar(data_folder() / file), ptanoise.load_model(model))
+    return bind(load_pulsar(file), model)[0]
+
+
+def ppta_model(name):
+    return bind(load_pulsar(f"ppta_dr3/{name}.par"), "ppta-dr3")[0]
 
 
 def simulated(sub_bands=76):

@@ -13,6 +13,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import ptanoise
+from ptanoise_core.data.formats.feather import encode_feather
 from ptanoise_core.interop.export import describe, to_pta
 from ptanoise_core.likelihood.pulsar import Likelihood
 from ptanoise_core.model.modelfile import model_to_toml
@@ -33,7 +34,10 @@ def run_ours(case, seed):
     with tempfile.TemporaryDirectory() as home:
         (model := Path(home) / "model.toml").write_text(model_to_toml(load(case).model))
         options = ("--model", model, "--seed", seed, "--home", home, "--workers", CORES)
-        done, cpu, wall = timed(lambda: command("run", data_folder() / CASES[case][1], *options))
+        if (file := data_folder() / CASES[case][1]).suffix == ".par":
+            # Neither side is charged for barycentring.
+            (file := Path(home) / "pulsar.feather").write_bytes(encode_feather(load(case).pulsar))
+        done, cpu, wall = timed(lambda: command("run", file, *options))
         assert done.returncode == 0, done.stderr
         (run,) = ptanoise.runs(home)
         points = [{k: float(v[0, n]) for k, v in run.chains().items()} for n in range(21)]

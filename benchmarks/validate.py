@@ -8,22 +8,29 @@ import tempfile
 
 from ptanoise_core.jobs.coordinator import Coordinator
 from ptanoise_core.store.store import RunStore
-from tests.calibration import DRAWS, ESS, EVERY_UPDATE, rank_p_values, ranks
+from tests.calibration import DRAWS, ESS, EVERY_UPDATE, LAYERS_AND_PRIORS, rank_p_values, ranks
 
 from .differences import differences
 from .nanograv import posteriors, selections
 from .pages import publish
+from .ppta import ppta
 from .released import released
-
-SIMULATIONS = 200
 
 
 def calibration(coordinator, _store):
-    futures = coordinator.client.map(ranks, range(SIMULATIONS), tables=EVERY_UPDATE)
+    return _calibrated(coordinator, EVERY_UPDATE, 200)
+
+
+def layers(coordinator, _store):
+    return _calibrated(coordinator, LAYERS_AND_PRIORS, 120)
+
+
+def _calibrated(coordinator, tables, simulations):
+    futures = coordinator.client.map(ranks, range(simulations), tables=tables)
     p_values = rank_p_values(coordinator.client.gather(futures))
     together, worst = p_values.pop("all"), min(p_values, key=p_values.get)
     return (
-        f"{SIMULATIONS} pulsars were drawn from the prior, and each was run until it converged at "
+        f"{simulations} pulsars were drawn from the prior, and each was run until it converged at "
         f"an ESS of {ESS}. Each of {len(p_values) - 1} true values, and the true ln L, was ranked "
         f"among {DRAWS} of the run's draws. A test of the posteriors' widths gives p = "
         f"{together:.2f} for all ranks together. Tested singly for shift and width, "
@@ -34,7 +41,8 @@ def calibration(coordinator, _store):
 
 
 PARTS = {
-    part.__name__: part for part in (calibration, posteriors, differences, released, selections)
+    part.__name__: part
+    for part in (calibration, layers, ppta, posteriors, differences, released, selections)
 }
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from ptanoise_core.jobs.driver import Driver
 from ptanoise_core.store.store import RunStore
 
 from .in_process import InProcessWorkers
-from .support import FIXED_WHITE, bind, blank_pulsar
+from .support import FIXED_WHITE, bind, blank_pulsar, with_flags
 
 EVERY_UPDATE = {
     "white": {"efac": [0.7, 1.5], "log10_equad": [-7, -6], "log10_ecorr": [-7, -6]},
@@ -50,8 +50,46 @@ EVERY_UPDATE = {
     ],
     "solar_wind": {"edges": [55000, 56400, 58000], "log10_n_439": [-4, -2]},
 }
+LAYERS_AND_PRIORS = {
+    "white": {
+        "by": "B",
+        "equad": "tn",
+        "ecorr": False,
+        "efac": {"normal": [1.1, 0.15]},
+        "log10_equad": [-7, -6],
+    },
+    "ecorr": [
+        {"name": "all", "log10_ecorr": {"normal": [-6.4, 0.3]}},
+        {"name": "upper", "band": [800, 1500], "log10_ecorr": [-7, -6]},
+        {"name": "pair", "epoch_seconds": 2e5, "log10_ecorr": {"linexp": [-7.5, -6.2]}},
+    ],
+    "gp": [
+        {
+            "kind": "matern",
+            "index": 4,
+            "chromatic_terms": 2,
+            "dt": 60,
+            "log10_sigma": {"linexp": [-8, -6.7]},
+            "log10_ell": {"normal": [2.3, 0.3]},
+        },
+        {
+            "kind": "powerlaw",
+            "index": "solar_wind",
+            "cadence": 200,
+            "spacing": "log",
+            "log10_A": [-7.5, -6],
+            "gamma": [-2, 2],
+        },
+    ],
+    "event": [
+        {"kind": "gaussian", "log10_Amp": {"linexp": [-7.5, -6]}, "log10_sigma": [1.3, 2]},
+        {"kind": "step", "index": 0, "sign": "free", "log10_Amp": {"normal": [-6.3, 0.3]}},
+    ],
+    "solar_wind": {},
+    "priors": {"n_earth": {"normal": [7, 3]}},
+}
 PERIOD_AND_ONSET = {
-    "white": FIXED_WHITE | {"efac": [0.7, 1.5]},
+    "white": FIXED_WHITE | {"efac": {"normal": [1.1, 0.2]}},
     "gp": [
         {
             "kind": "qp",
@@ -63,7 +101,7 @@ PERIOD_AND_ONSET = {
             "log10_p": [-1, 0.3],
         }
     ],
-    "event": [{"kind": "dip", "index": 0, "log10_Amp": [-6.3, -5.3], "log10_tau": 1.7}],
+    "event": [{"kind": "dip", "index": 0, "log10_Amp": {"linexp": [-6.3, -5.3]}, "log10_tau": 1.7}],
 }
 DRAWS, ESS = 19, 40
 
@@ -71,7 +109,7 @@ DRAWS, ESS = 19, 40
 def ranks(seed, tables):
     """For one pulsar drawn from the prior, the rank of each true value, from 0 to DRAWS."""
     blank = blank_pulsar(one_backend=True, years=2.2, cadence_days=45, sub_bands=12)
-    pulsar = ptanoise.simulate(blank, tables, seed=seed)
+    pulsar = ptanoise.simulate(with_flags(blank), tables, seed=seed)
     with tempfile.TemporaryDirectory() as home:
         # With the simulation's seed, the first scout would start at the true values.
         run = RunStore(home).create(bind(pulsar, tables), 10**6 + seed, ESS)
