@@ -82,6 +82,14 @@ class SinusoidColumns(Columns, FrequencySet):
         phases = 2 * np.pi * (np.outer(epochs.times, frequencies) % 1)
         self.pieces = (Piece(selected, _sines_and_cosines(phases)),)
 
+    @property
+    def span(self) -> float:
+        """A plug-in's spectrum may ask for it."""
+        raise InputError(
+            "This spectrum needs frequencies k / span. Remove spacing, low_modes and frequencies, "
+            "or let its plug-in use basis.widths in place of 1 / basis.span."
+        )
+
 
 class FourierColumns(Columns, Frequencies):
     """The same at k / span, where the product of two columns is again a sum of harmonics."""
