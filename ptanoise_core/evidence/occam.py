@@ -11,7 +11,6 @@ from ..model.events import SIGN, Event
 from ..model.model import Model
 from ..model.priors import FreePrior
 from ..model.processes import GP
-from ..model.waveforms import ONSET
 from ..model.wind import is_wind_parameter
 from ..units import DAY
 
@@ -101,7 +100,7 @@ def _sign_trials(event: Event) -> float:
 
 def window_trials(event: Event, pulsar: Pulsar) -> float:
     """How many times its t0 window fits into the data. A normal prior's is √(2π) sd wide."""
-    if not isinstance(prior := event.priors.get(ONSET.key), FreePrior):
+    if not isinstance(prior := event.priors.get(event.waveform.time_key()), FreePrior):
         return 1.0
     return max(1.0, pulsar.span / DAY * math.exp(prior.ln_peak))
 

@@ -33,7 +33,7 @@ def sw_dm_wn_prior(labels: Any, log10_sigma_ne: float) -> Any:
 def matern_kernel(nodes: Any, log10_sigma: float, log10_ell: float, nu: float) -> Any:
     """With (sigma / 500)^2 on the diagonal, like the kernels of enterprise_extensions."""
     x = np.sqrt(2 * nu) * np.abs(nodes[:, None] - nodes) / (10**log10_ell * constants.day)
-    polynomial = np.polyval({0.5: [1], 1.5: [1, 1], 2.5: [1 / 3, 1, 1]}[nu], x)
+    polynomial = 1 if nu == 0.5 else 1 + x if nu == 1.5 else 1 + x + x**2 / 3
     return 100**log10_sigma * (polynomial * np.exp(-x) + np.eye(len(nodes)) / 500**2)
 
 
