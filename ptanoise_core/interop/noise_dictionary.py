@@ -21,6 +21,7 @@ from .noise_conventions import DM_CONVENTIONS as DM_CONVENTIONS
 from .noise_conventions import TEMPONEST_SHIFT as TEMPONEST_SHIFT
 from .noise_conventions import Converter
 from .noise_names import Finder, own_entries
+from .par_noise import par_noise
 
 _STATEMENTS = (DM_AMPLITUDE, RED_GAMMA_SIGN)
 """The entries that say how to read the others."""
@@ -49,7 +50,7 @@ def parse_noise(content: bytes, source: str) -> dict[str, Any]:
         case ".par":
             par = Par(decode_text(content, source))
             with naming(path):
-                return stating_sign(par.noise())
+                return stating_sign(par_noise(par))
         case ".txt" if not content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
             return _listed(decode_text(content, source), source)
     noise = parse_json(content, source)
