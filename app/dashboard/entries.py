@@ -30,8 +30,8 @@ _SYNTAX = {
     rf"{_TABLE_NAME}(\S+: )?": "",
     r", without quotes": "",
     r"expected a number \(fixed\) or .*": f"give a number, or a prior such as {PRIOR_EXAMPLES}.",
-    r"\{ normal = \[(\S+), (\S+)\] \}": r"normal \1 ± \2",
-    r"\{ linexp = \[(\S+), (\S+)\] \}": r"linexp \1 to \2",
+    r"\{ normal = \[(\S+?)(?:\.0)?, (\S+?)(?:\.0)?\] \}": r"normal \1 ± \2",
+    r"\{ linexp = \[(\S+?)(?:\.0)?, (\S+?)(?:\.0)?\] \}": r"linexp \1 to \2",
     r"write \[low, high\]": "write low to high",
     r"expected a list of two numbers": "give two numbers, low to high",
 }

@@ -171,6 +171,14 @@ def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
         app.button("Add").click()
         app.option(item).click()
         app.wait_for_title(title)
+    app.button("Add").click()
+    app.option("ECORR layer").click()
+    app.type(".card-ecorr-layers", "Name", "night")
+    app.button("night", ".card-ecorr-layers").click()
+    app.text("0 of 1 on")
+    app.button("night", ".card-ecorr-layers").click()
+    app.text("1 of 1 on")
+    app.settle()
     with app.redraw():
         app.button("Prior set").click()
         app.option("EPTA").click()
@@ -187,6 +195,9 @@ def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
     assert model.events[-1].from_data == ("t0",)
     assert [gp.kernel.kind for gp in model.gps] == ["broken_powerlaw", "qp_rf", "powerlaw"]
     assert model.gps[2].priors["log10_A"] == Uniform(-18, -10)
+    assert [(each.name, each.priors) for each in model.ecorrs] == [
+        ("night", {"log10_ecorr": Uniform(-9, -5)})
+    ]
     window = model.events[1].priors["t0"]
     assert (window.low + window.high) / 2 == pytest.approx(56545, abs=40)
     with app.redraw():

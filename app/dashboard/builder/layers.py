@@ -42,7 +42,7 @@ class LayersCard(Card):
         return [layer.name for layer in self.model.ecorrs]
 
     def options(self, table: Tables | None) -> dict[str, Any]:
-        return short_names(list(table or ()))
+        return _labelled(list(table or ()))
 
     def describe(self, table: Tables) -> tuple[Role, str]:
         return "white", f"{len(self.model.ecorrs)} of {len(table)} on"
@@ -103,12 +103,7 @@ def _fields(fields: Fields, layer: EcorrLayer) -> list[Any]:
     ]
 
 
-def short_names(names: list[str]) -> dict[str, str]:
-    """The names, by what is left of them without the words that all begin with."""
-    labels = names
-    while len(names) > 1:
-        firsts, _, rests = zip(*(label.partition("_") for label in labels), strict=True)
-        if len(set(firsts)) > 1 or not all(rests):
-            break
-        labels = list(rests)
-    return dict(zip(labels, names, strict=True))
+def _labelled(names: list[str]) -> dict[str, str]:
+    """The names, without the usual beginning as long as that tells them apart."""
+    short = {name.removeprefix(f"{EcorrLayer.name}_") or name: name for name in names}
+    return short if len(short) == len(names) else {name: name for name in names}
