@@ -90,7 +90,8 @@ class Card(Fields):
     def refresh(self) -> None:
         table = self.table()
         role, summary = self.describe(table or {})
-        self._heading.object = f"{dot(role)}{span(self.title, 'heading')} {span(summary, 'muted')}"
+        words = (span(self.title, "heading"), span(summary, "muted"))
+        self._heading.object = dot(role) + ("<br>" if self.is_compact else " ").join(words)
         self.switch.show(options=self.options(table), value=self.switched(table))
         is_open = table is not None and (self.has_fault() or self.title in self.state.unfolded)
         self._more.param.update(disabled=table is None, label="Hide" if is_open else "Settings")
