@@ -13,7 +13,8 @@ from ..evidence.occam import INDICES
 from ..likelihood.pulsar import Likelihood
 from ..likelihood.solver import Solver
 from ..model.bound import BoundModel
-from ..model.waveforms import Waveform
+from ..model.registry import WAVEFORMS
+from ..model.waveforms import WIDTH, Waveform
 from ..sampling.onset_search import observing_times
 from ..units import DAY, REFERENCE_MHZ, Floats
 from .event_templates import EVERY_KIND, Template, template_bank
@@ -47,7 +48,8 @@ class Candidate:
 
     def __str__(self) -> str:
         when = "" if self.mjd is None else f" at MJD {self.mjd:.0f}"
-        when += "" if self.days is None else f", τ {self.days:.0f} d"
+        scale = "σ" if WIDTH in WAVEFORMS[self.kind].quantities else "τ"
+        when += "" if self.days is None else f", {scale} {self.days:.0f} d"
         chance = f"{'<' if self.is_bound else '='} {self.false_alarm:.2g}"
         return (
             f"{self.kind}{when}, χ {self.index:g}, {self.height_us:+.2g} µs, S/N {self.snr:.1f}, "
