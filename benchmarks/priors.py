@@ -4,6 +4,7 @@ python -m benchmarks.priors [PART…]
 """
 
 import argparse
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,7 @@ from ptanoise_core.evidence.savage_dickey import savage_dickey
 from ptanoise_core.likelihood.pulsar import Likelihood
 from tests import shaped_priors as cases
 from tests.shaped_priors import linexp, normal
+from tests.support import DM, RED, bind, blank_pulsar, sample
 
 SWEEPS = 2000
 GRID = (-20, -10, 1000)
@@ -32,6 +34,46 @@ def posteriors():
             f"| {found.value - exact.ln_z:+.3f} ± {found.error:.3f} |",
             flush=True,
         )
+
+
+def _everything(on_logarithms):
+    """`on_logarithms` makes a prior from a range. Other quantities have normal priors."""
+    process = {"log10_sigma": on_logarithms(-9, -6), "log10_p": on_logarithms(-2, 0)}
+    dip = {"log10_Amp": on_logarithms(-9, -6), "log10_tau": on_logarithms(0, 2)}
+    white = dict.fromkeys(("log10_equad", "log10_ecorr"), on_logarithms(-9, -6))
+    return {
+        "white": white | {"efac": normal(0.5, 0.5)},
+        "ecorr": [{"name": "layer", "log10_ecorr": on_logarithms(-9, -7)}],
+        "gp": [
+            RED | {"modes": 2, "log10_A": on_logarithms(-17, -13), "index": normal(2, 1)},
+            DM | {"kind": "qp", "dt": 20, **process},
+            {"name": "fs", "kind": "free_spectrum", "modes": 2, "log10_rho": on_logarithms(-9, -6)},
+        ],
+        "event": [{"kind": "dip", "sign": "free", "t0": normal(56100, 50), **dip}],
+        "solar_wind": {"n_earth": normal(5, 3), "log10_n_439": on_logarithms(-4, -2)},
+        "priors": {"red_noise_gamma": normal(13 / 3, 1e-3), "dmexp_sign_param": normal(0.5, 0.4)},
+        "fixed": {"z_efac": 1},
+    }
+
+
+def flat_likelihood():
+    """The timing model fits every TOA but one, whose uncertainty dwarfs any signal."""
+    pulsar = blank_pulsar(years=1, cadence_days=120, sub_bands=2)
+    is_last = np.arange(pulsar.n_toas) == pulsar.n_toas - 1
+    pulsar = replace(
+        pulsar,
+        design=np.eye(pulsar.n_toas)[:, :-1],
+        errors=np.where(is_last, 100.0, 1e-5),
+        backends=np.where(is_last, "z", "a"),
+    )
+    shapes = {"linexp": linexp, "normal": lambda low, high: normal((low + high) / 2, 0.7)}
+    print("| On logarithms | Parameters | Least ESS | Least KS p |\n|---|---|---|---|")
+    for name, shape in shapes.items():
+        bound = bind(pulsar, _everything(shape))
+        chains, priors = sample(bound, SWEEPS), [p.prior for p in bound.free_parameters]
+        tests = np.array([cases.kolmogorov(chains[:, :, n], p.cdf) for n, p in enumerate(priors)])
+        least = stats.kstwobign.sf(tests[:, 1].max())
+        print(f"| {name} | {len(priors)} | {tests[:, 0].min():.0f} | {least:.3f} |", flush=True)
 
 
 def nested():
@@ -69,7 +111,7 @@ def product_space():
         )
 
 
-PARTS = {part.__name__: part for part in (posteriors, nested, product_space)}
+PARTS = {part.__name__: part for part in (posteriors, flat_likelihood, nested, product_space)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -61,7 +61,7 @@ CASES = {
     ),
     "EQUAD and ECORR": (
         {"white": {"efac": 1.1, "log10_equad": linexp(-8.5, -5), "log10_ecorr": normal(-7, 0.3)}},
-        [(-6.8, -8.5, -5.5, 90), (-6.4, -8.5, -5.5, 90)],
+        [(-6.8, -8.5, -5.9, 40), (-6.4, -8.3, -5.9, 36)],
     ),
     "ECORR against a process": (
         {

@@ -11,6 +11,8 @@ from ..shaped_priors import evidence, kolmogorov, solved
 @pytest.mark.parametrize(
     "case",
     [
+        "EFAC far outside its prior",
+        "EQUAD and ECORR",
         "a power law",
         "a normal period and its aliases",
         "a free spectrum, each ρ with its own prior",
