@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ptanoise_core.data.epochs import Epochs
+from ptanoise_core.data.epochs import Epochs, Visits
 from ptanoise_core.data.names import usual_name
 from ptanoise_core.data.pulsar import Pulsar
 from ptanoise_core.data.selection import ALL_TOAS, BY_BACKEND, Selection, split_by
@@ -170,7 +170,7 @@ def _has_columns(pulsar: Pulsar, gp: GP) -> bool:
     """Its TOAs may span too little for a process, or for one frequency at its cadence."""
     selected = gp.selection.mask(pulsar)
     if not gp.selection.is_everything:
-        return gp.basis.columns(pulsar, Epochs.of(pulsar), selected).size > 0
+        return gp.basis.columns(pulsar, Visits.apart(Epochs.of(pulsar)), selected).size > 0
     return not isinstance(gp.basis, FourierBasis) or gp.basis.count(pulsar, selected) > 0
 
 

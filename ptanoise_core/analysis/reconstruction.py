@@ -124,7 +124,7 @@ def _components(bound: BoundModel, draws: JointDraws, rows: Ints) -> Iterator[Cu
 
     for process in bound.processes:
         at = rows if process.selected.all() else daily_rows(pulsar, process.selected)
-        terms = _absorbed_terms(bound, process.profile(draws.values[-1]) * process.selected)
+        terms = _absorbed_terms(bound, process, draws.values[-1])
         yield curve(
             process.name, process.spec.role, at, process_draws(bound, process, draws, at), terms
         )
@@ -145,13 +145,14 @@ def _years(pulsar: Pulsar) -> Floats:
     return (pulsar.toas - pulsar.toas.mean()) / YEAR
 
 
-def _absorbed_terms(bound: BoundModel, profile: Floats) -> int:
-    """How many polynomial terms of this profile the timing model can mimic.
+def _absorbed_terms(bound: BoundModel, process: PulsarProcess, values: Floats) -> int:
+    """How many polynomial terms of its profile the timing model can mimic.
 
     The data say nothing about those, so they would only blur the bands.
     """
+    profile = process.profile(values) * process.selected
     terms = np.linalg.qr(np.vander(_years(bound.pulsar), 3, increasing=True) * profile[:, None])[0]
-    absorbed = np.sum((bound.timing.basis.T @ terms) ** 2, axis=0) > 0.99
+    absorbed = np.sum((bound.timing_basis(values).T @ terms) ** 2, axis=0) > 0.99
     return int(np.cumprod(absorbed).sum())
 
 
@@ -171,7 +172,9 @@ def dm_draws(bound: BoundModel, draws: JointDraws, rows: Ints) -> Floats | None:
     parts += [_wind_draws(bound, draws, rows)] if bound.solar_wind else []
     if not parts and not timing.dm_part.any():
         return None
-    coefficients = draws.coefficients[:, : bound.n_timing] + timing.offset / MICROSECOND
+    pairs = zip(draws.values, draws.coefficients, strict=True)
+    drawn = [bound.free_terms.timing_coefficients(*pair) for pair in pairs]
+    coefficients = np.array(drawn) + timing.offset / MICROSECOND
     fitted = timing.basis[rows] @ timing.dm_part @ coefficients.T
     series = sum(parts, fitted * _to_reference(pulsar, rows, 2)[:, None]) * _DM_PER_MICROSECOND
     return series + timing.dm_removed[rows, None]

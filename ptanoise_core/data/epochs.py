@@ -85,6 +85,10 @@ class Visits:
         middle = (extremes(of_epoch, opens)[0] + extremes(of_epoch, closes)[1]) / 2
         return cls(epochs, of_epoch, middle)
 
+    @classmethod
+    def apart(cls, epochs: Epochs) -> Visits:
+        return cls(epochs, np.arange(len(epochs)), epochs.times)
+
     def __len__(self) -> int:
         return len(self.times)
 

@@ -1,5 +1,6 @@
 """The timing model as the likelihood sees it: DMX kept or replaced, columns orthonormal."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal, Protocol
@@ -56,7 +57,7 @@ class Timing:
         return (scaled - whitened @ (whitened.T @ scaled)) * errors
 
 
-class FurtherColumns(Protocol):
+class FurtherColumns(Hashable, Protocol):
     """Timing columns that a noise model adds. As text, it describes them."""
 
     def columns(self, pulsar: Pulsar) -> Floats: ...

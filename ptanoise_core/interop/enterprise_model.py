@@ -1,7 +1,7 @@
 """The enterprise signals for the description in model.json."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from operator import add
 from typing import Any
 
@@ -32,6 +32,7 @@ def build_pta(pulsar: Any, model: dict[str, Any]) -> Any:
 
 
 def build_signals(model: dict[str, Any]) -> Any:
+    @cache
     def named(name: str) -> Any:
         return parameter_class(model["parameters"][name])(name)
 
@@ -43,6 +44,9 @@ def build_signals(model: dict[str, Any]) -> Any:
     # enterprise 3.5.0 mis-indexes combined columns that follow a free-index basis.
     gps = sorted(model["gps"], key=lambda gp: gp["index"] is None)
     signals += [process(gp, parameters(gp)) for gp in gps]
+    if terms := model["free_index_terms"]:
+        indices = {f"idx_{n}": named(each["index"]) for n, each in enumerate(terms)}
+        signals.append(chromatic_terms(terms, indices))
     for event in model["events"]:
         waveform = FUNCTIONS[event["function"]](**event["constants"], **parameters(event))
         where = {"selection": flagged(event["flag"]), "name": event["name"]}
@@ -161,6 +165,24 @@ def process(gp: dict[str, Any], parameters: dict[str, Any]) -> Any:
             combine=gp["basis"] == "fourier",
             name=gp["name"],
         )
+    )
+
+
+def chromatic_terms(terms: list[dict[str, Any]], indices: dict[str, Any]) -> Any:
+    """Like chromatic_quad_basis, but orthonormal at each index, to the timing model too."""
+
+    def basis(toas: Any, freqs: Any, flags: Any, Mmat: Any, **values: float) -> Any:
+        columns = [Mmat / np.linalg.norm(Mmat, axis=0)]
+        for each, key in zip(terms, indices, strict=True):
+            profile = (1400 / freqs) ** values[key] * has_flag(each["flag"], flags, len(toas))
+            years = (toas - toas[profile > 0].mean()) / constants.yr
+            columns.append(np.vander(years, each["count"]) * profile[:, None])
+        frame = np.linalg.qr(np.hstack(columns))[0][:, Mmat.shape[1] :]
+        return frame, np.ones(frame.shape[1])
+
+    flat, columns = utils.tm_prior(), parameter.Function(basis, **indices)
+    return without_stale_priors(
+        gp_signals.BasisGP(flat, columns, combine=False, name="chromatic_terms")
     )
 
 

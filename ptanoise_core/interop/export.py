@@ -164,6 +164,7 @@ def describe(bound: BoundModel) -> dict[str, Any]:
         },
         "ecorrs": [_ecorr(bound, term) for term in layers],
         "gps": [_process(bound, process) for process in bound.processes],
+        "free_index_terms": [_terms(bound, process) for process in bound.free_terms.processes],
         "events": [_event(bound, event) for event in bound.events],
         "solar_wind": _solar_wind(bound),
     }
@@ -209,6 +210,12 @@ def _process(bound: BoundModel, process: PulsarProcess) -> dict[str, Any]:
         "flag": _flag(spec.selection),
         "parameters": _names(bound, np.append(process.slots, process.profile.slots)),
     }
+
+
+def _terms(bound: BoundModel, process: PulsarProcess) -> dict[str, Any]:
+    """Those of a fixed index are among the timing columns."""
+    spec, index = process.spec, bound.parameters[process.profile.slots[0]]
+    return {"count": spec.chromatic_terms, "flag": _flag(spec.selection), "index": index.name}
 
 
 def _event(bound: BoundModel, event: EventDelay) -> dict[str, Any]:

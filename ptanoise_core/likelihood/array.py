@@ -44,7 +44,7 @@ def reduce_pulsar(bound: BoundModel, values: Floats, common: Frequencies) -> tup
     model = without(bound.model, red.name) if red else bound.model
     rest = leniently_bound(bound.pulsar, replace(model, label=""))[0]
     state = Likelihood(rest).at(rest.starting_values(bound.by_name(values)))
-    shared = FourierColumns(bound.visits, everywhere, len(common.frequencies), common.span)  # type: ignore[arg-type]
+    shared = FourierColumns(bound.visits, everywhere, len(common.frequencies), common.span)
     bases = [red.basis, shared] if red else [shared]
     columns = bound.visits.spread(np.hstack([basis.pieces[0].matrix for basis in bases]))
     # The timing model's share would only cancel later, and cost digits.

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ..data.epochs import Epochs
+from ..data.epochs import Visits
 from ..data.pulsar import Pulsar
 from ..data.solar import elongation
 from ..errors import InputError
@@ -49,7 +49,7 @@ class Basis(Part):
         """Known before any are built, so that too many are refused quickly."""
         return 0
 
-    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+    def columns(self, pulsar: Pulsar, visits: Visits, selected: Mask) -> Columns:
         raise NotImplementedError
 
 
@@ -169,19 +169,19 @@ class FourierBasis(Basis):
             )
         return count
 
-    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+    def columns(self, pulsar: Pulsar, visits: Visits, selected: Mask) -> Columns:
         if self.frequencies:
-            return SinusoidColumns(epochs, selected, np.array(self.frequencies))
+            return SinusoidColumns(visits, selected, np.array(self.frequencies))
         span, count = self.span_seconds(pulsar, selected), self.count(pulsar, selected)
         if self.spacing == "linear" and not self.low_modes:
-            return FourierColumns(epochs, selected, count, span)
+            return FourierColumns(visits, selected, count, span)
         is_stretched = self.spacing == "stretched"
         highest = span / (self.cadence * DAY) if self.cadence and is_stretched else count
         if highest <= 1 < count:
             raise InputError(f"cadence = {self.cadence:g} is no shorter than the process's span.")
         multiples = (np.geomspace if self.spacing == "log" else np.linspace)(1, highest, count)
         low = 2.0 ** np.arange(-self.low_modes, 0)
-        return SinusoidColumns(epochs, selected, np.append(low, multiples) / span)
+        return SinusoidColumns(visits, selected, np.append(low, multiples) / span)
 
     def span_seconds(self, pulsar: Pulsar, selected: Mask) -> float:
         return self.span * DAY if self.span else _span(pulsar, selected)
@@ -192,8 +192,8 @@ class AnnualBasis(Basis):
 
     kind = "annual"
 
-    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
-        columns = SinusoidColumns(epochs, selected, np.array([1 / YEAR]))
+    def columns(self, pulsar: Pulsar, visits: Visits, selected: Mask) -> Columns:
+        columns = SinusoidColumns(visits, selected, np.array([1 / YEAR]))
         # A line is as wide as the data can resolve. Only its plotted spectrum depends on that.
         columns.widths = np.array([1 / _span(pulsar, selected)])
         return columns
@@ -207,12 +207,12 @@ class ConjunctionBasis(Basis):
 
     kind = "conjunction"
 
-    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+    def columns(self, pulsar: Pulsar, visits: Visits, selected: Mask) -> Columns:
         toas, reach = pulsar.toas[selected], math.ceil(_span(pulsar, selected) / YEAR)
         times = toas[elongation(pulsar)[selected].argmin()] + YEAR * np.arange(-reach, reach + 1)
         if not len(times := times[(times > toas.min()) & (times < toas.max())]):
             raise InputError("no solar conjunction lies between its first and its last TOA.")
-        return ConjunctionColumns(epochs, selected, times)
+        return ConjunctionColumns(visits, selected, times)
 
 
 class NodeBasis(Basis):
@@ -233,9 +233,9 @@ class GridBasis(NodeBasis):
 
     kind = "grid"
 
-    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+    def columns(self, pulsar: Pulsar, visits: Visits, selected: Mask) -> Columns:
         _span(pulsar, selected)
-        return GridColumns(pulsar, epochs, selected, self.dt * DAY)
+        return GridColumns(pulsar, visits, selected, self.dt * DAY)
 
 
 class BandBasis(NodeBasis):
@@ -250,6 +250,6 @@ class BandBasis(NodeBasis):
         ALL_BANDS_MHZ, "Band edges (MHz)", "TOAs outside the edges are left out of this process."
     )
 
-    def columns(self, pulsar: Pulsar, epochs: Epochs, selected: Mask) -> Columns:
+    def columns(self, pulsar: Pulsar, visits: Visits, selected: Mask) -> Columns:
         _span(pulsar, selected)
-        return BandColumns(pulsar, epochs, selected, self.dt * DAY, self.rf_edges)
+        return BandColumns(pulsar, visits, selected, self.dt * DAY, self.rf_edges)

@@ -42,7 +42,7 @@ class BoundModel(ParameterSpace):
         self.n_timing = self.n_columns = int(self.timing.basis.shape[1]) + n_free_terms
         self.processes: list[PulsarProcess] = []
         for gp in model.gps:
-            self.processes.append(PulsarProcess(gp, pulsar, visits, parameters, self.n_columns))  # type: ignore[arg-type]
+            self.processes.append(PulsarProcess(gp, pulsar, visits, parameters, self.n_columns))
             self.n_columns = self.processes[-1].columns.stop
         self.free_terms = FreeIndexTerms(pulsar, self.timing.basis, self.processes)
         self.events = [EventDelay(event, pulsar, parameters) for event in model.events]

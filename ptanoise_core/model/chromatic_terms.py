@@ -70,10 +70,13 @@ class FreeIndexTerms:
 
     def __init__(self, pulsar: Pulsar, timing: Floats, processes: Sequence[PulsarProcess]) -> None:
         self._timing = timing
+        self.processes = [p for p in processes if p.spec.chromatic_terms and has_free_index(p.spec)]
         self._parts = [
-            (each.profile, _powers_of_time(pulsar, each.selected, each.spec.chromatic_terms))
-            for each in processes
-            if each.spec.chromatic_terms and has_free_index(each.spec)
+            (
+                p.profile,
+                _powers_of_time(pulsar, p.spec.selection.mask(pulsar), p.spec.chromatic_terms),
+            )
+            for p in self.processes
         ]
         self.slots: Ints = np.array([profile.slots[0] for profile, _ in self._parts], np.intp)
         if self._parts:

@@ -1,4 +1,4 @@
-"""The columns of time bases, evaluated once per epoch."""
+"""The columns of time bases, evaluated once per visit."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..data.epochs import Epochs, group_times
+from ..data.epochs import Visits, group_times
 from ..data.pulsar import Pulsar, check_size
 from ..errors import InputError
 from ..units import YEAR, Floats, Ints, Mask
@@ -14,7 +14,7 @@ from ..units import YEAR, Floats, Ints, Mask
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Basis columns that share a selection of TOAs. `matrix` has one row per epoch."""
+    """Basis columns that share a selection of TOAs. `matrix` has one row per visit."""
 
     selected: Mask
     matrix: Floats | csr_array
@@ -77,9 +77,9 @@ class Frequencies(FrequencySet):
 class SinusoidColumns(Columns, FrequencySet):
     """The sine and then the cosine at each of any frequencies."""
 
-    def __init__(self, epochs: Epochs, selected: Mask, frequencies: Floats) -> None:
+    def __init__(self, visits: Visits, selected: Mask, frequencies: Floats) -> None:
         super().__init__(frequencies)
-        phases = 2 * np.pi * (np.outer(epochs.times, frequencies) % 1)
+        phases = 2 * np.pi * (np.outer(visits.times, frequencies) % 1)
         self.pieces = (Piece(selected, _sines_and_cosines(phases)),)
 
     @property
@@ -94,9 +94,9 @@ class SinusoidColumns(Columns, FrequencySet):
 class FourierColumns(Columns, Frequencies):
     """The same at k / span, where the product of two columns is again a sum of harmonics."""
 
-    def __init__(self, epochs: Epochs, selected: Mask, modes: int, span: float) -> None:
+    def __init__(self, visits: Visits, selected: Mask, modes: int, span: float) -> None:
         super().__init__(modes, span)
-        self.angles = 2 * np.pi * (epochs.times / span % 1)
+        self.angles = 2 * np.pi * (visits.times / span % 1)
         self.pieces = (Piece(selected, harmonics(self.angles, np.arange(1, modes + 1))),)
 
 
@@ -110,17 +110,17 @@ def _sines_and_cosines(phases: Floats) -> Floats:
 
 
 class GridColumns(Columns):
-    def __init__(self, pulsar: Pulsar, epochs: Epochs, selected: Mask, step: float) -> None:
+    def __init__(self, pulsar: Pulsar, visits: Visits, selected: Mask, step: float) -> None:
         self.step = step
-        rows = np.flatnonzero(epochs.total(selected.astype(int)))
-        position = np.maximum(epochs.times[rows] - pulsar.toas[selected].min(), 0) / step
+        rows = np.flatnonzero(visits.total(selected.astype(int)))
+        position = np.maximum(visits.times[rows] - pulsar.toas[selected].min(), 0) / step
         left = np.floor(position).astype(np.intp)
         weights = np.concatenate([1 - (position - left), position - left])
         used = weights > 0
         self.nodes, columns = np.unique(np.concatenate([left, left + 1])[used], return_inverse=True)
         check_size(0, len(self.nodes))
         entries = (weights[used], (np.tile(rows, 2)[used], columns))
-        self.pieces = (Piece(selected, csr_array(entries, shape=(len(epochs), len(self.nodes)))),)
+        self.pieces = (Piece(selected, csr_array(entries, shape=(len(visits), len(self.nodes)))),)
 
     @cached_property
     def lags(self) -> Lags:
@@ -131,27 +131,27 @@ class GridColumns(Columns):
 
 
 class ConjunctionColumns(Columns):
-    def __init__(self, epochs: Epochs, selected: Mask, conjunctions: Floats) -> None:
+    def __init__(self, visits: Visits, selected: Mask, conjunctions: Floats) -> None:
         self.step, self.conjunctions = YEAR, conjunctions
-        triangles = np.maximum(1 - np.abs(epochs.times[:, None] - conjunctions) / YEAR, 0)
+        triangles = np.maximum(1 - np.abs(visits.times[:, None] - conjunctions) / YEAR, 0)
         self.pieces = (Piece(selected, triangles),)
 
 
 class BandColumns(Columns):
     def __init__(
-        self, pulsar: Pulsar, epochs: Epochs, selected: Mask, step: float, edges: tuple[float, ...]
+        self, pulsar: Pulsar, visits: Visits, selected: Mask, step: float, edges: tuple[float, ...]
     ) -> None:
         self.step = step
         band = np.searchsorted(edges, pulsar.radio_mhz, side="right")
         pieces, times, radio = [], [], []
         for number in range(1, len(edges)):
-            for rows, bins in _uncut_bins(pulsar, epochs, selected & (band == number), step):
+            for rows, bins in _uncut_bins(pulsar, visits, selected & (band == number), step):
                 counts = np.bincount(bins)
                 times.append(np.bincount(bins, pulsar.toas[rows]) / counts)
                 radio.append(np.bincount(bins, pulsar.radio_mhz[rows]) / counts)
-                touched, first = np.unique(epochs.of_toa[rows], return_index=True)
+                touched, first = np.unique(visits.of_toa[rows], return_index=True)
                 entries = (np.ones(len(touched)), (touched, bins[first]))
-                pieces.append(Piece(rows, csr_array(entries, shape=(len(epochs), len(counts)))))
+                pieces.append(Piece(rows, csr_array(entries, shape=(len(visits), len(counts)))))
         if not pieces:
             raise InputError(
                 f"No TOA lies between the rf_edges {edges[0]:g} and {edges[-1]:g} MHz."
@@ -169,12 +169,14 @@ class BandColumns(Columns):
         return Lags(time, radio, lookup)
 
 
-def _uncut_bins(pulsar: Pulsar, epochs: Epochs, rows: Mask, step: float) -> list[tuple[Mask, Ints]]:
-    """Split `rows` into sets within which each epoch lies in one bin; number the bins of each."""
+def _uncut_bins(pulsar: Pulsar, visits: Visits, rows: Mask, step: float) -> list[tuple[Mask, Ints]]:
+    """Split `rows` into sets within which each visit lies in one bin; number the bins of each."""
     if not rows.any():
         return []
     bins = group_times(pulsar.toas[rows], step)
-    if not ((np.diff(epochs.of_toa[rows]) == 0) & (np.diff(bins) != 0)).any():
+    of_visit = np.zeros(len(visits), np.intp)
+    of_visit[visits.of_toa[rows]] = bins
+    if (of_visit[visits.of_toa[rows]] == bins).all():
         return [(rows, bins)]
     odd = rows.copy()
     odd[rows] = bins % 2 == 1

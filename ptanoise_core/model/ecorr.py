@@ -88,10 +88,6 @@ class Ecorr:
     epoch: Ints
 
     @property
-    def backend(self) -> str:
-        return self.owner
-
-    @property
     def n_epochs(self) -> int:
         return int(self.epoch.max()) + 1
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data.epochs import Epochs
+from ..data.epochs import Visits
 from ..data.pulsar import Pulsar, check_size
 from ..data.selection import ALL_TOAS, SELECTION_KEYS, Selection
 from ..errors import InputError
@@ -122,16 +122,16 @@ class PulsarProcess(Process):
     basis: Columns
 
     def __init__(
-        self, spec: GP, pulsar: Pulsar, epochs: Epochs, parameters: ParameterList, first_column: int
+        self, spec: GP, pulsar: Pulsar, visits: Visits, parameters: ParameterList, first_column: int
     ) -> None:
         check_size(0, first_column + spec.basis.least_columns)
         selected = spec.selection.required_mask(pulsar, where := f"[[gp]] {spec.name}")
         try:
-            super().__init__(spec, spec.basis.columns(pulsar, epochs, selected), parameters)
+            super().__init__(spec, spec.basis.columns(pulsar, visits, selected), parameters)
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
         self.selected: Mask = np.any([piece.selected for piece in self.basis.pieces], axis=0)
-        self.columns, self._epochs = slice(first_column, first_column + self.basis.size), epochs
+        self.columns, self._visits = slice(first_column, first_column + self.basis.size), visits
         check_size(0, self.columns.stop)
         self.profile = spec.profile.bind(pulsar, spec.name, parameters)
 
@@ -142,10 +142,10 @@ class PulsarProcess(Process):
     def unscaled(self, coefficients: Floats, rows: Ints) -> Floats:
         """The process at some TOAs before its profile is applied. Draws may follow on axis 1."""
         total = np.zeros((len(rows), *coefficients.shape[1:]))
-        start, epoch = self.columns.start, self._epochs.of_toa[rows]
+        start, visit = self.columns.start, self._visits.of_toa[rows]
         for piece in self.basis.pieces:
             inside = piece.selected[rows]
-            total[inside] = (piece.matrix @ coefficients[start : start + piece.size])[epoch[inside]]
+            total[inside] = (piece.matrix @ coefficients[start : start + piece.size])[visit[inside]]
             start += piece.size
         return total
 

@@ -82,10 +82,6 @@ class Efac:
     rows: Ints
     slot: int
 
-    @property
-    def backend(self) -> str:
-        return self.owner
-
 
 @dataclass(frozen=True, eq=False)
 class Equad:

@@ -76,6 +76,12 @@ COLLABORATIONS = {
             BY_CADENCE | {"index": "solar_wind", "spacing": "log"},
         ]
     },
+    "chromatic terms": {
+        "gp": [
+            FOURIER | {"index": 6, "chromatic_terms": 1, **LATE},
+            FOURIER | {"name": "free", "index": [3, 5], "chromatic_terms": 3},
+        ]
+    },
     "low and listed modes": {
         "gp": [
             FOURIER | {"low_modes": 4},

@@ -53,6 +53,16 @@ def test_any_layers_match_the_dense_likelihood(listed, white, gps, seed):
     assert parse_model(model_to_toml(bound.model)) == bound.model
 
 
+def test_a_bin_edge_may_part_the_backends_of_a_visit():
+    times = np.unique(WIDE.toas[np.char.endswith(WIDE.backends, "800_GUPPI_sbB")])
+    dt = (times[0] - 0.001 - WIDE.toas[WIDE.radio_mhz < 1000].min()) / 86400
+    bound = bind(WIDE, {"ecorr": BRIEF, "gp": [DM | {"kind": "se_rf", "dt": dt}]})
+    assert len(bound.processes[0].basis.pieces) > 2
+    values, point = near_the_data(bound, 0)
+    expected = dense.ln_likelihood(WIDE, bound.model, point)
+    assert Likelihood(bound).at(values).ln_l == pytest.approx(expected, abs=1e-5)
+
+
 def test_simultaneous_backends_share_a_visit_and_add_no_columns():
     plain, layered = (bind(WIDE, {"gp": [RED], **NOISES[name]}) for name in ("plain", "layers"))
     assert len(plain.visits) == len(plain.epochs) > len(layered.visits) == len(Epochs.of(SMEARED))

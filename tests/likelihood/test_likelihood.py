@@ -31,7 +31,9 @@ SELECTIONS = [{}, {"backend": "Rcvr1_2_GUPPI"}, {"band": [800, 1500]}, {"select"
 
 
 def process(kind, index=2, selection=None, name="gp"):
-    size = {"modes": 4} if "modes" in KERNELS[kind].basis.settings() else {"dt": 50}
+    kernel, sizes = KERNELS[kind], {"modes": 4, "dt": 50}
+    size = {key: value for key, value in sizes.items() if key in kernel.basis.settings()}
+    index = kernel.profile.entry if kernel.profile else index
     return {"name": name, "kind": kind, "index": index, **size, **(selection or {})}
 
 
