@@ -33,9 +33,9 @@ from .findings import findings
 from .markup import box, table
 
 _METHODS = (
-    "The models are those of the NANOGrav Collaboration's paper on chromatic noise with "
-    "time-domain kernels in the 12.5-year data set, and of "
-    "Chalumeau et al. (2022) on EPTA DR2."
+    "The methods follow the NANOGrav Collaboration's paper on chromatic noise with time-domain "
+    "kernels in the 12.5-year data set, and Chalumeau et al. (2022) on EPTA DR2. If the model is a "
+    "collaboration's preset, cite that collaboration's noise analysis too."
 )
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
