@@ -152,9 +152,11 @@ def test_bad_files_and_idle_values_get_a_message_and_the_page_goes_on(app, tmp_p
 
 def test_a_file_without_dmx_values_offers_to_keep_dmx(app):
     app.pick("without-dmx-values")
-    app.text("holds no DMX values")
-    with app.redraw():
-        app.button("Keep DMX").click()
+    app.text("holds no DMX values to restore, so DMX is kept")
+    app.button("Replace", ".card-dmx").click()
+    app.text("The file's own residuals")
+    app.button("Keep DMX").click()
+    app.text("Preview from a few sweeps")
     assert app.button("Run").is_enabled()
     app.text("holds no Sun positions")
     assert app.button("Bins", ".card-solar-wind").is_disabled()

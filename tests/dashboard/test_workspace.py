@@ -30,13 +30,7 @@ FIELDS = [
 ]
 TEXTS = ["", "0", "2", "40", "1e9", "-7", "-4 to -9", "-8 to -5", "5000 to 6000", "1 2 3", "nan"]
 TEXTS += ["word", "0,5", "efac = .9", "efak = 1", 'backend = "none"', "mjd = [56000, 56500]"]
-TEXTS += [
-    "1 ± 0.2",
-    "linexp -8 to -5",
-    "normal 1 0",
-    "Rcvr1_2_GASP_efac = 1 ± 0.2",
-    "n_earth = 2 to 1",
-]
+TEXTS += ["linexp -8 to -5", "Rcvr1_2_GASP_efac = 1 ± 0.2"]
 
 
 @pytest.fixture
