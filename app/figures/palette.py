@@ -26,7 +26,7 @@ RADIO_TICKS = (50, 100, 200, 400, 800, 1400, 2500, 5000)
 def distinct_colours(roles: Mapping[str, Role]) -> dict[str, str]:
     """By name, for processes that share a plot. The first of each role has that role's colour."""
     unused, further = dict(COLOURS), cycle(_FURTHER)
-    return {name: unused.pop(role, None) or next(further) for name, role in roles.items()}
+    return {name: unused.pop(role, "") or next(further) for name, role in roles.items()}
 
 
 def nth_colour(number: int) -> str:

@@ -23,7 +23,7 @@ from ..help import explain
 from ..workspace import Component, Workspace
 
 FIELD: dict[str, Any] = {"size": "small", "width": 156, "margin": (7, 4)}
-WIDE = FIELD | {"width": 320}
+WIDE: dict[str, Any] = FIELD | {"width": 320}
 _MOST_VALUES = 60
 
 
