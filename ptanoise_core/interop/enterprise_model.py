@@ -174,8 +174,10 @@ def chromatic_terms(terms: list[dict[str, Any]], indices: dict[str, Any]) -> Any
     def basis(toas: Any, freqs: Any, flags: Any, Mmat: Any, **values: float) -> Any:
         columns = [Mmat / np.linalg.norm(Mmat, axis=0)]
         for each, key in zip(terms, indices, strict=True):
-            profile = (1400 / freqs) ** values[key] * has_flag(each["flag"], flags, len(toas))
-            years = (toas - toas[profile > 0].mean()) / constants.yr
+            # enterprise first asks without values, for the number of columns.
+            selected = has_flag(each["flag"], flags, len(toas))
+            profile = (1400 / freqs) ** values.get(key, 4) * selected
+            years = (toas - toas[selected].mean()) / constants.yr
             columns.append(np.vander(years, each["count"]) * profile[:, None])
         frame = np.linalg.qr(np.hstack(columns))[0][:, Mmat.shape[1] :]
         return frame, np.ones(frame.shape[1])
