@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from .bases import FourierBasis
-from .columns import Frequencies
+from .columns import Frequencies, FrequencySet
 from .parameters import ParameterList, ParameterSpace
 from .priors import Fixed, Prior, Uniform
 from .processes import GP, Process
@@ -20,17 +20,23 @@ MAX_COMMON_MODES = 200
 
 @dataclass(frozen=True)
 class RedProcess:
-    """An achromatic Fourier process on `span` seconds, with a prior for each of its parameters."""
+    """An achromatic Fourier process on `span` seconds, with a prior for each of its parameters.
+
+    It lists its `frequencies`, in Hz, only if they are not k / span.
+    """
 
     name: str
     kernel: Spectrum
     modes: int
     span: float
     priors: tuple[Prior, ...]
+    frequencies: tuple[float, ...] = ()
 
     def bind(self, parameters: ParameterList) -> Process:
         gp = GP(self.name, FourierBasis(self.modes), self.kernel)
-        process = Process(gp, Frequencies(self.modes, self.span), parameters)
+        listed = FrequencySet(np.array(self.frequencies))
+        basis = listed if self.frequencies else Frequencies(self.modes, self.span)
+        process = Process(gp, basis, parameters)
         for slot, prior in zip(process.slots, self.priors, strict=True):
             # A stored normal prior comes without its bounds.
             limits = parameters[slot].quantity.limits

@@ -78,11 +78,17 @@ class Model:
         return roles.get(owner, "white")
 
     @property
+    def fixed_density(self) -> float | None:
+        """The wind's, in cm⁻³, if its table fixes it and no prior by name frees it."""
+        is_freed = any(name.endswith(N_EARTH.key) for name in self.priors)
+        return self.solar_wind.fixed_density if self.solar_wind and not is_freed else None
+
+    @property
     def title(self) -> str:
         """The label, or else a summary of the components."""
         parts = [*(gp.title for gp in self.gps), *(event.name for event in self.events)]
         if (wind := self.solar_wind) is not None:
-            is_fixed = wind.fixed_density is not None or N_EARTH.key in self.fixed
+            is_fixed = self.fixed_density is not None or N_EARTH.key in self.fixed
             parts.append(
                 "wind bins" if wind.is_binned else "fixed wind" if is_fixed else "free wind"
             )
@@ -96,7 +102,7 @@ def wind_notes(pulsar: Pulsar, model: Model) -> list[str]:
     if pulsar.wind_is_known or model.solar_wind is None:
         return []
     note = f"{UNKNOWN_WIND}, so n_earth is an excess over that wind, not a density."
-    if (added := model.solar_wind.fixed_density or 0) > 0:
+    if (added := model.fixed_density or 0) > 0:
         note += f" This model adds {added:g} cm⁻³ to it, which may count the wind twice."
     return [note]
 

@@ -48,6 +48,7 @@ def _process_entry(process: RedProcess) -> dict[str, Any]:
         "priors": [prior.entry for prior in process.priors],
         "modes": process.modes,
         "span": process.span,
+        **({"frequencies": list(process.frequencies)} if process.frequencies else {}),
         "settings": process.kernel.table(),
     }
 
@@ -57,4 +58,5 @@ def _process(entry: Mapping[str, Any]) -> RedProcess:
     if not isinstance(kernel, Spectrum):
         raise TypeError(f"{kernel.kind} is not a spectrum.")
     priors = tuple(filter(None, map(prior_of, entry["priors"])))
-    return RedProcess(entry["name"], kernel, entry["modes"], entry["span"], priors)
+    listed = tuple(entry.get("frequencies", ()))
+    return RedProcess(entry["name"], kernel, entry["modes"], entry["span"], priors, listed)

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError, read_bytes
 from ..evidence.bridge import Evidence
 from ..evidence.comparison import EvidenceConditions
-from ..evidence.occam import fitted_values, ln_trials
+from ..evidence.occam import fitted_values, ln_trials, with_named_priors
 from ..model.bound import BoundModel
 from ..model.model import Model, stating_density_prior, wind_notes
 from ..model.modelfile import model_to_toml
@@ -44,7 +44,8 @@ class Run(Sampled, OfPulsar):
     @property
     def ln_charge(self) -> float:
         """What its Bayes factors pay for the settings of events that were read off the data."""
-        chosen = [event for event in self.model.events if event.from_data]
+        events = with_named_priors(self.model, self.record["pulsar"]).events
+        chosen = [event for event in events if event.from_data]
         return ln_trials(chosen, self.pulsar) if chosen else 0.0
 
     def charged(self, evidence: Evidence | None) -> Evidence | None:

@@ -19,7 +19,7 @@ from ..interop.export import array_files
 from ..likelihood.array import red_noise_of, reduce_pulsar
 from ..model.array import ArrayModel, ArrayPulsar, Common, RedProcess
 from ..model.bound import BoundModel, leniently_bound
-from ..model.columns import Frequencies
+from ..model.columns import Frequencies, FrequencySet
 from ..model.spectra import Spectrum
 from ..model.wind import N_439, N_EARTH, WIND_BIN_DAYS, SolarWind
 from ..store.array_run import ArrayRun
@@ -168,11 +168,13 @@ def _reduced(folder: Path, common: Frequencies) -> tuple[ArrayPulsar, Floats, Fl
     pulsar = ArrayPulsar(run.pulsar.name, run.id, float(constant), None, direction)
     if red is None:
         return pulsar, matrix, np.zeros((0, 0))
-    assert isinstance(red.basis, Frequencies)
+    assert isinstance(red.basis, FrequencySet)
     assert isinstance(red.kernel, Spectrum)
     priors = tuple(bound.parameters[slot].prior for slot in red.slots)
-    modes, span = len(red.basis.frequencies), red.basis.span
-    process = RedProcess(f"{pulsar.name}_{red.name}", red.kernel, modes, span, priors)
+    modes, span, listed = len(red.basis.frequencies), run.pulsar.span, tuple(red.basis.frequencies)
+    if isinstance(red.basis, Frequencies):
+        span, listed = red.basis.span, ()
+    process = RedProcess(f"{pulsar.name}_{red.name}", red.kernel, modes, span, priors, listed)
     draws = bound.values(np.concatenate(run.draws()[0]))[:, red.slots]
     return replace(pulsar, red=process), matrix, draws[:: max(1, len(draws) // 600)]
 

@@ -81,6 +81,12 @@ def test_every_bayes_factor_pays_for_a_window_from_the_data(runs, coordinator):
     assert choose_run([chosen, known], [], BEST) is known
 
 
+def test_a_window_given_by_name_is_paid_for_too(tmp_path):
+    tables = {"event": [DIP | {"from_data": ["t0"]}], "priors": {"dmexp_t0": WINDOW}}
+    run = RunStore(tmp_path).create(bind(BLANK, tables), 1, 400)
+    assert run.ln_charge == pytest.approx(math.log(20))
+
+
 @pytest.mark.slow
 def test_a_searched_event_says_what_the_data_chose(runs):
     tables = {"event": [ptanoise.search_events(runs[0])[0].table()]}

@@ -47,6 +47,18 @@ def sampled(coordinator, store, runs, common, ess=300):
     return run
 
 
+def test_red_noise_keeps_its_low_modes_in_an_array(coordinator, store):
+    tables = MODEL | {"gp": [{"kind": "powerlaw", "modes": 3, "low_modes": 2}]}
+    bounds = [bind(pulsar, tables) for pulsar in simulated_array(2, None)]
+    runs = run_all(coordinator, store, bounds, 100, 1, False)
+    likelihood = array.create_array(store, runs, Common(3), 1, 100).problem().likelihood
+    # The common process is too faint to matter.
+    values = np.array([[-30, 3, -13, 4, -13.5, 2]], dtype=float)
+    point = dict(zip(likelihood.bound.free_names, values[0], strict=True))
+    alone = sum(Likelihood(b)({name: point[name] for name in b.free_names}) for b in bounds)
+    assert likelihood.ln_l_of(values)[0] == pytest.approx(alone, abs=1e-5)
+
+
 def test_both_likelihoods_and_the_optimal_statistic_are_enterprises(data, enterprise, tmp_path):
     from enterprise_extensions.frequentist.optimal_statistic import OptimalStatistic as Theirs
 
