@@ -41,11 +41,15 @@ def dmx_windows(entries: Iterable[Mapping[str, Any]]) -> tuple[DmxWindow, ...]:
 
 @dataclass(frozen=True)
 class ParSource:
-    """The par file that gave the residuals, how many TOAs were read, and the ephemeris used."""
+    """The par file that gave the residuals, how many TOAs were read, and the ephemeris used.
+
+    `doubled` has the flags and values, such as "-group UWL_sbD", that a TOA's line gives twice.
+    """
 
     text: str
     n_toas: int
     ephemeris: str = ""
+    doubled: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -48,11 +48,9 @@ def shared_onset(draft: Draft, t0: float) -> float:
         return t0
     if first >= last:
         raise NoKeywordError(f"MJD {t0:.4f} divides an observation, which has another time there.")
-    return (
-        between(first, min(last, first + 0.01))
-        if t0 <= first
-        else between(max(first, last - 0.01), last)
-    )
+    if t0 <= first:
+        return between(first, min(last, first + 0.01))
+    return between(max(first, last - 0.01), last)
 
 
 def _numbered(number: int | str, **values: float) -> list[str]:
@@ -96,9 +94,10 @@ def _annual(draft: Draft, height: float, index: float, phase: float) -> list[str
         return height * math.cos(angle) / unit, height * math.sin(angle) / unit
 
     timing = draft.timing.par
-    stems = {0: "WX", 2: "DMWX"} if draft.is_for_pint else {0: "WAVE", 2: "DM_"}
-    if (stem := stems.get(index, "CMWX" * draft.is_for_pint)) == "":  # type: ignore[call-overload]
+    stems: dict[float, str] = {0: "WX", 2: "DMWX"} if draft.is_for_pint else {0: "WAVE", 2: "DM_"}
+    if index not in stems and not draft.is_for_pint:
         raise NoKeywordError("tempo2's annual terms are achromatic or dispersive.")
+    stem = stems.get(index, "CMWX")
     if draft.keys("DM_S1YR DM_C1YR" if stem == "DM_" else f"{stem}*"):
         raise NoKeywordError("Another term has taken its keywords.")
     epoch = float(round(draft.bound.pulsar.toas.mean() / DAY))

@@ -35,7 +35,8 @@ def for_tempo2(timing: TimingLines) -> tuple[TimingLines, list[str]]:
     foreign = [*_used_as(par, Use.PINT_ONLY), *par.among(keywords.CHROMATIC)]
     foreign = [key for key in foreign if not is_among(key, "ECL K96 PHOFF")]
     notes = _left_out(par, foreign, "tempo2")
-    timing.drop(" ".join(foreign) or "CM")
+    for key in foreign:
+        timing.drop(key)
     return timing, notes + [_SHAPIRO] * _shapiro_differs(par, par.word("BINARY"))
 
 
@@ -121,7 +122,7 @@ class _Jumps:
     def lines(self, jump: Jump, size: ParValue) -> list[str]:
         key, selectors = "JUMP" if jump.key == "SATJUMP" else jump.key, [" ".join(jump.selector)]
         if jump.selector[0].startswith("-"):
-            selector = Selector(*jump.selector[:2])  # type: ignore[arg-type]
+            selector = Selector(jump.selector[0], jump.selector[1])
             meant = self.meant.mask(selector)
             if not meant.any():
                 # PINT cannot fit a jump without TOAs.

@@ -49,12 +49,14 @@ def _timing_model(
 ) -> tuple[TimingLines, list[str]]:
     pulsar, own = bound.pulsar, bound.pulsar.provenance.par if given is None else None
     if (text := own.text if own else given) is None:
-        notes = ["These data hold no par file, so these are the noise lines alone."]
-        notes[0] += " For a complete file, name the par file that gave the residuals."
+        notes = [
+            "These data hold no par file, so these are the noise lines alone. For a complete "
+            "file, name the par file that gave the residuals (--par)."
+        ]
         if bound.model.dmx != "keep" and pulsar.dmx:
             notes.append(f"Fitted with {bound.timing.description}: change the par file to match.")
         return TimingLines(), notes
-    _check_pulsar(par := Par(text), pulsar.name)
+    check_timing_model(par := Par(text), pulsar.name)
     is_complete = own is not None and own.n_toas == pulsar.n_toas
     timing = without_noise(par)
     if dialect == "pint":
@@ -71,7 +73,7 @@ def _timing_model(
     return timing, notes + match_dmx(timing, bound)
 
 
-def _check_pulsar(par: Par, name: str) -> None:
+def check_timing_model(par: Par, name: str) -> None:
     if not par.is_whole:
         raise InputError("This is not a whole par file: it lacks PSR or F0.")
     if not par.is_of(name):

@@ -1,7 +1,6 @@
 """The noise model that a par file describes. Its parameters are sampled; `par_noise` has values."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -92,6 +91,12 @@ def _equad_form(lines: list[WhiteLine]) -> str:
     return "tn" if "log10_tnequad" in keys else "t2" if "log10_t2equad" in keys else "none"
 
 
+def _check_one_value(what: str, lines: list[WhiteLine]) -> None:
+    """Only an export shares a parameter among lines, which then select other TOAs."""
+    if len({(line.key, line.value) for line in lines}) > 1 or len(set(lines)) < len(lines):
+        raise InputError(f"{lines[0].owner} has more than one {what}. Keep one.")
+
+
 class _Fitting:
     def __init__(self, noise: ParNoise, pulsar: Pulsar) -> None:
         self.noise, self.par, self.pulsar = noise, noise.par, pulsar
@@ -152,30 +157,40 @@ class _Fitting:
             raise InputError(f"No white-noise line selects a TOA of {self.pulsar.name}.")
         if not lines:
             return {"equad": "none", "ecorr": False, "efac": 1}
-        names = Counter((each, "EFAC" if key == "efac" else "EQUAD") for key, each, _ in lines)
-        for selector, what in (name for name, count in names.items() if count > 1):
-            raise InputError(f"{selector} has more than one {what} line. Keep one.")
-        selectors, form = tuple(dict.fromkeys(line.selector for line in lines)), _equad_form(lines)
-        for selector in selectors:
-            if (selector, "EFAC") not in names:
-                self.fixed[f"{selector.value}_efac"] = 1
-            if (selector, "EQUAD") not in names and form != "none":
-                self.fixed[f"{selector.value}_log10_{form}equad"] = EQUAD.limits.low
-        return {"equad": form, "ecorr": False} | self._split(selectors)
-
-    def _split(self, selectors: tuple[Selector, ...]) -> dict[str, Any]:
-        """`by` and `select`, such that each selector has its own EFAC."""
-        backends, values = self.pulsar.backends, [selector.value for selector in selectors]
-        is_backend = (self.toas.mask(each) == (backends == each.value) for each in selectors)
-        if all(map(np.all, is_backend)) and len(set(values)) == len(values):
-            is_partial = len(values) < len(self.pulsar.backend_names)
-            return {"select": {"backend": values}} if is_partial else {}
-        for other in (each for each in selectors if not selectors[0].joins(each)):
-            beside = "" if other == selectors[0] else f" beside {selectors[0]}"
-            raise InputError(
-                f"EFAC and EQUAD are split by one flag or by backend, so {other}{beside} cannot be."
+        form, masks = _equad_form(lines), {}
+        for owner in dict.fromkeys(line.owner for line in lines):
+            own = [line for line in lines if line.owner == owner]
+            efacs = [line for line in own if line.key == "efac"]
+            equads = [line for line in own if line not in efacs]
+            _check_one_value("EFAC", efacs)
+            _check_one_value("EQUAD", equads)
+            masks[owner] = self._mask(tuple(line.selector for line in own))
+            if not efacs:
+                self.fixed[f"{owner}_efac"] = 1
+            if not equads and form != "none":
+                self.fixed[f"{owner}_log10_{form}equad"] = EQUAD.limits.low
+        if twice := {str(line.selector) for line in lines if self.toas.counts_twice(line.selector)}:
+            listed = ", ".join(sorted(twice))
+            self.noise.notes.append(
+                f"Unlike in tempo2, {listed} count once where a TOA repeats them."
             )
-        return {"by": self.toas.spelt(selectors[0].flag)} | self._select(selectors)
+        return {"equad": form, "ecorr": False} | self._split(masks, lines)
+
+    def _split(self, masks: dict[str, Mask], lines: list[WhiteLine]) -> dict[str, Any]:
+        """`by` and `select`, such that each of the `masks` has its own EFAC."""
+        backends, owners = self.pulsar.backends, list(masks)
+        if all((mask == (backends == owner)).all() for owner, mask in masks.items()):
+            is_partial = len(owners) < len(self.pulsar.backend_names)
+            return {"select": {"backend": owners}} if is_partial else {}
+        for by in dict.fromkeys(line.by for line in lines):
+            selectors = tuple(Selector(f"-{by}", owner) for owner in owners)
+            if all((self.toas.mask(each) == masks[each.value]).all() for each in selectors):
+                return {"by": self.toas.spelt(by)} | self._select(selectors)
+        kinds = {line.selector.kind: str(line.selector) for line in lines}
+        raise InputError(
+            "EFAC and EQUAD are split by backend or by one flag, which cannot give the TOAs of "
+            f"{' and '.join(kinds.values())}."
+        )
 
     def _layers(self, white: dict[str, Any]) -> list[dict[str, Any]]:
         """If the lines are just those of `white`'s own ECORR, that is turned on instead."""

@@ -39,11 +39,13 @@ _WITHOUT_EFFECT = "TNSUBTRACT* TNCHROMIDX DMEFAC DMEQUAD"
 
 
 class WhiteLine(NamedTuple):
-    """`key` ends its parameter's name, as in log10_t2equad."""
+    """Its parameter is `owner`_`key`, and `owner` is a value of the flag `by`."""
 
     key: str
     selector: Selector
     value: float
+    owner: str
+    by: str
 
 
 @dataclass
@@ -127,7 +129,9 @@ class ParNoise:
         if key != "log10_ecorr":
             # PINT scales TNEQ by the EFAC, as it does EQUAD.
             is_scaled = row.key == "TNEQ" and self.dialect == "pint"
-            self.white.append(WhiteLine("log10_t2equad" if is_scaled else key, selector, value))
+            owner, by = tag.get("name", selector.label), str(tag.get("by", selector.flag))
+            key = "log10_t2equad" if is_scaled else key
+            self.white.append(WhiteLine(key, selector, value, owner, by))
             if row.key == "TNEQ" and self.dialect is None:
                 raise InputError(f"PINT scales TNEQ by the EFAC, and tempo2 does not. {SAY_WHOSE}")
             return
@@ -241,7 +245,7 @@ class ParNoise:
         # What is read below goes by its component's name, which need not be the usual one.
         left = [row for row in par.all_rows if row.key not in self._read]
         found = {n.removeprefix(prefix): value for n, value in _lines_of(left).noise().items()}
-        found |= {f"{line.selector.label}_{line.key}": line.value for line in self.white}
+        found |= {f"{line.owner}_{line.key}": line.value for line in self.white}
         for part in (*self.ecorrs, *self.gps, *self.events):
             found |= {f"{part.name}_{key}": value for key, value in part.values.items()}
         stated = {}

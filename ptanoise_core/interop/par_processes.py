@@ -110,6 +110,8 @@ def _power_law(draft: Draft, process: PulsarProcess) -> list[str]:
         _require_whole_span(draft, harmonics)
     elif abs(harmonics.span - draft.bound.pulsar.span) > _SAME_SPAN:
         lines.append(line("TNRedFLow", math.log10(draft.bound.pulsar.span / harmonics.span)))
+    if harmonics.low and not draft.is_for_pint:
+        draft.notes.append(f"tempo2 2025.02.1 gives the modes of {stem}FLog other weights.")
     if usual is DM:
         amplitude -= 0 if draft.is_for_pint else TEMPONEST_SHIFT
         draft.notes.append("PINT and tempo2 read TNDMAmp in different units.")

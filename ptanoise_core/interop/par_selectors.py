@@ -91,6 +91,11 @@ class SiteToas:
         names = (repeat_name(flag, place) for place in places)
         return [pulsar.flags[name] for name in names if name in pulsar.flags]
 
+    def counts_twice(self, selector: Selector) -> bool:
+        """tempo2 applies an EFAC or EQUAD once for each time that a TOA has the flag."""
+        source = self.pulsar.provenance.par
+        return self.dialect == "tempo2" and source is not None and str(selector) in source.doubled
+
     def at_site(self, kind: str) -> tuple[Floats, Floats]:
         """Each TOA's MHz or MJD at the telescope, and how far that may be off."""
         pulsar = self.pulsar

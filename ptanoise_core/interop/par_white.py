@@ -50,15 +50,24 @@ def _no_selector(draft: Draft) -> NoKeywordError:
 def _write_diagonal(draft: Draft, efac: Efac) -> None:
     """Always T2EQUAD, since PINT scales TNEQ by EFAC and tempo2 does not."""
     toas, values, mask = draft.toas, draft.values, draft.toas.rows_mask(efac.rows)
-    selectors = toas.named(efac.owner, mask, draft.bound.model.white.by)
-    selectors = selectors or toas.cover(mask, lambda each: _can_name(draft, each))
-    if not selectors:
+    by = draft.bound.model.white.by
+    own = toas.named(efac.owner, mask, by)
+    selectors = [each for each in own if not toas.counts_twice(each)] or toas.cover(
+        mask, lambda each: _can_name(draft, each) and not toas.counts_twice(each)
+    )
+    if not selectors and not own:
         raise _no_selector(draft)
+    if not selectors:
+        draft.notes.append(
+            f"The tim file has {own[0]} twice on a line, so tempo2 will apply its T2EFAC and "
+            "T2EQUAD twice. Remove the repeats."
+        )
+    tag = {"name": efac.owner, "by": by} if selectors and selectors != own else {}
     numbers = {"T2EFAC": values[efac.slot]}
     if equad := draft.bound.white.terms_with(efac)[0]:
         scale = 1 if equad.is_scaled else values[efac.slot]
         numbers["T2EQUAD"] = 10 ** values[equad.slot] / MICROSECOND / scale
-    draft.add({}, *(line(key, each, value) for each in selectors for key, value in numbers.items()))
+    draft.add(tag, *(line(key, each, numbers[key]) for each in selectors or own for key in numbers))
 
 
 class _Ecorrs:

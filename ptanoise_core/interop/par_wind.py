@@ -49,6 +49,8 @@ def write_wind(draft: Draft) -> None:
         densities = (wind.densities(draft.values) * WIND_SCALE).tolist()
         if not (pulsar.wind_is_known or timing.rows):
             raise NoKeywordError
+        if timing.par.word("EPHVER") in ("2", "TEMPO1"):
+            raise NoKeywordError("With that EPHVER, tempo2 has a wind of its own.")
         if not is_constant:
             _write_windows(draft, wind, densities)
         if pulsar.wind_is_known:

@@ -188,6 +188,26 @@ def test_pint_builds_the_same_covariance_from_the_par_lines(run, tmp_path):
         assert back.low[~back.is_free] == pytest.approx(values[~back.is_free], rel=1e-4)
 
 
+def test_the_command_takes_a_par_file_for_data_that_have_none(run, tmp_path, capsys):
+    timing = "PSR J0000+0000\nF0 100 1\nPEPOCH 55000\nDM 10\n"
+    (tmp_path / "own.par").write_text(f"{timing}ECORR -f old 1\n")
+    (tmp_path / "other.par").write_text(timing.replace("J0000", "J1111"))
+
+    def export(name, par):
+        words = ["export", run.id, "--as=par", f"--out={tmp_path / name}"]
+        return main([*words, f"--home={run.folder.parents[1]}", f"--par={tmp_path / par}"])
+
+    assert export("whole.par", "own.par") == 0
+    text = (tmp_path / "whole.par").read_text()
+    assert text.startswith(timing)
+    assert "-f old" not in text
+    assert export("wrong.par", "other.par") != 0
+    assert "that of J1111+0000" in capsys.readouterr().err
+    assert not (tmp_path / "wrong.par").exists()
+    loaded = ptanoise.load_model(tmp_path / "whole.par")
+    assert inputs.bind(run.pulsar, loaded, tmp_path / "whole.par")[0].free_names == []
+
+
 def test_a_bundle_opens_whole_elsewhere(run, tmp_path, capsys):
     home = run.folder.parents[1]
     for kind, name in (("bundle", "b.zip"), ("csv", "r.csv")):

@@ -1,12 +1,18 @@
 """Exporting a run, sharing it, and checking it with enterprise."""
 
 from collections.abc import Callable
+from pathlib import Path
 
+import param
+
+from ptanoise_core.data.partim.par import Par
+from ptanoise_core.errors import decode_text, naming
 from ptanoise_core.interop.export import export_archive, missing_enterprise
+from ptanoise_core.interop.par_lines import check_timing_model
 from ptanoise_core.store.archives import zipped
 from ptanoise_core.store.run import Run
 from ptanoise_core.workflows.enterprise_check import Check, check_with_enterprise
-from ptanoise_core.workflows.exports import EXPORTS, Export
+from ptanoise_core.workflows.exports import EXPORTS, Export, run_as_par
 
 from ...reporting.descriptions import describe_check
 from ...reporting.markup import span
@@ -14,6 +20,7 @@ from ..background import Latest
 from ..controls import Choice, flow, small_button
 from ..downloader import Downloader
 from ..theme import html_pane
+from ..uploader import upload_button
 from ..workspace import Component, Workspace
 
 _SCRIPT = Export("Script for enterprise", "enterprise.zip", lambda run: export_archive(run.bound))
@@ -33,6 +40,9 @@ class Exporting(Component):
         self._kind.offer(list(_EXPORTS))
         download = Downloader({"Download": self._export}, workspace.report, "The chosen export.")
         report = Downloader({"Report": self._report}, workspace.report, "One offline HTML file.")
+        self._par: str | None = None
+        hint = "For a par export of data that hold no par file: the one that gave the residuals."
+        self._load_par = upload_button("Par file…", ".par", self._take_par, workspace.report, hint)
         shares = self.services.site.shares
         self._share = small_button(
             "Share by link",
@@ -48,7 +58,8 @@ class Exporting(Component):
         )
         self._link = html_pane(margin=(0, 10), css_classes=["share-link"])
         self._result = html_pane(margin=(0, 10))
-        tools = [self._kind.widget, download, report, self._check, self._share, self._withdraw]
+        tools = [self._kind.widget, self._load_par, download, report, self._check]
+        tools += [self._share, self._withdraw]
         self.view.objects = [flow(tools, align_items="center"), self._link, self._result]
 
     def follow(self, run: Run | None) -> None:
@@ -56,15 +67,28 @@ class Exporting(Component):
         if run is None:
             return
         if run.id != self._run_id:
-            self._run_id = run.id
+            self._run_id, self._par = run.id, None
             self._checking.cancel()
             self._say(missing_enterprise() or "")
+        self._offer_par()
         is_shareable = self.services.site.mode != "token" and not run.is_read_only
         secret = self.services.site.shares.secret_of(run) if is_shareable else None
         self._share.visible, self._withdraw.visible = is_shareable and not secret, bool(secret)
         link = f'<a href="?share={secret}" style="color:#3b8fc4">Its read-only link</a>'
         hint = span("Copy it from the link’s menu.", "muted")
         self._link.object = f"{link} {hint}" if secret else ""
+
+    @param.depends("state.export", watch=True)
+    def _offer_par(self) -> None:
+        is_par = bool(_EXPORTS[self._kind.value].dialect)
+        self._load_par.visible = is_par and not self.services.is_demo
+
+    def _take_par(self, content: bytes, name: str) -> None:
+        text = decode_text(content, name)
+        with naming(Path(name)):
+            check_timing_model(Par(text), self._opened().record["pulsar"])
+        self._par = text
+        self._say(f"Par exports of this run will have the timing model of {name}.")
 
     def _opened(self) -> Run:
         return self.services.store.open(self._run_id)
@@ -92,6 +116,8 @@ class Exporting(Component):
 
     def _export(self) -> tuple[str, bytes]:
         run, export = self._opened(), _EXPORTS[self._kind.value]
-        content = export.write(run)
         name = f"{run.record['pulsar']}-{export.suffix}"
+        if export.dialect:
+            return name, run_as_par(run, export.dialect, self._par).text.encode()
+        content = export.write(run)
         return name, zipped(content) if isinstance(content, dict) else content

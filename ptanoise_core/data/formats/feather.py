@@ -130,7 +130,8 @@ def _provenance(meta: dict[str, Any], flags: FlagTable, backends: np.ndarray) ->
 
 
 def _par_source(stored: dict[str, Any]) -> ParSource:
-    return ParSource(str(stored["text"]), int(stored["n_toas"]), str(stored["ephemeris"]))
+    doubled = tuple(map(str, stored.get("doubled", ())))
+    return ParSource(str(stored["text"]), int(stored["n_toas"]), str(stored["ephemeris"]), doubled)
 
 
 def _pulsar(table: pa.Table, meta: dict[str, Any]) -> Pulsar:

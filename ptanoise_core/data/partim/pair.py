@@ -29,7 +29,7 @@ from .turns import (
     wrapped,
 )
 
-READING = 4
+READING = 6
 """Raise this whenever the same files come to be read in another way: it expires the cache."""
 _EDGE_DAYS = Decimal("1e-11")
 
@@ -149,7 +149,7 @@ class ParTim:
         plain = with_residuals(turns) if self.added_turns.any() else pulsar
         notes += self._check_fit(pulsar, plain, plan.spin_hz)
         takers, flag = collaborations(naming_flags), backend_flag(naming_flags, backends)
-        source = ParSource(self.par.text, len(toas), Path(plan.ephemeris).name)
+        source = ParSource(self.par.text, len(toas), Path(plan.ephemeris).name, self.tim.doubled())
         provenance = Provenance((*notes,), takers, flag, wind_is_known=True, par=source)
         return replace(pulsar, provenance=provenance)
 

@@ -14,7 +14,7 @@ from .keywords import ALIASES, MODELLED, NOISE_ONLY_OF, PAR_KEYWORDS, Use, handl
 Dialect = Literal["pint", "tempo2"]
 DIALECTS: dict[Dialect, str] = {"pint": "PINT", "tempo2": "tempo2"}
 TAG, LAST_TAG = "# ptanoise:", "end"
-_TAGGED = re.compile(r"#\s*ptanoise:\s*(.*)")
+_TAGGED = re.compile(r"#\s*ptanoise:\s*(noise|end|\w+\s*=.*)")
 _FORMAT = re.compile(r"(?m)^\s*#\s*format:\s*(\w+)")
 WHITE_KEYWORDS = {
     **dict.fromkeys(("EFAC", "T2EFAC", "TNEF"), "efac"),
@@ -184,6 +184,9 @@ class Par:
             found.setdefault("chrom_gp_idx", TEMPO2_CHROMATIC_INDEX)
         for key, value in self.tempo_red_noise().items():
             found.setdefault(f"red_noise_{key}", value)
+        if any(row.tag for row in self.all_rows):
+            # With counts of modes, an export's pulsar would pass for one of the EPTA's release.
+            found = {name: value for name, value in found.items() if "_components" not in name}
         prefix = f"{self.name}_" if self.name else ""
         return {prefix + name: value for name, value in found.items()}
 

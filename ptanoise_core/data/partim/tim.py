@@ -19,6 +19,7 @@ from ..flag_table import FlagTable, check_flag_count
 from ..flags import refuse_wideband, repeat_name
 from ..names import with_ascii_minus
 from ..pulsar import check_size
+from ..selection import MAX_FLAG_VALUES
 from .fixed_columns import as_free_format
 from .keywords import TEMPO2_SITES, TIM_COMMANDS, TOA_FLAGS, Use, handling_of
 from .par import number
@@ -92,6 +93,13 @@ class Tim:
         check_flag_count(len(found))
         rows = range(len(self.toas))
         return FlagTable.of({name: list(map(texts.get, rows)) for name, texts in found.items()})
+
+    def doubled(self) -> tuple[str, ...]:
+        """Flags with a value that some line has twice, so that tempo2 applies their EFAC twice."""
+        repeating = (toa.flags for toa in self.toas if len(set(toa.flags)) < len(toa.flags))
+        pairs = {pair for flags in repeating for pair, n in Counter(flags).items() if n > 1}
+        values = Counter(name for name, _ in pairs)
+        return tuple(sorted(f"-{n} {value}" for n, value in pairs if values[n] <= MAX_FLAG_VALUES))
 
     def summary(self) -> str:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
