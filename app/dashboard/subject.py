@@ -164,6 +164,9 @@ class Resolution:
             draft.fix(_by_full_name(parse_fixed(text), self._unfixed(data), before.fixed))
         elif has_field(before, name):
             draft.write(name, parse_value(name.rpartition("/")[2], text))
+        if new := {k: prior for k, prior in draft.model.priors.items() if k not in before.priors}:
+            # A name may outlast its component, but a new one must be of a parameter.
+            BoundModel(data.pulsar, replace(draft.model, fixed={}, priors=new))
         try:
             self._bound(data, draft.model)
         except InputError as error:

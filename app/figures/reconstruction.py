@@ -10,6 +10,7 @@ from bokeh.palettes import Viridis256
 from ptanoise_core.analysis.reconstruction import Curve, Reconstruction
 from ptanoise_core.analysis.residuals import Points, Residuals
 from ptanoise_core.model.model import Model
+from ptanoise_core.model.profiles import ACHROMATIC
 
 from . import Figure
 from .elements import ARRAYS, Element, credible, dots, labels, line, rules
@@ -40,13 +41,15 @@ class Band(NamedTuple):
 def bands_of(fit: Reconstruction, model: Model) -> list[Band]:
     """The DM, if the model has any, comes first."""
     kinds, bands = {gp.name: gp.kernel.title for gp in model.gps}, []
+    achromatic = {part.name for part in model.components if part.profile == ACHROMATIC}
+    achromatic |= {curve.name for curve in fit.components if curve.role == "achromatic"}
     if fit.dm is not None:
         points = "; points: released DMX" if len(fit.dmx[0]) else ""
         bands.append(Band(fit.dm, f"DM, mean removed{points}", "ΔDM (pc cm⁻³)", 150, fit.dmx))
     for curve in fit.components:
         parts = [
             kinds.get(curve.name),
-            None if curve.role == "achromatic" else "at 1400 MHz",
+            None if curve.name in achromatic else "at 1400 MHz",
             curve.note,
         ]
         bands.append(Band(curve, f"{curve.name}: {', '.join(filter(None, parts))}", "Delay (µs)"))

@@ -14,7 +14,7 @@ from ptanoise_core.units import DAY, YEAR, Floats
 from . import Figure
 from .elements import Element, band, credible, dots, line, rules, shapes, with_gaps
 from .overlays import Part, chart
-from .palette import COLOURS, FAINT, INK
+from .palette import COLOURS, FAINT, INK, distinct_colours
 
 _SPECTRUM = ("Frequency (Hz)", "PSD (s²/Hz)")
 LOG_LOG: dict[str, Any] = {"logx": True, "logy": True}
@@ -40,9 +40,10 @@ def spectra_chart(
 ) -> Figure:
     """Where a process also has a free spectrum, its other spectrum is shown as single draws."""
     free = {each.spec.name for each in spectra if each.spec.kernel.is_free_spectrum}
+    colours = distinct_colours({each.spec.name: each.spec.role for each in spectra})
     parts, peak = list[Part](), white
     for each in spectra:
-        colour, bands = COLOURS[each.spec.role], np.quantile(each.draws, LEVELS, axis=0)
+        colour, bands = colours[each.spec.name], np.quantile(each.draws, LEVELS, axis=0)
         is_line = len(each.frequencies) == 1
         if (each.spec.kernel.is_free_spectrum or is_line) and len(each.draws) > 10:
             drawn = [violins(each.frequencies, each.draws, colour)]

@@ -56,7 +56,10 @@ class BoundModel(ParameterSpace):
         self._slots = {parameter.name: slot for slot, parameter in enumerate(parameters)}
         if len(self._slots) < len(parameters):
             raise InputError("Two parameters share a name; rename one of the components.")
-        for slot, (name, prior) in self._placed(model.priors, "[priors]").items():
+        placed = self._placed(model.priors, "[priors]")
+        if repeated := model.priors.keys() - {name for name, _ in placed.values()}:
+            raise InputError(f"[priors] gives {min(repeated)} twice; remove one of its spellings.")
+        for slot, (name, prior) in placed.items():
             admitted = parameters[slot].quantity.admitted(prior, f"[priors] {name}")
             parameters[slot] = replace(parameters[slot], prior=admitted)
         for slot, value in self._by_slot(model.fixed, "[fixed]").items():

@@ -10,11 +10,14 @@ from .ecorr import EcorrLayer
 from .events import Event
 from .parameters import Quantity
 from .priors import Prior
-from .processes import GP, RED_NOISE
+from .processes import GP, RED_NOISE, USUAL_PROCESSES
 from .profiles import Role
 from .registry import KERNELS, WAVEFORMS
 from .white import White
 from .wind import N_EARTH, UNKNOWN_WIND, SolarWind, SolarWindDelay
+
+_MOST_DESCRIBED = 4
+"""A title with more processes gives only the names of all but the usual ones."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,11 @@ class Model:
     @property
     def title(self) -> str:
         """The label, or else a summary of the components."""
-        parts = [*(gp.title for gp in self.gps), *(event.name for event in self.events)]
+        is_brief = len(self.gps) > _MOST_DESCRIBED
+        parts = [
+            gp.name if is_brief and gp.name not in USUAL_PROCESSES else gp.title for gp in self.gps
+        ]
+        parts += [event.name for event in self.events]
         if (wind := self.solar_wind) is not None:
             is_fixed = self.fixed_density is not None or N_EARTH.key in self.fixed
             parts.append(

@@ -108,7 +108,10 @@ def test_an_entry_joins_the_model_once_another_makes_it_valid(site):
     assert workspace.bound.model.solar_wind.edges == (55000, 56300, 58000)
 
 
-@pytest.mark.parametrize(("field", "text"), [("fixed", "efak = 1"), ("seed", "x"), ("ess", "1")])
+@pytest.mark.parametrize(
+    ("field", "text"),
+    [("fixed", "efak = 1"), ("priors", "efak = 1 to 2"), ("seed", "x"), ("ess", "1")],
+)
 def test_no_run_starts_while_an_entry_is_refused(site, field, text):
     workspace = page(site)
     workspace.state.enter(field, text)

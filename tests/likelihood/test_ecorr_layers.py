@@ -167,6 +167,11 @@ REPEATED = replace(WIDE, flags={"j": WIDE.flags["B"], "j (2)": WIDE.flags["chan"
         (PATCHY, {"white": {"by": "B"}}, "TOAs have no flag -B"),
         (REPEATED, {"white": {"by": "j"}}, "only one EFAC"),
         (WIDE, {"priors": {"efac": [1, 2]}}, "'efac' is not a parameter"),
+        (
+            WIDE,
+            {"solar_wind": {}, "priors": {"n_earth": [1, 2], f"{WIDE.name}_n_earth": [1, 3]}},
+            "n_earth twice",
+        ),
     ],
 )
 def test_noise_that_does_not_suit_the_data_is_refused(pulsar, tables, message):
