@@ -8,11 +8,13 @@ import re
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import ptanoise
+from ptanoise_core.data.formats.feather import encode_feather
 from tests.browser import Dashboard, chromium, serving
 
-from .cases import data_folder
+from .cases import data_folder, ppta_model
 
 TOGGLES = [
     ("dm", "QP"),
@@ -33,11 +35,22 @@ def timed(what):
     print(f"{what}: {time.perf_counter() - began:.2f} s", flush=True)
 
 
-def toggle_all(app, suffix=""):
-    for card, kernel in TOGGLES:
+def toggle_all(app, suffix="", toggles=TOGGLES):
+    for card, kernel in toggles:
         app.page.wait_for_timeout(1000)
         with timed(f"{card} to {kernel}{suffix}"), app.redraw():
             app.button(kernel, f".card-{card}").click()
+
+
+def ppta_toggles(browser, name):
+    """On its published model, which it opens with."""
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as data:
+        (Path(data) / "pulsar.feather").write_bytes(encode_feather(ppta_model(name).pulsar))
+        with serving(home, data) as url:
+            app = Dashboard(browser, url)
+            app.page.wait_for_timeout(5000)
+            toggle_all(app, f", {name}", [("dm", "SE"), ("dm", "Off"), ("dm", "Power law")])
+            app.page.close()
 
 
 if __name__ == "__main__":
@@ -53,6 +66,7 @@ if __name__ == "__main__":
                 page.wait_for_selector("canvas")
         with serving(home, data_folder() / "ng12p5") as url:
             app = Dashboard(browser, url)
+            app.select("Preset", "DM SE")
             app.page.wait_for_timeout(5000)
             toggle_all(app)
             app.select("Preset", "DM SE + chromatic QP")
@@ -71,3 +85,5 @@ if __name__ == "__main__":
                 app.page.screenshot(path=options.screenshot)
             app.button("Double the ESS").click()
             toggle_all(app, ", while both cores sample")
+        for name in ("J1446-4701", "J1643-1224"):
+            ppta_toggles(browser, name)
