@@ -43,9 +43,8 @@ SMALLEST = "J1832-0836"
 """tempo2 prints its matrices as text, which is slow for the others."""
 FILES = {
     "J1832-0836": ("partim/ppta_dr3/J1832-0836.par", "J1832-0836.tim"),
-    "J1446-4701": ("ppta_dr3/J1446-4701.par", "J1446-4701.tim"),
+    "J0030+0451": ("ppta_dr3/J0030+0451.par", "J0030+0451.tim"),
     "J1741+1351": ("partim/ng12p5/J1741+1351_NANOGrav_12yv3.gls.par", "*.tim"),
-    "J0751+1807": ("partim/inpta_dr2/J0751+1807.DMX.par", "*_all.tim"),
 }
 WHITE = {"efac": [1, 1.1], "log10_equad": [-6.6, -6.4], "ecorr": False}
 JITTER = {"log10_ecorr": [-6.6, -6.4]}
@@ -112,8 +111,7 @@ CASES |= {
     "DMX replaced": ("J1741+1351", ECORR | {"gp": [RED, DM], "solar_wind": DENSITY}),
     "DMX replaced by 2 terms": ("J1741+1351", ECORR | {"dm_terms": 2, "gp": [RED, DM]}),
     "New DMX windows": ("J1741+1351", ECORR | {"dmx": 30}),
-    "InPTA, DMX replaced": ("J0751+1807", {"gp": [DM | {"low_modes": 4}]}),
-    "ppta-dr3 without gp_sw": ("J1446-4701", "ppta-dr3"),
+    "ppta-dr3 without gp_sw": ("J0030+0451", "ppta-dr3"),
 }
 
 
@@ -148,8 +146,7 @@ def published(pulsar, preset, rng):
 
 def tim_for_pint(tim, folder):
     """PINT takes an indented line with a dot in column 42 for Parkes's format."""
-    if "INCLUDE" in (text := tim.read_text()):
-        return str(tim)
+    text = tim.read_text()
     (folder / "pint.tim").write_text("\n".join(map(str.lstrip, text.splitlines())) + "\n")
     return str(folder / "pint.tim")
 

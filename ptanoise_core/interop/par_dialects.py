@@ -56,6 +56,9 @@ def for_pint(
         _keep_last_lines(timing)
     if "NE_SW" not in timing.par.last and par.is_from_tempo2:
         timing.put("NE_SW", "0")
+    if pulsar.flags and "" in pulsar.flags.get("pn", [""]):
+        # tempo2 passes over TRACK -2 without pulse numbers, where PINT fails.
+        timing.drop("TRACK")
     if flags := [f"-{flag}" for flag in _TEMPO2_FLAGS if flag in pulsar.flags]:
         notes.append(f"PINT does not apply the tim file's {', '.join(flags)}.")
     if par.is_fitted("START") or par.is_fitted("FINISH"):

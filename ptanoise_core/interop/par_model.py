@@ -9,6 +9,7 @@ import numpy as np
 from ..data.epochs import EPOCH_SECONDS
 from ..data.partim.keywords import EVENTS
 from ..data.partim.par import Par
+from ..data.partim.translation import handling_in
 from ..data.pulsar import Pulsar
 from ..data.selection import Selection
 from ..errors import InputError
@@ -54,7 +55,10 @@ def has_noise_lines(noise: ParNoise) -> bool:
 
 
 def _read(text: str) -> ParNoise:
-    noise = ParNoise(Par(text))
+    noise = ParNoise(par := Par(text))
+    for key, _ in par.lines:
+        # It could be a noise line that is mistyped.
+        handling_in(par, key)
     if noise.faults:
         more = f" {len(noise.faults) - 3} more lines are at fault." * (len(noise.faults) > 3)
         raise InputError(" ".join(list(dict.fromkeys(noise.faults))[:3]) + more)

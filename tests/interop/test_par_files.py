@@ -59,7 +59,7 @@ LOW, HIGH = "Rcvr_800_GUPPI", "Rcvr1_2_GUPPI"
 @pytest.fixture(scope="module")
 def parkes(data, tmp_path_factory):
     """tempo2's file, with DMX, old noise lines, and flags that are repeated."""
-    case = Case(DMX, lambda toas: toas[:40] + toas[40:-40:6] + toas[-40:])
+    case = Case(f"{DMX}; TRACK -2", lambda toas: toas[:40] + toas[40:-40:6] + toas[-40:])
     par, tim = case.write(data, tmp_path_factory.mktemp("parkes"))
     return convert(data, par, tim), tim
 
@@ -232,6 +232,7 @@ def test_a_timing_models_event_and_wind_count_once():
     [
         ("", "no noise lines"),
         ("PSRJ J1111+1111; EFAC -B 40CM 1", "par file of J1111"),
+        ("T2EFCA -B 40CM 1", "T2EFCA.*Did you mean 'T2EFAC'"),
         ("TNGlobalEF 1.1", "TNGLOBALEF"),
         ("TNSECORR -B 40CM 1", "TNSECORR"),
         ("TNRedAmp -14; TNRedGam 3; TNRedCorner 0.1", "TNREDCORNER"),

@@ -47,7 +47,7 @@ def translate(par: Par) -> TimingModel:
     orbit, jumps = read_orbit(par), read_jumps(par)
     passed = [key for key in par.last if _is_for_pint(par, key)]
     settings = {key: par.word(key) for key in passed if is_among(key, _SETTINGS)}
-    verbatim = [k for k in passed if k not in settings and _handling(par, k).use is Use.PINT_ONLY]
+    verbatim = [k for k in passed if k not in settings and handling_in(par, k).use is Use.PINT_ONLY]
     numbers = {k: ParValue.of(par.last[k]) for k in passed if k not in (*settings, *verbatim)}
     numbers |= orbit.parameters
     if par.is_from_tempo2:
@@ -65,7 +65,8 @@ def translate(par: Par) -> TimingModel:
     return TimingModel("\n".join(lines) + "\n", par, jumps, orbit.harmonics, tuple(notes))
 
 
-def _handling(par: Par, key: str) -> Handling:
+def handling_in(par: Par, key: str) -> Handling:
+    """Refuses a keyword that is not known."""
     if is_among(key, keywords.SECOND_ORBIT):
         is_pints = "BINARY2" in par.last
         return Handling(Use.PINT_ONLY if is_pints else Use.REFUSED_UNLESS_ZERO, key, USE_FEATHER)
@@ -86,7 +87,7 @@ def _is_for_pint(par: Par, key: str) -> bool:
         # PINT's chromatic delays take their index from this noise line.
         has_series = bool(par.among(keywords.CHROMATIC)) and not par.is_from_tempo2
         return has_series or bool(par.among("CMX_# CMWX*"))
-    return _handling(par, key).use in (Use.PINT, Use.PINT_ONLY) and not is_among(key, _ELSEWHERE)
+    return handling_in(par, key).use in (Use.PINT, Use.PINT_ONLY) and not is_among(key, _ELSEWHERE)
 
 
 def _words(key: str, parameter: ParValue) -> list[str]:
@@ -99,7 +100,7 @@ def _check_lines(par: Par) -> Iterator[str]:
     foreign: dict[str, None] = {}
     overridden: dict[str, None] = {}
     for key, words in par.lines:
-        handling = _handling(par, key)
+        handling = handling_in(par, key)
         if handling.use is Use.REFUSED_UNLESS_ZERO and words and _is_zero(ParValue.of(words)):
             continue
         if handling.use in (Use.REFUSED, Use.REFUSED_UNLESS_ZERO):
@@ -218,7 +219,7 @@ def _complete_series(par: Par, numbers: dict[str, ParValue]) -> None:
 
 def _check_added_delays(par: Par) -> Iterator[str]:
     """Tries them on no TOAs, so that a faulty line is named before any work is done."""
-    check_size(0, sum(_handling(par, key).use is Use.OURS for key, _ in par.lines))
+    check_size(0, sum(handling_in(par, key).use is Use.OURS for key, _ in par.lines))
     nowhere = Arrivals(*np.empty((4, 0)))
     terms = [*path_terms(par, nowhere), *spin_terms(par, nowhere)]
     if "DMMODEL" in par.last and par.among("DMX_#"):
