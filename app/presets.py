@@ -172,6 +172,8 @@ def _usual_preset(pulsar: Pulsar) -> str:
 
 def released_model(pulsar: Pulsar) -> Model | None:
     """The processes, mode counts and dips that an EPTA DR2 file's own noise values belong to."""
+    if pulsar.provenance.par is not None:
+        return None
     noise = {name.removeprefix(f"{pulsar.name}_"): value for name, value in pulsar.noise.items()}
     priors = PRIOR_SETS["EPTA"]
     spectrum = {"kind": "powerlaw", "log10_A": priors["log10_A"]}

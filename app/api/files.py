@@ -121,7 +121,7 @@ def compare_chain(
     """Set another sampler's chain beside a converged run, in the run's conventions.
 
     Args:
-        chain: A PTMCMCSampler folder or a la_forge core.
+        chain: A PTMCMCSampler folder, a la_forge core or a NumPy chain.
         dm_amplitude: The convention of its DM amplitude, "enterprise" or "temponest".
 
     Returns:
@@ -154,7 +154,7 @@ def reconstruct_chain(
     """What `reconstruct` gives, from another sampler's draws.
 
     Args:
-        chain: A PTMCMCSampler folder or a la_forge core.
+        chain: A PTMCMCSampler folder, a la_forge core or a NumPy chain.
         fix: The parameters that it did not sample.
         dm_amplitude: The convention of its DM amplitude, "enterprise" or "temponest".
     """

@@ -94,7 +94,7 @@ def _evidence(command: Command) -> None:
     add("runs", nargs="+", metavar="RUN", help="the runs' ids")
     add("--product-space", action="store_true", help="check by product-space sampling")
     add("--savage-dickey", action="store_true", help="add each run's nested Bayes factors")
-    command("events", "search a run's residuals for dips, cusps and annual terms", "run")
+    command("events", "search a run's residuals for dips, bumps, steps and annual terms", "run")
     summary = "choose a noise model for a pulsar, or a folder of them"
     add = command("select", summary, "pulsar", "workers", "seed")
     add("--protocol", type=str.lower, choices=("nanograv", "epta"), default="nanograv")
@@ -154,7 +154,12 @@ def _files(command: Command) -> None:
     add("--select", default="", metavar="TOML", help='TOAs to keep, as flags = { B = "20CM" }')
     add("--out", type=Path, required=True, metavar="FILE", help="the feather file to create")
     add = command("chain", "set another sampler's chain beside a run", "run", "fix")
-    add("chain", type=Path, metavar="CHAIN", help="a PTMCMCSampler folder or a la_forge core")
+    add(
+        "chain",
+        type=Path,
+        metavar="CHAIN",
+        help="a PTMCMCSampler folder, a la_forge core or a NumPy chain",
+    )
     add("--out", type=Path, metavar="FILE", help="write the chain's reconstruction as CSV")
 
 

@@ -117,7 +117,9 @@ class Converter:
     def _is_embedded_by_epta(self, short: str, value: Any) -> bool:
         """Whether an EPTA DR2 feather file, known by its mode counts, holds this very value."""
         embedded, prefix = self._bound.pulsar.noise, f"{self._bound.pulsar.name}_"
-        is_epta = any(prefix + count in embedded for count in MODE_COUNTS)
+        # A par file's TNRedC gives such a count too.
+        is_feather = self._bound.pulsar.provenance.par is None
+        is_epta = is_feather and any(prefix + count in embedded for count in MODE_COUNTS)
         return is_epta and np.array_equal(embedded.get(prefix + short, math.nan), value)
 
     def _equad_form(self, entry: Entry) -> str:

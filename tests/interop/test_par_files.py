@@ -7,6 +7,7 @@ import pytest
 
 import ptanoise
 from ptanoise.api import inputs
+from ptanoise.presets import released_model
 from ptanoise_core.data.formats.feather import decode_feather, encode_feather
 from ptanoise_core.data.partim.par import Par
 from ptanoise_core.data.pulsar import ParSource
@@ -107,6 +108,17 @@ def test_an_export_gives_the_same_ln_l_as_both_pulsar_and_model(data, parkes, di
     assert [row.key for row in second.all_rows if row.tag and row.key] == [
         row.key for row in Par(files[0].text).all_rows if row.tag and row.key
     ]
+
+
+def test_a_par_files_mode_count_does_not_make_it_an_epta_file(data, tmp_path):
+    noise = "T2EFAC -group PDFB_20CM 2; T2EQUAD -group PDFB_20CM 1; "
+    noise += "TNRedAmp -13; TNRedGam 3; TNRedC 9"
+    case = Case(noise, lambda toas: toas[:50] + toas[-50:])
+    par, tim = case.write(data, tmp_path)
+    pulsar = convert(data, par, tim)
+    assert released_model(pulsar) is None
+    fixed = inputs.bind(pulsar, {}, par)[0].model.fixed
+    assert fixed[f"{pulsar.name}_PDFB_20CM_log10_t2equad"] == pytest.approx(-6)
 
 
 def test_tempo2_gets_no_efac_on_a_flag_that_it_would_count_twice(parkes):

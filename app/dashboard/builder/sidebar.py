@@ -1,10 +1,14 @@
 """The sidebar: presets, the cards of the model, and Run."""
 
+from pathlib import Path
+
 import panel as pn
 import panel_material_ui as pmui
 import param
 
-from ptanoise_core.errors import InputError
+from ptanoise_core.data.formats.paths import is_par
+from ptanoise_core.errors import InputError, decode_text
+from ptanoise_core.interop.par_model import model_of_par
 from ptanoise_core.model.modelfile import model_to_toml, parse_model
 from ptanoise_core.model.processes import USUAL_PROCESSES
 from ptanoise_core.sampling.forecast import forecast_seconds
@@ -70,7 +74,8 @@ class Builder(Component):
             lambda paper: workspace.edit(lambda draft: draft.apply_priors(PRIOR_SETS[paper])),
             "Either paper's white-noise and amplitude priors.",
         )
-        load = upload_button("Load", ".toml", self._load, report, "Open a model file.")
+        hint = "Open a model file, or the noise lines of a par file."
+        load = upload_button("Load", ".toml,.par", self._load, report, hint)
         save = Downloader({"Save": self._model_file}, report, "Download the model file.")
         return [add, priors, save] if self.services.is_demo else [add, priors, load, save]
 
@@ -85,9 +90,14 @@ class Builder(Component):
 
     def _load(self, content: bytes, name: str) -> None:
         try:
-            self.workspace.set_model(parse_model(content))
+            if is_par(Path(name)):
+                model, notes = model_of_par(decode_text(content, name), self.workspace.pulsar)
+            else:
+                model, notes = parse_model(content), []
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
+        self.workspace.set_model(model)
+        self.workspace.notice = " ".join(notes)
 
     def _model_file(self) -> tuple[str, str]:
         return "model.toml", model_to_toml(self.workspace.settled_bound().model)
