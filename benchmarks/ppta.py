@@ -27,6 +27,8 @@ NAMES = (
     "J2241-5236",
 )
 TAILS, CENTRE = (0.0015, 0.9985), (0.16, 0.84)
+ODD_DAY = [57643.5, 57644]
+"""MJDs on which three pulsars have outliers that the released chains show no sign of."""
 
 
 def released_file(pulsar, ending):
@@ -75,6 +77,14 @@ def best_draw(run):
     return match_noise(run.bound, read_noise(released_file(run.pulsar, "noise.json"))).used
 
 
+def best_draws_lead(run, pulsar, count=50):
+    """ln L on these TOAs at the release's best draw, less its median over our draws."""
+    chains = run.chains()
+    ours = [{name: draws[n % 4, 4 * n] for name, draws in chains.items()} for n in range(count)]
+    theirs, *ln_l = ptanoise.loglike(pulsar, run.model, [best_draw(run), *ours])
+    return theirs - np.median(ln_l)
+
+
 def ppta(coordinator, store):
     rows, misses, totals = [], [], defaultdict(int)
     for run in converged(coordinator, store, [ppta_model(name) for name in NAMES]):
@@ -87,20 +97,28 @@ def ppta(coordinator, store):
                 misses.append((f"`{name}`", ours, f"{low:.2f} to {high:.2f}"))
                 totals[pulsar.name] += 1
         totals["parameters"] += len(chains)
-        ln_l = ptanoise.loglike(pulsar, run.model, [best_draw(run)])[0] - np.max(run.draws()[1])
+        sound = ptanoise.cut(pulsar, select={"exclude": {"mjd": ODD_DAY}})
         rows.append(
             (
                 pulsar.name.replace("-", "−"),
                 len(chains),
                 len(chains) - totals[pulsar.name],
                 f"{np.median(outside):.1%}, {max(outside):.1%}",
-                f"{ln_l:.1f}",
+                *(f"{best_draws_lead(run, data):.0f}" for data in (pulsar, sound)),
                 f"{enterprise_difference(run):.0e}",
             )
         )
     inside = totals["parameters"] - len(misses)
     share = f"{inside} ({inside / totals['parameters']:.1%})"
-    rows.append(("All", totals["parameters"], share, "", "", ""))
-    header = ("Pulsar", "Parameters", "Medians inside", "Draws beyond", "Best draw", "enterprise")
+    rows.append(("All", totals["parameters"], share, "", "", "", ""))
+    header = (
+        "Pulsar",
+        "Parameters",
+        "Medians inside",
+        "Draws beyond",
+        "Best draw",
+        "Without one day",
+        "enterprise",
+    )
     missed = table(("Median outside", "Ours", "Theirs"), misses) if misses else ""
     return f"{table(header, rows)}\n\n{missed}".strip()

@@ -176,6 +176,8 @@ def test_a_model_is_built_with_the_mouse_saved_and_loaded(app, tmp_path):
     app.button("Add").click()
     app.option("ECORR layer").click()
     app.type(".card-ecorr-layers", "Name", "night")
+    app.page.get_by_role("button", name="night", exact=True, pressed=True).wait_for()
+    app.settle()
     app.button("night", ".card-ecorr-layers").click()
     app.text("0 of 1 on")
     app.button("night", ".card-ecorr-layers").click()
