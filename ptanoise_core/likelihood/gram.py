@@ -14,7 +14,7 @@ import numpy as np
 from ..units import Floats, Ints
 from .ecorr import Shrinkage, shared_by_cell, subtract_products
 from .layout import ColumnLayout
-from .loops import Sparse, grouped_sums, mixed_rows, sum_of_logs
+from .loops import Sparse, add_by_visit, grouped_sums, mixed_rows, sum_of_logs
 from .timing_factors import cell_sums, row_sums, timing_sums, weighted_rows
 
 
@@ -107,14 +107,15 @@ class VisitSums:
 
     def project_cells(self, scaled: list[tuple[Floats, CellSums]]) -> Floats:
         """Tᵀ applied to a sum of things, each with a factor for each of its cells."""
-        layout = self.layout
-        by_visit = sum(
-            grouped_sums(layout.visit_of_cell, len(layout.bound.visits), f[None], s.with_profiles)
-            for f, s in scaled
-        )
-        by_piece = np.ascontiguousarray(np.transpose(by_visit))
-        parts = (piece.product(by_piece[p])[:, 0] for p, piece in enumerate(layout.pieces))
-        return np.concatenate([sum(factors @ sums.with_timing for factors, sums in scaled), *parts])
+        layout, n_timing = self.layout, len(self.timing_gram)
+        projected = np.zeros(layout.bound.n_columns)
+        by_visit = np.zeros((len(layout.pieces), len(layout.bound.visits), 1))
+        for factors, sums in scaled:
+            projected[:n_timing] += factors @ sums.with_timing
+            add_by_visit(by_visit, layout.visit_of_cell, factors, sums.with_profiles)
+        for piece, sums_of_piece in zip(layout.pieces, by_visit, strict=True):
+            projected[piece.columns] = piece.product(sums_of_piece)[:, 0]
+        return projected
 
     def rows(self, mixing: Sparse, sums: CellSums) -> Floats:
         """`mixing` Zᵀ diag(x) T, from the `sums` of x."""

@@ -47,6 +47,14 @@ def grouped_sums(group: Ints, count: int, factors: Floats, columns: Floats) -> F
 
 
 @compiled
+def add_by_visit(out: Floats, visit: Ints, factors: Floats, by_cell: Floats) -> None:
+    """Adds each cell's factor × `by_cell[cell, p]` to `out[p, visit[cell], 0]`."""
+    for p in range(len(out)):
+        for cell in range(len(visit)):
+            out[p, visit[cell], 0] += factors[cell] * by_cell[cell, p]
+
+
+@compiled
 def add_sparse_dense(out: Floats, sparse: Sparse, weights: Floats, dense: Floats) -> None:
     """out += sparseᵀ diag(weights) dense"""
     indptr, indices, data = sparse

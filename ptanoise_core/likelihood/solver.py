@@ -48,11 +48,12 @@ class Solver:
 
         def products(by_epoch: Floats) -> tuple[float, float]:
             scales = by_epoch[self._blocks.epoch_of_cell]
-            shared = shared_by_cell(root, (scaled := scales * totals)[:, None])[:, 0]
-            terms = [(scales, reduced), (-shared, sums.weights_by_cell)]
+            terms, norm = [(scales, reduced)], square @ scales**2
+            if len(root.data):
+                shared = shared_by_cell(root, (scaled := scales * totals)[:, None])[:, 0]
+                terms, norm = [*terms, (-shared, sums.weights_by_cell)], norm - scaled @ shared
             solved = self._state.solve(sums.project_cells(terms))
-            norm = square @ scales**2 - scaled @ shared - solved @ solved
-            return norm, cross @ scales - self._solved @ solved
+            return norm - solved @ solved, cross @ scales - self._solved @ solved
 
         return products
 
