@@ -21,7 +21,7 @@ from ptanoise_core.store.store import RunStore
 from ptanoise_core.workflows import array, array_results
 
 from .cases import data_folder
-from .peer import measure_peer, timed
+from .peer import REPLAYED, measure_peer, timed
 
 
 def ours(runs, store):
@@ -56,7 +56,9 @@ def beside_enterprise(runs, run, rate, iterations):
         pulsars, models = load(Path(folder) / "array")
     pta, likelihood = build_array(pulsars, models, Common.modes, False), run.problem().likelihood
     order = [pta.param_names.index(name.replace("crn", "gw")) for name in run.model.free_names]
-    peer = measure_peer(pta, merged(models), lambda x: likelihood.at(x[order]).ln_l, iterations, 1)
+    peer = measure_peer(
+        pta, merged(models), lambda x: likelihood.at(x[order]).ln_l, iterations, REPLAYED, 1
+    )
     draws = np.concatenate(run.draws()[0])[::97]
     spread = np.ptp(
         [likelihood.at(x).ln_l - pta.get_lnlikelihood(x[np.argsort(order)]) for x in draws]

@@ -66,6 +66,7 @@ CASES = {
     "ppta": ("PPTA J1446−4701, ECORR in layers", "ppta_dr3/J1446-4701.par", "ppta-dr3"),
     "ppta-large": ("PPTA J1643−1224, five processes", "ppta_dr3/J1643-1224.par", "ppta-dr3"),
 }
+PPTA_CASES = ["ppta", "ppta-large"]
 
 
 @cache

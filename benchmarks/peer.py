@@ -50,7 +50,7 @@ class Peer:
         )
 
 
-def measure_peer(pta, description, ln_likelihood, iterations, seed):
+def measure_peer(pta, description, ln_likelihood, iterations, replayed, seed):
     """PTMCMCSampler's own chain is run on our likelihood, so that it ends in minutes.
 
     enterprise then evaluates a stretch of the same proposals.
@@ -68,6 +68,6 @@ def measure_peer(pta, description, ln_likelihood, iterations, seed):
         chain = np.loadtxt(Path(folder) / "chain_1.txt")[:, :size]
     kept = chain[-(3 * len(chain) // 8) * 2 :]
     ess = [max(each.ess, 1) for each in estimate(kept.reshape(2, -1, size))]
-    stretch = calls[len(calls) // 2 :][: REPLAYED + 1]
+    stretch = calls[len(calls) // 2 :][: replayed + 1]
     seconds = seconds_each(pta.get_lnlikelihood, stretch) * len(calls) / iterations
     return Peer(len(kept) * THINNING / min(ess), min(ess), pta.param_names[np.argmin(ess)], seconds)

@@ -21,12 +21,14 @@ from ptanoise_core.sampling.forecast import forecast_seconds
 from ptanoise_core.store.records import DEFAULT_ESS
 from tests.support import command
 
-from .cases import CASES, data_folder, load
+from .cases import CASES, PPTA_CASES, data_folder, load
 from .large import large_table
 from .pages import publish, table
-from .peer import measure_peer, seconds_each, timed
+from .peer import REPLAYED, measure_peer, seconds_each, timed
 
 CORES = 2
+SHORTER = {"ppta-large": 4}
+"""These take the peer so long that it gets this many times fewer iterations and evaluations."""
 
 
 def run_ours(case, seed):
@@ -63,7 +65,8 @@ def run_peer(case, points, iterations, seed):
     pta, likelihood = to_pta(bound), Likelihood(bound)
     seconds = [seconds_each(f, points) for f in (likelihood, pta.get_lnlikelihood)]
     assert np.ptp([likelihood(point) - pta.get_lnlikelihood(point) for point in points]) < 1e-3
-    peer = measure_peer(pta, describe(bound), following(bound, pta.param_names), iterations, seed)
+    lengths = [length // SHORTER.get(case, 1) for length in (iterations, REPLAYED)]
+    peer = measure_peer(pta, describe(bound), following(bound, pta.param_names), *lengths, seed)
     print(f"{case}: {peer}", flush=True)
     return peer, seconds
 
@@ -132,8 +135,10 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if not find_spec("fastshermanmorrison"):
         parser.error("the peer needs fastshermanmorrison to run at its best: use `make benchmark`")
-    if chosen := [case for case in options.cases or CASES if case != "large"]:
-        text = speed_tables(chosen, options.iterations, options.seed)
-        print(text) if options.cases else publish("performance.md", "speed", text)
+    chosen = [case for case in options.cases or CASES if case != "large"]
+    for part, cases in (("speed", [c for c in CASES if c not in PPTA_CASES]), ("ppta", PPTA_CASES)):
+        if some := [case for case in cases if case in chosen]:
+            text = speed_tables(some, options.iterations, options.seed)
+            publish("performance.md", part, text) if some == cases else print(text)
     if "large" in options.cases or not options.cases:
         publish("performance.md", "large", large_table())
