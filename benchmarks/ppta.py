@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import ptanoise
+from ptanoise_core.data.selection import Selection
 from ptanoise_core.interop.chains import read_chain
 from ptanoise_core.interop.export import to_pta
 from ptanoise_core.interop.noise_dictionary import match_noise, read_noise
@@ -97,7 +98,9 @@ def ppta(coordinator, store):
                 misses.append((f"`{name}`", ours, f"{low:.2f} to {high:.2f}"))
                 totals[pulsar.name] += 1
         totals["parameters"] += len(chains)
-        sound = ptanoise.cut(pulsar, select={"exclude": {"mjd": ODD_DAY}})
+        others = {"exclude": {"mjd": ODD_DAY}}
+        is_sound = Selection.given(others).mask(pulsar).all()
+        sound = pulsar if is_sound else ptanoise.cut(pulsar, select=others)
         rows.append(
             (
                 pulsar.name.replace("-", "−"),
