@@ -10,7 +10,7 @@ ENV := $(if $(CONDA),$(CURDIR)/.env-conda,$(CURDIR)/.venv)
 BIN := "$(ENV)/bin"
 STAMP := $(notdir $(ENV))/.installed
 
-.PHONY: serve test quick-test lint benchmark
+.PHONY: serve test quick-test compile lint benchmark
 
 serve: $(STAMP)
 	$(BIN)/ptanoise serve $(if $(DATA),--data "$(DATA)") $(ARGS)
@@ -22,6 +22,10 @@ test: $(STAMP)-dev
 
 quick-test:
 	$(MAKE) test ARGS='-m "not slow" $(ARGS)'
+
+# Numba caches its loops. Until it has, every process that the tests start compiles them again.
+compile: $(STAMP)-dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m tests.compile_loops
 
 lint: $(STAMP)-dev
 	$(BIN)/ruff check .

@@ -60,7 +60,8 @@ _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 def escape(text: str) -> str:
     """A character that LaTeX's own fonts lack is given by its number, as [U+4E2D]."""
-    letters = re.findall(r".[\u0300-\u036f]*", unicodedata.normalize("NFC", text), re.DOTALL)
+    # Each accent on top of another multiplies pdflatex's time, so a letter takes only two.
+    letters = re.findall(r".[\u0300-\u036f]{0,2}", unicodedata.normalize("NFC", text), re.DOTALL)
     scripts = [
         _SCRIPTS.get(unicodedata.decomposition(each[0]).split(" ")[0], "") for each in letters
     ]

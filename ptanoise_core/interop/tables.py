@@ -12,6 +12,7 @@ from .latex import escape, width
 
 Cell = str | float
 _NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?")
+_LONGEST_NUMBER = 24
 _PAGE_EM, _GAP_EM, _NARROWEST_EM = 45, 1.2, 3
 """A table fits a page with margins of an inch, or both columns of a journal's."""
 
@@ -69,12 +70,16 @@ def _latex(text: str, room: int | None) -> str:
 
 def _pieces(word: str, room: int) -> list[str]:
     """A name that is wider than its column breaks after underscores, or else anywhere."""
-    if width(word) <= room or _NUMBER.fullmatch(word.replace("−", "-")):
+    is_number = len(word) <= _LONGEST_NUMBER and _NUMBER.fullmatch(word.replace("−", "-"))
+    if width(word) <= room or is_number:
         return [word]
     pieces = [""]
     for letter in word:
         is_full = pieces[-1].endswith("_") or width(pieces[-1] + letter) > room
-        if is_full and not unicodedata.combining(letter):
+        is_first_accent = unicodedata.combining(letter) and not any(
+            map(unicodedata.combining, pieces[-1][-1:])
+        )
+        if is_full and not is_first_accent:
             pieces.append("")
         pieces[-1] += letter
     return pieces

@@ -100,7 +100,8 @@ def _shrink(
         rank = pattern.offset_bounds[block + 1] - first
         for place in range(pattern.cell_bounds[block + 1] - start):
             cell = pattern.cells[start + place]
-            vector[:rank] = 0.0
+            for i in range(rank):
+                vector[i] = 0.0
             for i in range(pattern.member_bounds[cell], pattern.member_bounds[cell + 1]):
                 vector[pattern.members[i] - first] = 1.0
             solve_block(lower, rank)

@@ -40,16 +40,16 @@ def _factorise(
     for epoch in range(len(toa_bounds) - 1):
         first, start = toa_bounds[epoch], row_bounds[epoch]
         left = basis[first : toa_bounds[epoch + 1]].copy()
-        squares = (left * left).sum(axis=1)
-        floor, rank = _NEGLIGIBLE**2 * squares.max(), 0
-        while rank < min(len(left), len(shares)) and squares.max() > floor:
-            row, longest = rows[start + rank], squares.argmax()
+        longest, square = _longest(left)
+        floor, rank = _NEGLIGIBLE**2 * square, 0
+        while rank < min(len(left), len(shares)) and square > floor:
+            row = rows[start + rank]
             for k in range(len(row)):
-                row[k] = left[longest, k] / np.sqrt(squares[longest])
+                row[k] = left[longest, k] / np.sqrt(square)
             for toa in range(len(left)):
                 share = shares[rank, first + toa] = _dot(left[toa], row)
                 _add(left[toa], -share, row)
-                squares[toa] = _dot(left[toa], left[toa])
+            longest, square = _longest(left)
             rank += 1
         row_bounds[epoch + 1] = start + rank
 
@@ -74,20 +74,22 @@ def cell_sums(
     shares: Floats, rows: Floats, row_bounds: Ints, toa_bounds: Ints, per_toa: Floats, cell: Ints
 ) -> Floats:
     """The sums of `per_toa` × the basis by `cell`. An epoch's cells have successive numbers."""
-    totals = np.empty(cell.max() + 1)
+    totals = np.zeros(cell.max() + 1)
     sums = np.zeros((len(totals), rows.shape[1]))
     for epoch in range(len(toa_bounds) - 1):
         toas, start = slice(toa_bounds[epoch], toa_bounds[epoch + 1]), row_bounds[epoch]
-        first, last = cell[toas].min(), cell[toas].max()
+        first = last = cell[toas.start]
+        for toa in range(toas.start, toas.stop):
+            first, last = min(first, cell[toa]), max(last, cell[toa])
         for k in range(row_bounds[epoch + 1] - start):
             if first == last:
                 totals[first] = _dot(per_toa[toas], shares[k, toas])
             else:
-                totals[first : last + 1] = 0.0
                 for toa in range(toas.start, toas.stop):
                     totals[cell[toa]] += per_toa[toa] * shares[k, toa]
             for each in range(first, last + 1):
                 _add(sums[each], totals[each], rows[start + k])
+                totals[each] = 0.0
     return sums
 
 
@@ -129,6 +131,17 @@ def weighted_rows(
                 root[i, j] = entry * inverse_pivot
                 _add(scaled[start + i], root[i, j], rows[start + j])
     return scaled
+
+
+@compiled
+def _longest(rows: Floats) -> tuple[int, float]:
+    """Its number and its squared length. NumPy's reductions would take seconds to compile."""
+    longest, most = 0, 0.0
+    for number in range(len(rows)):
+        square = _dot(rows[number], rows[number])
+        if square > most:
+            longest, most = number, square
+    return longest, most
 
 
 @compiled

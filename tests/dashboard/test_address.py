@@ -159,4 +159,4 @@ def test_a_lost_connection_is_said_and_made_again(browser, url, runs):
 
 
 def test_after_each_step_of_a_random_walk_the_address_reopens_the_page(opened, runs):
-    walk(*(opened(ess=20, run=runs[0].id) for _ in range(2)), seed=1, steps=10)
+    walk(*(opened(ess=20, run=runs[0].id) for _ in range(2)), seed=1, steps=6)

@@ -66,6 +66,11 @@ def test_any_text_compiles():
     assert compiles(tabulars(texts))
 
 
+def test_endless_digits_and_heaps_of_accents_stay_on_the_page():
+    heaps = (letter + mark * 40 for letter in ("a", "中", "") for mark in "\u0302\u0327\u20d7")
+    assert compiles(tabulars(["1" * 200, "." * 300, "⁴" * 200, "\ufdfa" * 3, *heaps]))
+
+
 def test_long_cells_wrap_and_stay_on_the_page():
     note = "log₁₀ B: QP +1.25 ± 0.05; SE 0. The simpler kernel stays, as B is under 100. " * 4
     decisions = Table(["Step", "Choice", "Why"], [["DM kernel", "W" * 120, note]])

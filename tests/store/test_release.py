@@ -60,6 +60,17 @@ def par_values(text):
     return {key: float(value) for key, value in lines if key != "TDSWKERNEL"}
 
 
+def assert_run_as_then(now, then):
+    """A par file has gained lines and digits, and its NE_SW the timing packages' constant."""
+    for kind in ("par", "par-tempo2"):
+        ours, theirs = (par_values(each["exports"][kind]) for each in (now, then))
+        if "NE_SW" in theirs:
+            theirs["NE_SW"] *= 4148.808 * 2.41e-4
+        assert {key: ours[key] for key in theirs} == pytest.approx(theirs, rel=6e-6)
+        now["exports"][kind] = then["exports"][kind]
+    assert_as_then(now, then)
+
+
 def plain(found):
     return json.loads(readings.as_json(found))
 
@@ -84,12 +95,7 @@ def test_a_run_has_the_same_likelihood_results_and_exports(old, name):
     now = plain(readings.of_run(run))
     assert now["ln_l"] == pytest.approx(then["ln_l"], rel=0, abs=1e-6)
     assert now["ln_l"] == pytest.approx(run.draws()[1][:, -1], rel=0, abs=1e-6)
-    for kind in ("par", "par-tempo2"):
-        # A par file has gained lines and digits, and NE_SW the timing packages' constant.
-        ours, theirs = (par_values(each["exports"][kind]) for each in (now, then))
-        assert {key: ours[key] for key in theirs} == pytest.approx(theirs, rel=2e-4)
-        now["exports"][kind] = then["exports"][kind]
-    assert_as_then(now, then)
+    assert_run_as_then(now, then)
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -109,7 +115,7 @@ def test_the_league_is_the_same_and_a_new_run_may_join_it(old):
 
 def test_a_bundle_opens_in_another_store(old):
     (run,) = ptanoise.add_files([old.folder / "bundle.zip"], old.folder / "other").runs
-    assert_as_then(plain(readings.of_run(run)), THEN["runs"][THEN["bundle"]])
+    assert_run_as_then(plain(readings.of_run(run)), THEN["runs"][THEN["bundle"]])
 
 
 def common(old, settings, **options):

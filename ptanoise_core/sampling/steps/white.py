@@ -149,9 +149,10 @@ def _walk(values: Floats, box: tuple[Ints, Floats], moves: tuple, data: tuple) -
     keep, shift, thresholds, ln_mixture = moves
     reach, _, pattern, _ = data
     scratch = (np.empty(len(reach.rows)), np.empty(len(reach.blocks)), block_scratch(pattern))
-    levels, current = values[slots], _ln_l(values, data, scratch)
-    unit, proposal = np.empty(len(slots)), np.empty(len(slots))
+    current = _ln_l(values, data, scratch)
+    levels, unit, proposal = np.empty(len(slots)), np.empty(len(slots)), np.empty(len(slots))
     for k in range(len(slots)):
+        levels[k] = values[slots[k]]
         unit[k] = unit_at(axes[k], levels[k])
         current += ln_prior_at(axes[k], min(max(unit[k], 0.0), 1.0))
     for step in range(len(thresholds)):
@@ -167,8 +168,11 @@ def _walk(values: Floats, box: tuple[Ints, Floats], moves: tuple, data: tuple) -
             ln_hastings = ln_mixture[-1] - ln_mixture[step] if is_drawn else 0.0
             if proposed - current + ln_hastings > thresholds[step]:
                 ln_mixture[-1] -= ln_hastings
-                levels, current, unit, proposal = values[slots], proposed, proposal, unit
-    values[slots] = levels
+                current = proposed
+                for k in range(len(slots)):
+                    levels[k], unit[k] = values[slots[k]], proposal[k]
+    for k in range(len(slots)):
+        values[slots[k]] = levels[k]
     _ln_l(values, data, scratch)
 
 
