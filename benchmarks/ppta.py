@@ -1,14 +1,13 @@
 """PPTA DR3's published single-pulsar noise, against our posteriors of the same models."""
 
 import csv
-from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 import ptanoise
-from ptanoise_core.data.selection import Selection
+from ptanoise.api.inputs import bind
 from ptanoise_core.interop.chains import read_chain
 from ptanoise_core.interop.export import to_pta
 from ptanoise_core.interop.noise_dictionary import match_noise, read_noise
@@ -28,8 +27,8 @@ NAMES = (
     "J2241-5236",
 )
 TAILS, CENTRE = (0.0015, 0.9985), (0.16, 0.84)
-ODD_DAY = [57643.5, 57644]
-"""MJDs on which three pulsars have outliers that the released chains show no sign of."""
+WITH_OUTLIERS, ODD_DAY = ("J0613-0200", "J1017-7156", "J2241-5236"), [57643.5, 57644]
+"""On these MJDs they have outliers that the released chains show no sign of."""
 
 
 def released_file(pulsar, ending):
@@ -78,50 +77,45 @@ def best_draw(run):
     return match_noise(run.bound, read_noise(released_file(run.pulsar, "noise.json"))).used
 
 
-def best_draws_lead(run, pulsar, count=50):
-    """ln L on these TOAs at the release's best draw, less its median over our draws."""
-    chains = run.chains()
-    ours = [{name: draws[n % 4, 4 * n] for name, draws in chains.items()} for n in range(count)]
-    theirs, *ln_l = ptanoise.loglike(pulsar, run.model, [best_draw(run), *ours])
-    return theirs - np.median(ln_l)
+def best_draws_lead(run):
+    """ln L at the release's best draw, less its median over our draws."""
+    return Likelihood(run.bound)(best_draw(run)) - np.median(run.draws()[1])
 
 
-def ppta(coordinator, store):
-    rows, misses, totals = [], [], defaultdict(int)
-    for run in converged(coordinator, store, [ppta_model(name) for name in NAMES]):
-        pulsar, chains, outside = run.pulsar, run.chains(), []
+def compared(runs):
+    """A table of the runs, and one of the medians that lie outside, if any do."""
+    rows, misses, count = [], [], 0
+    for run in runs:
+        pulsar, chains, beyond, before = run.pulsar, run.chains(), [], len(misses)
         for name, (low, high) in published_intervals(run).items():
             draws, (least, most) = chains[name], tails_of(pulsar, name)
-            outside.append(np.mean((draws < least) | (draws > most)))
+            beyond.append(np.mean((draws < least) | (draws > most)))
             if not low <= np.median(draws) <= high:
                 ours = "{:.2f} ({:.2f} to {:.2f})".format(*np.quantile(draws, (0.5, *CENTRE)))
                 misses.append((f"`{name}`", ours, f"{low:.2f} to {high:.2f}"))
-                totals[pulsar.name] += 1
-        totals["parameters"] += len(chains)
-        others = {"exclude": {"mjd": ODD_DAY}}
-        is_sound = Selection.given(others).mask(pulsar).all()
-        sound = pulsar if is_sound else ptanoise.cut(pulsar, select=others)
+        count += len(chains)
         rows.append(
             (
                 pulsar.name.replace("-", "−"),
                 len(chains),
-                len(chains) - totals[pulsar.name],
-                f"{np.median(outside):.1%}, {max(outside):.1%}",
-                *(f"{best_draws_lead(run, data):.0f}" for data in (pulsar, sound)),
+                len(chains) - len(misses) + before,
+                f"{np.median(beyond):.1%}, {max(beyond):.1%}",
+                f"{best_draws_lead(run):.0f}",
                 f"{enterprise_difference(run):.0e}",
             )
         )
-    inside = totals["parameters"] - len(misses)
-    share = f"{inside} ({inside / totals['parameters']:.1%})"
-    rows.append(("All", totals["parameters"], share, "", "", "", ""))
-    header = (
-        "Pulsar",
-        "Parameters",
-        "Medians inside",
-        "Draws beyond",
-        "Best draw",
-        "Without one day",
-        "enterprise",
-    )
+    inside = count - len(misses)
+    rows.append(("All", count, f"{inside} ({inside / count:.1%})", "", "", ""))
+    header = ("Pulsar", "Parameters", "Medians inside", "Draws beyond", "Best draw", "enterprise")
     missed = table(("Median outside", "Ours", "Theirs"), misses) if misses else ""
     return f"{table(header, rows)}\n\n{missed}".strip()
+
+
+def ppta(coordinator, store):
+    return compared(converged(coordinator, store, [ppta_model(name) for name in NAMES]))
+
+
+def ppta_cut(coordinator, store):
+    others = {"exclude": {"mjd": ODD_DAY}}
+    pulsars = (ptanoise.cut(ppta_model(name).pulsar, select=others) for name in WITH_OUTLIERS)
+    return compared(converged(coordinator, store, [bind(p, "ppta-dr3")[0] for p in pulsars]))

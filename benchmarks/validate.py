@@ -13,7 +13,7 @@ from tests.calibration import DRAWS, ESS, EVERY_UPDATE, LAYERS_AND_PRIORS, rank_
 from .differences import differences
 from .nanograv import posteriors, selections
 from .pages import publish
-from .ppta import ppta
+from .ppta import ppta, ppta_cut
 from .released import released
 
 
@@ -42,7 +42,7 @@ def _calibrated(coordinator, tables, simulations):
 
 PARTS = {
     part.__name__: part
-    for part in (calibration, layers, ppta, posteriors, differences, released, selections)
+    for part in (calibration, layers, ppta, ppta_cut, posteriors, differences, released, selections)
 }
 
 if __name__ == "__main__":

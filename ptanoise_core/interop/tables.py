@@ -11,7 +11,7 @@ from ..analysis.reconstruction import LEVELS, Reconstruction
 from .latex import escape, width
 
 Cell = str | float
-_NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?", re.ASCII)
 _LONGEST_NUMBER = 24
 _PAGE_EM, _GAP_EM, _NARROWEST_EM = 45, 1.2, 3
 """A table fits a page with margins of an inch, or both columns of a journal's."""

@@ -16,9 +16,10 @@ _EVIDENCE_SHARE = 0.08
 
 def _rivals(bound: BoundModel) -> int:
     """Components that can stand in for each other, beyond the first."""
-    count = sum(process.spec.profile != ACHROMATIC for process in bound.processes) + len(
-        bound.events
-    )
+    chromatic = [p.kernel for p in bound.processes if p.spec.profile != ACHROMATIC]
+    # Power laws have one mode each, so more than two slow the mixing no further.
+    power_laws = sum(kernel.is_power_law for kernel in chromatic)
+    count = len(chromatic) - max(power_laws - 2, 0) + len(bound.events)
     has_bins = bound.solar_wind is not None and len(bound.free_among(bound.solar_wind.slots)) > 1
     return max(count + has_bins - 1, 0)
 
@@ -28,7 +29,7 @@ def sweep_seconds(bound: BoundModel) -> float:
     size, n_timing, n_toas = bound.n_columns, bound.n_timing, bound.pulsar.n_toas
     dense = n_timing + sum(p.basis.size for p in bound.processes if isinstance(p.kernel, Spectrum))
     factor = size**3 / 3 + 60 * size**2
-    gram = 0.4 * len(bound.epochs) * dense**2
+    gram = 0.4 * len(bound.visits) * dense**2
     reduction = min(n_toas, 5 * len(bound.epochs)) * n_timing * (n_timing + 100) + 3000 * n_toas
     jumps = min(1 + 2 * _rivals(bound), 5)
     operations = (2 + jumps + len(bound.processes)) * factor + reduction + gram
@@ -41,7 +42,7 @@ def sweep_seconds(bound: BoundModel) -> float:
         operations += (count / 2 + inversions) * process.basis.size**3
         operations += 4 * len(process.profile.slots) * (factor + gram + reduction)
         steps += count
-    operations += len(bound.events) * (factor + 50 * (2e6 + 4 * len(bound.epochs) * dense))
+    operations += len(bound.events) * (factor + 50 * (2e6 + 4 * len(bound.visits) * dense))
     overhead = 2e-3 + 6e-5 * steps + 2e-4 * len(bound.white.efacs) + 5e-4 * jumps
     return float(operations / 2.1e10 + 2.5e-7 * n_toas + overhead)
 

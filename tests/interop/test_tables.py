@@ -68,7 +68,9 @@ def test_any_text_compiles():
 
 def test_endless_digits_and_heaps_of_accents_stay_on_the_page():
     heaps = (letter + mark * 40 for letter in ("a", "中", "") for mark in "\u0302\u0327\u20d7")
-    assert compiles(tabulars(["1" * 200, "." * 300, "⁴" * 200, "\ufdfa" * 3, *heaps]))
+    assert compiles(
+        tabulars(["1" * 200, "\u0660" * 20, "." * 300, "⁴" * 200, "\ufdfa" * 3, *heaps])
+    )
 
 
 def test_long_cells_wrap_and_stay_on_the_page():
