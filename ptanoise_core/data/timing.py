@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Literal, Protocol
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import orth, qr, solve_triangular
 
 from ..errors import InputError
 from ..units import DAY, DISPERSION, YEAR, Floats, Mask
@@ -90,13 +90,20 @@ def prepare_timing(
     is_dmx = dmx_columns(pulsar)
     is_polynomial, on_polynomial = _lying_in(polynomial, pulsar.design)
     others = pulsar.design[:, ~is_dmx & ~is_polynomial]
-    others = np.hstack([others, *(each.columns(pulsar) for each in further)])
     removed, added = released_dmx(pulsar), "".join(f", with {each}" for each in further)
+
+    def completed(residuals: Floats, dm_columns: Floats, lacking: Floats, text: str) -> Timing:
+        rest = others
+        for each in further:
+            rest = np.hstack(
+                [rest, _not_among(each.columns(pulsar), np.hstack([dm_columns, rest]))]
+            )
+        return _orthonormalise(residuals, dm_columns, rest, lacking, text + added)
 
     if dmx == "keep" or (dmx == "replace" and not has_dmx(pulsar)):
         dm_columns = pulsar.design[:, is_dmx | is_polynomial]
         description = "DMX kept" if has_dmx(pulsar) else "the file's own timing model"
-        return _orthonormalise(pulsar.residuals, dm_columns, others, removed, description + added)
+        return completed(pulsar.residuals, dm_columns, removed, description)
 
     _require_dmx_values(pulsar, is_dmx)
     if dmx == "replace":
@@ -109,8 +116,7 @@ def prepare_timing(
         dm_columns = unit_dm[:, None] * (window[:, None] == np.arange(window.max() + 1))
         description = f"new DMX windows of {dmx:g} days"
     restored = pulsar.residuals + removed * unit_dm
-    none_removed = np.zeros(pulsar.n_toas)
-    return _orthonormalise(restored, dm_columns, others, none_removed, description + added)
+    return completed(restored, dm_columns, np.zeros(pulsar.n_toas), description)
 
 
 def _with_wind_restored(pulsar: Pulsar) -> Pulsar:
@@ -178,6 +184,22 @@ def _lying_in(space: Floats, columns: Floats) -> tuple[Mask, Floats]:
     squared = np.einsum("ij,ij->j", columns, columns)
     inside = (squared > 0) & (np.sum(weights**2, axis=0) > (1 - 1e-8) * squared)
     return inside, frame @ weights[:, inside]
+
+
+def _not_among(new: Floats, columns: Floats) -> Floats:
+    """Without those that `columns` have already, such as DM1, if in the telescope's time.
+
+    The slight difference between two versions of one column would be fitted as a column itself.
+    """
+    if not new.size or not (same := _lying_in(new, columns)[1]).size:
+        return new
+    kept: list[int] = []
+    for number in range(new.shape[1]):
+        known = np.hstack([same, new[:, kept]])
+        frame = orth(known / np.linalg.norm(known, axis=0), rcond=1e-4)
+        if not _lying_in(frame, new[:, [number]])[0][0]:
+            kept.append(number)
+    return new[:, kept]
 
 
 def _orthonormalise(

@@ -35,6 +35,17 @@ def test_the_terms_are_further_timing_columns(index, count, selection):
         )
 
 
+@pytest.mark.parametrize(("index", "powers", "added"), [(2, 3, 0), (2, 1, 2), (0, 3, 0), (4, 3, 3)])
+def test_terms_that_the_timing_model_has_in_the_telescopes_time_are_not_added(index, powers, added):
+    years = (SMEARED.toas - SMEARED.toas[0]) / dense.YEAR
+    at_telescope = years + 500 * np.sin(2 * np.pi * years) / dense.YEAR
+    dm = np.vander(at_telescope, powers) * SMEARED.radio_mhz[:, None] ** -2
+    design = np.hstack([np.vander(at_telescope, 3), dm])
+    pulsar = replace(SMEARED, design=design, design_names=(), dmx=())
+    bound = bind(pulsar, {"gp": [CHROMATIC | {"index": index}]})
+    assert bound.n_timing == design.shape[1] + added
+
+
 def test_a_free_index_passes_smoothly_through_that_of_the_dm_terms():
     bound = bind(SMEARED, {"gp": [CHROMATIC | {"index": [0, 7]}]})
     state = Likelihood(bound).at(bound.starting_values({}))
