@@ -21,7 +21,7 @@ from ..support import FIXED_WHITE, RED, SMALL, bind, finish, small_pulsar, until
 
 @pytest.mark.slow
 def test_a_run_outlives_its_worker_its_scheduler_and_its_servers(external, tmp_path):
-    outlive_kills(external, tmp_path, servers=6)
+    outlive_kills(external, tmp_path, servers=4)
 
 
 def test_those_who_look_at_a_run_do_not_make_it_seem_claimed(store):

@@ -83,7 +83,13 @@ def test_any_model_matches_the_dense_likelihood(gps, listed, wind, equad, ecorr,
 def test_every_process_builds_and_every_parameter_moves_the_likelihood(kind, index, selection):
     gp = process(kind, index, selection)
     gp |= {"rf_edges": [0, 1000, 1500, 3000]} if kind.endswith("_rf") else {}
-    assert_all_parameters_matter(bind(PULSAR, {"white": {"efac": 1}, "gp": [gp]}))
+    bound = bind(PULSAR, {"white": {"efac": 1}, "gp": [gp]})
+    if (kind, index, selection) != ("annual", 0, {}):
+        assert_all_parameters_matter(bound)
+        return
+    # The fit for the pulsar's position absorbs this one whole.
+    state = Likelihood(bound).at(near_the_data(bound, 1)[0])
+    assert state.moved(bound.processes[0].slots, [-5]).ln_l == pytest.approx(state.ln_l, abs=1e-6)
 
 
 @pytest.mark.parametrize("kind", WAVEFORMS)
